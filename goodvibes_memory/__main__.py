@@ -1,0 +1,3 @@
+from goodvibes_memory.cli import main
+
+main()

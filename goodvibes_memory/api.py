@@ -1,0 +1,132 @@
+"""The Python API."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.loop import recording
+from goodvibes_memory.recall.query import recall
+from goodvibes_memory.sharing.merge_files import merge_documents
+from goodvibes_memory.store import changes, location
+from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.draft import Draft
+from goodvibes_memory.store.entries import is_live
+from goodvibes_memory.store.kinds import kind_named
+from goodvibes_memory.store.store import Store, find
+
+Entry = dict[str, Any]
+"""An entry's fields under today's names, plus `id` and `kind`."""
+
+_log = logging.getLogger("goodvibes_memory")
+
+
+class Memory:
+    """A project's memory. Kinds are named in singular or plural, and an id may be a unique prefix.
+
+    Expected faults raise `StoreError`. Warnings, such as for a skipped entry, go to the `goodvibes_memory` logger.
+    """
+
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        """The store in exactly this folder. For the user's own store, pass the home folder."""
+        self._store = Store(location.named_root(os.fspath(root)), warn=_log.warning)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str] | None = None) -> Memory:
+        """The store of the project that `path` is in. Without a path, the one that the command line would use."""
+        if path is None:
+            return cls(location.choose_root(None, os.getcwd()))
+        return cls(location.find_root(location.named_root(os.fspath(path))))
+
+    @property
+    def root(self) -> str:
+        """The project's top folder."""
+        return self._store.root
+
+    def read(self, kind: str, *, superseded: bool = True) -> list[Entry]:
+        """All entries of a kind, in file order."""
+        return [entry for entry in self._store.read(kind_named(kind)) if superseded or is_live(entry)]
+
+    def get(self, id: str) -> Entry:
+        """One entry, of any kind."""
+        return find(self._store.read_all(), id)
+
+    def add(self, kind: str, entry: Mapping[str, Any], *, supersedes: str | None = None) -> Entry:
+        """Add an entry, dated today unless it has a date, and return it. An identical one is added only once."""
+        fields = (
+            recording.with_fingerprint(kind_named(kind), dict(entry), self.root)
+            if isinstance(entry, Mapping)
+            else entry
+        )
+        return changes.add(self._store, kind_named(kind), fields, supersedes=supersedes).entry
+
+    def update(self, id: str, fields: Mapping[str, Any]) -> Entry:
+        """Set some of an entry's fields. Its id stays."""
+        kind = kind_named(self.get(id)["kind"])
+        return changes.edit(self._store, id, recording.with_fingerprint(kind, dict(fields), self.root))
+
+    def resolve(self, id: str, fix: str) -> Entry:
+        """Record what ended a failure."""
+        return recording.resolve(self._store, id, fix)[0]
+
+    def remove(self, id: str) -> Entry:
+        """Delete an entry, and return it."""
+        return changes.remove(self._store, id)
+
+    def recall(
+        self,
+        query: str = "",
+        *,
+        file: str | None = None,
+        kind: str | None = None,
+        tags: Sequence[str] = (),
+        since: str | None = None,
+        limit: int | None = None,
+        budget: int | None = None,
+        superseded: bool = False,
+        also: Sequence[str | os.PathLike[str]] = (),
+        semantic: bool = False,
+    ) -> list[Entry]:
+        """The best matches, as `gv-memory recall --json` gives them. With no query or filter, the digest's entries."""
+        return recall(
+            self._store,
+            query,
+            file=file,
+            kinds=[kind] if kind else [],
+            tags=[tags] if isinstance(tags, str) else tags,
+            since=since,
+            limit=limit,
+            budget=budget,
+            superseded=superseded,
+            also=[os.fspath(path) for path in ([also] if isinstance(also, str) else also)],
+            semantic=semantic,
+        ).entries
+
+    @contextmanager
+    def edit(self, kind: str) -> Iterator[list[Entry]]:
+        """Hold the lock, and write what the block did to the list. If the block raises, nothing is written."""
+        chosen = kind_named(kind)
+        with self._store.locked():
+            base = self._store.document(chosen)
+            draft = Draft(chosen, base)
+            yield draft.entries
+            edited = draft.render()
+
+            def change(current: bytes) -> bytes:
+                if current == base.data:
+                    return edited
+                # An editor saved meanwhile. The block cannot be run again, so the two changes are merged.
+                merged, _, conflicts = merge_documents(
+                    chosen, base, Document(current, base.name), Document(edited, base.name)
+                )
+                if conflicts:
+                    raise StoreError(f"{base.name} changed meanwhile: {conflicts[0]}. Nothing was written; try again.")
+                return merged
+
+            self._store.rewrite(chosen, change)
+        if draft.has_redacted:
+            _log.warning("Redacted what looked like a secret.")

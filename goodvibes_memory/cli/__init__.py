@@ -1,0 +1,78 @@
+"""The gv-memory command. Each verb's module is loaded only when it runs."""
+
+from __future__ import annotations
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from goodvibes_memory import __version__
+from goodvibes_memory.cli.common import Place
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.quoting import inert
+
+_VERBS = {
+    "init": "setup",
+    "doctor": "setup",
+    "uninstall": "setup",
+    "add": "write",
+    "edit": "write",
+    "resolve": "write",
+    "remove": "write",
+    "recall": "read",
+    "list": "read",
+    "show": "read",
+    "check": "check",
+    "export": "share",
+    "import": "share",
+    "merge": "share",
+    "mcp": "setup",
+}
+
+
+class _Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_VERBS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _VERBS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{_VERBS[cmd_name]}"), f"{cmd_name}_command")
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click ends quietly on this one
+            raise
+        except (StoreError, OSError) as error:
+            raise click.ClickException(inert(str(error), keep="\n")) from None
+
+
+@click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--root", metavar="DIR", help="The project's folder. Default: GV_MEMORY_ROOT, else found from here.")
+@click.option("--global", "is_global", is_flag=True, help="Use your own store, in ~/.goodvibes/memory.")
+@click.version_option(__version__, prog_name="gv-memory")
+@click.pass_context
+def cli(ctx: click.Context, root: str | None, is_global: bool) -> None:
+    """Project memory for coding agents: four JSON files in .goodvibes/memory.
+
+    \b
+    Examples:
+      gv-memory init
+      gv-memory add decision --title "Use Postgres" --rationale "One less service"
+      gv-memory recall postgres
+    """
+    if root and is_global:
+        raise click.UsageError("Give --root or --global, not both.")
+    ctx.obj = Place(root, is_global)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # the files are UTF-8, whatever the console's code page
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    cli(prog_name="gv-memory", windows_expand_args=False)

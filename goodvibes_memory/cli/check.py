@@ -1,0 +1,66 @@
+"""check."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import click
+
+from goodvibes_memory.cli.common import Place, json_option, print_json, tell
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.quoting import inert
+from goodvibes_memory.recall.upkeep import notes
+from goodvibes_memory.sharing.repair import repair
+from goodvibes_memory.store.check import Finding, check_file
+from goodvibes_memory.store.entries import Entry, read_entries
+from goodvibes_memory.store.kinds import KINDS, Kind
+from goodvibes_memory.store.store import Store
+
+
+@click.command("check")
+@click.option("--fix", is_flag=True, help="Repair merges, cut-off files, duplicates and loose forms. Keeps a backup.")
+@click.option("--strict", is_flag=True, help="Fail on loose forms too, although they read fine.")
+@json_option
+@click.pass_obj
+def check_command(place: Place, fix: bool, strict: bool, as_json: bool) -> None:
+    """Validate the four files. Exits 1 on damage, an invalid entry or a secret.
+
+    \b
+    Examples:
+      gv-memory check
+      gv-memory check --fix
+    """
+    store = place.open()
+    is_stuck = False
+    for kind in KINDS if fix else ():
+        try:
+            for done in repair(store, kind):
+                tell(f"{store.name(kind)}: {done}.")
+        except StoreError as error:
+            is_stuck = True
+            tell(f"Not repaired: {error}")
+    findings = [finding for kind in KINDS for finding in check_file(store, kind)] + list(_notes(store))
+    if as_json:
+        print_json([finding._asdict() for finding in findings])
+    elif findings:
+        click.echo("\n".join(inert(str(finding)) for finding in findings))
+    else:
+        tell("All is well." if store.exists() else "There is no memory here yet.")
+    if is_stuck or any(finding.level == "error" or (strict and finding.level == "warning") for finding in findings):
+        raise SystemExit(1)
+
+
+def _notes(store: Store) -> Iterator[Finding]:
+    entries: dict[Kind, list[Entry]] = {}
+    lines: dict[int, int] = {}
+    for kind in KINDS:
+        with suppress(StoreError):  # reported by check_file
+            document = store.document(kind)
+            read = read_entries(kind, document.values)
+            entries[kind] = list(filter(None, read))
+            lines |= {id(entry): line for entry, (line, _) in zip(read, document.lines(), strict=True)}
+    ids = {entry["id"] for found in entries.values() for entry in found}
+    for kind, found in entries.items():
+        for entry, field, message in notes(kind, found, store.root, ids):
+            yield Finding("note", store.name(kind), lines[id(entry)], field, f"{entry['id']}: {message}")

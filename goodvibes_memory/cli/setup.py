@@ -1,0 +1,114 @@
+"""init, doctor, uninstall and mcp."""
+
+from __future__ import annotations
+
+import os
+from importlib.util import find_spec
+
+import click
+
+from goodvibes_memory import clients
+from goodvibes_memory.cli.common import Place, json_option, print_json, tell
+from goodvibes_memory.quoting import inert
+from goodvibes_memory.store.location import home
+from goodvibes_memory.wiring import doctor, install
+
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would change.")
+_COLOURS = {"ok": "green", "warning": "yellow", "broken": "red"}
+_DONE = {
+    "create": "Created",
+    "update": "Updated",
+    "remove": "Removed",
+    "keep": "Kept",
+    "set": "Set",
+    "unset": "Unset",
+}
+
+
+def _report(changes: list[str], dry_run: bool) -> None:
+    for change in changes:
+        verb, _, rest = change.partition(" ")
+        click.echo(f"Would {change}" if dry_run else f"{_DONE[verb]} {rest}")
+    if not changes:
+        tell("Nothing to change.")
+
+
+@click.command("init")
+@click.option("--client", "names", type=click.Choice(clients.NAMES), multiple=True, help="Default: those in use here.")
+@click.option("--mcp", is_flag=True, help="Also register the MCP server (needs the mcp extra).")
+@_dry_run_option
+@click.pass_obj
+def init_command(place: Place, names: tuple[str, ...], mcp: bool, dry_run: bool) -> None:
+    """Create the four files, and wire git and your agents. Run it once in each clone.
+
+    \b
+    Examples:
+      gv-memory init
+      gv-memory init --client claude --client codex --dry-run
+    """
+    store = place.open()
+    if store.root == home():
+        if names or mcp:
+            raise click.UsageError("Clients are wired in a project, not in your own store.")
+        return _report(install.create_files(store, dry_run=dry_run), dry_run)
+    wirings = [clients.load(name).wiring() for name in dict.fromkeys(names or install.clients_in_use(store.root))]
+    changes = install.install(store, wirings, mcp=mcp, dry_run=dry_run)
+    _report(changes, dry_run)
+    if mcp and not find_spec("mcp"):
+        tell("The MCP server needs an extra. Run: pip install 'goodvibes-memory[mcp]'")
+    if changes and not dry_run:
+        steps = [f"  {wiring.title}: {wiring.trust}." for wiring in wirings]
+        tell("\n".join(["Left for you to do:", *steps, "  Commit these files. `gv-memory doctor` tests the wiring."]))
+    return None
+
+
+@click.command("uninstall")
+@_dry_run_option
+@click.pass_obj
+def uninstall_command(place: Place, dry_run: bool) -> None:
+    """Undo the wiring. The memory stays.
+
+    \b
+    Example:
+      gv-memory uninstall --dry-run
+    """
+    _report(install.uninstall(place.open(), dry_run=dry_run), dry_run)
+
+
+@click.command("doctor")
+@json_option
+@click.pass_obj
+def doctor_command(place: Place, as_json: bool) -> None:
+    """Test the store, the merge driver and each wired hook. Exits 1 if one is broken.
+
+    \b
+    Example:
+      gv-memory doctor
+    """
+    results = list(doctor.examine(place.open()))
+    if as_json:
+        print_json([result._asdict() for result in results])
+    for level, finding, fix in [] if as_json else results:
+        click.echo(
+            click.style(f"{level:8}", fg=_COLOURS[level]) + inert(finding) + (f"\n{'':8}{inert(fix)}" if fix else "")
+        )
+    if any(result.level == "broken" for result in results):
+        raise SystemExit(1)
+
+
+@click.command("mcp")
+@click.option("--project", type=click.Path(exists=True, file_okay=False), help="Any folder in the project.")
+@click.pass_obj
+def mcp_command(place: Place, project: str | None) -> None:
+    """Serve recall, add and update over MCP, on stdio (needs the mcp extra).
+
+    It serves the project that --root, --project or the client names, and never guesses one.
+
+    \b
+    Example:
+      gv-memory --root ~/shop mcp
+    """
+    from goodvibes_memory.mcp_server import serve
+
+    is_named = project or place.root or place.is_global or os.environ.get("GV_MEMORY_ROOT")
+    serve(place.open(project or ".").root if is_named else None)

@@ -1,0 +1,83 @@
+"""export, import and merge."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+import click
+
+from goodvibes_memory.cli.common import Place, inert_json, tell
+from goodvibes_memory.quoting import one_line
+from goodvibes_memory.sharing import exchange, markdown
+from goodvibes_memory.sharing.merge_files import run_driver
+from goodvibes_memory.store import disk
+from goodvibes_memory.store.entries import headline
+from goodvibes_memory.store.kinds import KINDS
+
+
+@click.command("export")
+@click.option("--format", "form", type=click.Choice(["jsonl", "markdown"]), default="jsonl", show_default=True)
+@click.option("--out", metavar="PATH", help="The file, or for Markdown the folder. Default: stdout.")
+@click.pass_obj
+def export_command(place: Place, form: str, out: str | None) -> None:
+    """Write every entry as JSON Lines, or as a folder of Markdown notes.
+
+    \b
+    Examples:
+      gv-memory export --out memory.jsonl
+      gv-memory export --format markdown --out notes
+    """
+    if form == "markdown" and not out:
+        raise click.UsageError("Markdown is a folder of notes. Name it with --out.")
+    store = place.open()
+    entries = exchange.everything(store)
+    if not out or out == "-":
+        text = exchange.json_lines(entries)
+        return click.echo(inert_json(text) if sys.stdout.isatty() else text.encode(), nl=False)
+    if os.path.realpath(out) in map(store.path, KINDS):
+        raise click.UsageError(f"{out} is one of the memory's own files. Name another.")
+    if form == "markdown":
+        markdown.export(entries, out)
+    else:
+        disk.replace(os.path.realpath(out), exchange.json_lines(entries).encode())
+    return tell(f"Exported to {out}. Entries: {len(entries)}.")
+
+
+@click.command("import")
+@click.argument("path", type=click.Path(exists=True))
+@click.option("--apply", is_flag=True, help="Write the entries. Without this, only say what would be added.")
+@click.pass_obj
+def import_command(place: Place, path: str, apply: bool) -> None:
+    """Add the entries of a JSON Lines export or of another project. Never overwrites.
+
+    \b
+    Examples:
+      gv-memory import memory.jsonl
+      gv-memory import memory.jsonl --apply
+    """
+    outcome = exchange.import_entries(place.open(), path, apply=apply)
+    for entry in outcome.added:
+        click.echo("\t".join(one_line(text, 200) for text in (entry["id"], entry["kind"], headline(entry))))
+    for entry in outcome.differing:
+        tell(f'Kept this project\'s own version of "{one_line(headline(entry), 80)}".')
+    counts = f"{len(outcome.added)}; already here: {len(outcome.present) + len(outcome.differing)}."
+    tell(f"Added: {counts}" if apply else f"Would add: {counts} This was a dry run; --apply writes.")
+
+
+@click.command("merge")
+@click.argument("base")
+@click.argument("ours")
+@click.argument("theirs")
+def merge_command(base: str, ours: str, theirs: str) -> None:
+    """Git's merge driver, which init sets up. Leaves the result in OURS.
+
+    \b
+    Example:
+      gv-memory merge base.json ours.json theirs.json
+    """
+    conflicts = run_driver(base, ours, theirs)
+    for conflict in conflicts:
+        tell(f"gv-memory: conflict: {conflict}")
+    if conflicts:
+        raise SystemExit(1)

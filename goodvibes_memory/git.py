@@ -1,0 +1,19 @@
+"""Run git."""
+
+from __future__ import annotations
+
+import subprocess
+
+
+def git(folder: str, *arguments: str, stdin: bytes = b"", timeout: float | None = None) -> bytes | None:
+    """What git printed; None if it failed, took too long, or is not installed."""
+    command = ["git", "--no-optional-locks", "-C", folder, *arguments]
+    try:
+        done = subprocess.run(command, input=stdin, capture_output=True, timeout=timeout, check=False)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout if done.returncode == 0 else None
+
+
+def git_text(folder: str, *arguments: str, timeout: float | None = None) -> str:
+    return (git(folder, *arguments, timeout=timeout) or b"").decode("utf-8", "surrogateescape").rstrip("\n")

@@ -1,0 +1,47 @@
+"""What happened in an agent's session, in terms that belong to no client."""
+
+from __future__ import annotations
+
+SHELL = "Bash"  # the name under which every client's shell tool is recorded
+
+START = "start"  # a session or subagent began, or its context was compacted
+FAILED = "failed"
+SUCCEEDED = "succeeded"
+UNKNOWN = "unknown"  # a tool ended, and the client does not say how
+EDITED = "edited"
+
+
+class Event:
+    def __init__(
+        self,
+        what: str,
+        *,
+        session: str,
+        cwd: str,
+        tool: str = SHELL,
+        attempt: str = "",
+        output: str = "",
+        exit_code: int | None = None,
+        call: str = "",
+        project: str = "",
+    ) -> None:
+        self.what = what
+        self.session = session  # each subagent has its own
+        self.cwd = cwd
+        self.project = project  # the folder that the client was started in, if it says
+        self.tool = tool
+        self.attempt = attempt  # the command, or another tool's target
+        self.output = output
+        self.exit_code = exit_code
+        self.call = call  # the same for two deliveries of one event; empty if the client gives nothing to go by
+
+    def ended(self, what: str, exit_code: int | None = None, output: str = "") -> Event:
+        self.what, self.exit_code, self.output = what, exit_code, output
+        return self
+
+    def exited(self, exit_code: object, output: str) -> Event:
+        """A shell command ended. Anything but a number for its code means that nobody knows how."""
+        self.tool = SHELL
+        if type(exit_code) is not int:
+            return self.ended(UNKNOWN, None, output)
+        return self.ended(FAILED if exit_code else SUCCEEDED, exit_code, output)

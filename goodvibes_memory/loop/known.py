@@ -1,0 +1,51 @@
+"""Find the entries that are about an error."""
+
+from __future__ import annotations
+
+from goodvibes_memory.loop.event import SHELL
+from goodvibes_memory.loop.signature import Signature
+from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.entries import fix_of, is_automatic, is_live, read_entries
+from goodvibes_memory.store.kinds import FAILURE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from goodvibes_memory.store.entries import Entry
+    from goodvibes_memory.store.store import Store
+
+
+def known(store: Store, errors: list[Signature]) -> list[list[Entry]]:
+    """For each error, the live entries about it, the most helpful first."""
+    data = store.data(FAILURE)
+    clues = {clue for error in errors for clue in (error.needle, error.fingerprint)}
+    # Most errors are new, and a search of the bytes settles that without parsing. (UTF-16 is full of NULs.)
+    clues = {clue for clue in clues if clue.encode() in data or b"\0" in data[:8]}
+    if not clues:
+        return [[] for _ in errors]
+    values = [value for value in Document(data, store.name(FAILURE)).values if isinstance(value, dict)]
+    texts = (" ".join([text for text in value.values() if type(text) is str]) for value in values)
+    candidates = [value for value, text in zip(values, texts, strict=True) if any(map(text.__contains__, clues))]
+    entries = list(filter(None, read_entries(FAILURE, candidates)))
+    return [about(error, entries) for error in errors]
+
+
+def about(error: Signature, entries: list[Entry]) -> list[Entry]:
+    fingerprint, needle = error.fingerprint, error.needle
+    found = [
+        entry
+        for entry in entries
+        if is_live(entry) and (entry.get("fingerprint") == fingerprint or _tells_of(entry, error, needle))
+    ]
+    return sorted(reversed(found), key=lambda entry: (not fix_of(entry), entry.get("fingerprint") != fingerprint))
+
+
+def _tells_of(entry: Entry, error: Signature, needle: str) -> bool:
+    tool, failed, headline = entry["approach"].partition(" failed: ")
+    is_recorded = bool(failed) and tool == entry.get("tool", SHELL)
+    headlines = [headline] * is_recorded + [str(entry.get("error", ""))]
+    if any(text and needle in text and error.matches(Signature(text)) for text in headlines):
+        return True
+    if is_recorded and is_automatic(entry) and "fingerprint" in entry:
+        return False
+    notes = (entry["approach"], entry.get("reason"), entry.get("context"))
+    return any(isinstance(text, str) and needle in text and error.is_quoted_in(text[:20_000]) for text in notes)

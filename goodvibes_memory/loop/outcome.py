@@ -1,0 +1,166 @@
+"""What a tool call means for the loop. The exit code is only part of the answer."""
+
+from __future__ import annotations
+
+import re
+
+from goodvibes_memory.loop.event import FAILED, SHELL, SUCCEEDED, Event
+from goodvibes_memory.loop.scrub import clipped, impersonal
+from goodvibes_memory.loop.shell import Step, covers, parse, targets
+from goodvibes_memory.store.hashing import short_hash
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from goodvibes_memory.loop.diagnosis import Diagnosis
+
+_INTERRUPTED = 130
+_DECLINED = (
+    "doesn't want to proceed",
+    "user rejected",
+    "user denied",
+    "user declined",
+    "by the user",
+    "by user",
+)
+_SUSPICIOUS = (
+    "error|err!|fail|exception|not |no |n't|fatal|panic|unknown|refused|denied|undefined|invalid|unable|conflict"
+    "|unbound|unexpected|fault|missing|unset|requires"
+).split("|")
+_ALL_WELL = (
+    r"(?im)\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\b0 fail|\bfail(?:ed|ures)?:? 0\b|^ok\b|^PASS$|test result: ok"
+    r"|all (?:checks|tests) (?:passed|successful)|^success|successfully|build success|no issues|\b0 errors"
+)
+
+
+class Failure:
+    def __init__(self, headline: str, steps: list[Step], diagnosis: Diagnosis | None = None) -> None:
+        self.headline = headline
+        self.targets = targets(steps)
+        self.diagnosis = diagnosis
+        # How much is broken, where the run shows all of it.
+        self.size = 0
+        if diagnosis and not any(step.stops_early for step in steps):
+            is_whole = not any(step.is_filter for step in steps)
+            self.size = diagnosis.counted or (len(diagnosis.peers()) + 1 if is_whole else 0)
+
+
+class Pass:
+    def __init__(self, steps: list[Step]) -> None:
+        self.keys = [step.key() for step in steps]
+
+    def mends(self, failed: list[list[str]]) -> bool:
+        return bool(failed) and all(any(covers(key, target) for key in self.keys) for target in failed)
+
+
+def judge(event: Event, root: str) -> Failure | Pass | None:
+    """None if the call shows neither: an answer, an interrupt, a log being read, or output that leaves it open."""
+    if event.tool != SHELL:
+        return _tool_failure(event, root) if event.what == FAILED else None
+    steps = parse(impersonal(event.attempt, root))
+    if not steps or event.exit_code == _INTERRUPTED:
+        return None
+    if event.what == FAILED:
+        return _open_failure(event, steps, root)
+    work = [step for step in steps if step.works]
+    if event.what == SUCCEEDED and not any(_is_hidden(step, steps) for step in work[-1:] or steps[:1]):
+        return Pass([step for step in steps if not _is_hidden(step, steps)])
+    return _by_output(event, steps, root) if work else None
+
+
+def _is_hidden(step: Step, steps: list[Step]) -> bool:
+    """Whether the shell can report success although this step failed."""
+    rest = steps[steps.index(step) :]
+    while len(rest) > 1 and rest[0].then == "&&":  # a failure here skips the rest of the chain, pipes and all
+        rest = rest[1:]
+        while len(rest) > 1 and rest[0].then == "|":
+            rest = rest[1:]
+    return len(rest) > 1 or rest[0].then == "&"
+
+
+def _diagnose(event: Event, root: str) -> Diagnosis:
+    from goodvibes_memory.loop.diagnosis import Diagnosis
+    from goodvibes_memory.quoting import without_our_words
+
+    return Diagnosis(without_our_words(event.output), root)
+
+
+def _open_failure(event: Event, steps: list[Step], root: str) -> Failure | None:
+    from goodvibes_memory.loop import lines
+    from goodvibes_memory.quoting import NAME
+
+    diagnosis = _diagnose(event, root)
+    deciding = [step for step in steps if step.then != "|" and not _is_hidden(step, steps)]
+    last_work = next((step for step in reversed(steps) if step.works), None)
+    # `git status; make` fails for make's sake, whatever came before it.
+    may_answer = any(step.answers for step in deciding) and event.exit_code in (1, None)
+    if may_answer or (
+        deciding and all(step.answers and step.program not in ("grep", "rg", "diff", "git", "jq") for step in deciding)
+    ):
+        shows_old_text = any(
+            step.reads and not step.is_filter and step.program not in ("test", "[", "[[") for step in steps
+        )
+        is_plain = diagnosis.rank >= lines.REPORTED or diagnosis.test
+        if not (last_work and is_plain and not (shows_old_text and last_work not in deciding)):
+            return None
+    if diagnosis.headline:
+        return Failure(diagnosis.headline, steps, diagnosis)
+    if NAME in event.output:
+        return None
+    what = "; ".join(" ".join(key) for key in targets(steps))
+    return Failure(f"exit code {event.exit_code or 'not 0'} with no message{_attempted(what, root)}", steps)
+
+
+def _by_output(event: Event, steps: list[Step], root: str) -> Failure | Pass | None:
+    """Judge a run whose exit code was hidden by a pipe, `|| true` or `; echo`, or was never reported."""
+    written = {path for step in steps for path in step.writes}
+    if any(step.reads and not step.is_filter and written.isdisjoint(step.arguments) for step in steps):
+        return None  # some of the output is old text
+    output = event.output
+    code = _echoed_code(event)
+    is_success = event.what == SUCCEEDED
+    if code == 0:
+        return Pass(steps) if is_success else None
+    is_clean = not any(map(output.lower().__contains__, _SUSPICIOUS)) and not re.search(
+        r"[\w)]:\d+[:,]|\d:\d+ ", output
+    )
+    if code or not is_clean:
+        from goodvibes_memory.loop import lines
+
+        diagnosis = _diagnose(event, root)
+        is_said = bool(code or diagnosis.test or diagnosis.counted)
+        if is_said and (diagnosis.rank >= lines.HINTED or diagnosis.test or code) and diagnosis.headline:
+            return Failure(diagnosis.headline, steps, diagnosis)
+        if is_said:
+            return None
+        if re.search(_ALL_WELL, diagnosis.text[-600:]):
+            return Pass(steps) if is_success else None
+        if diagnosis.rank >= lines.REPORTED:
+            return Failure(diagnosis.headline, steps, diagnosis)
+        is_clean = diagnosis.rank in (lines.NOISE, lines.PLAIN, lines.WARNING)
+    # Silence proves nothing if an error could have been filtered out or sent elsewhere.
+    sees_the_end = not written and all(step.program in ("tail", "tee", "cat") for step in steps if step.is_filter)
+    if is_success and is_clean and (sees_the_end or re.search(_ALL_WELL, output[-600:])):
+        return Pass(steps)
+    return None
+
+
+def _echoed_code(event: Event) -> int | None:
+    """The exit code that `; echo "exit: $?"` printed, unless it is that of a filter."""
+    if "$?" not in event.attempt or "|" in event.attempt.replace("||", ""):
+        return None
+    match = re.search(r"(?<!\d)\d{1,3}(?=\W*$)", event.output[-80:])
+    return int(match[0]) if match else None
+
+
+def _tool_failure(event: Event, root: str) -> Failure | None:
+    if not event.output.strip() or any(phrase in event.output[:300].lower() for phrase in _DECLINED):
+        return None
+    message = _diagnose(event, root).headline.partition(" Note: your current")[0] or "no message"
+    return Failure(clipped(message, 140) + _attempted(event.attempt, root), [])
+
+
+def _attempted(what: str, root: str) -> str:
+    what = " ".join(impersonal(what, root).split()).removeprefix("./")
+    if len(what) > 100:
+        what = f"{clipped(what, 90)} #{short_hash(what, length=6)}"
+    return f" (for {what})" if what else ""

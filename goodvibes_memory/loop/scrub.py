@@ -1,0 +1,83 @@
+"""Take out of a text what is personal, and what changes from one attempt to the next."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from goodvibes_memory.store.redact import redact
+
+_PATH_CHARACTER = r"[^\s'\"`:,;()\[\]<>]"
+# As in redaction, a pattern is compiled only if one of its hints is in the text.
+_VARYING = (
+    (("-packages/",), rf"(?<!{_PATH_CHARACTER}){_PATH_CHARACTER}*/(?:site|dist)-packages/", ""),
+    (("0x",), r"\b0x[0-9a-fA-F]{6,}", "0x…"),
+    (
+        (":",),
+        r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?(?<![\d.:])\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?",
+        "…",
+    ),
+    ((":", "("), r"(\.[A-Za-z]\w{0,5})(?::\d+:\d+|:\d{1,3}\b|\(\d+,\d+\))", r"\1"),
+    (("->",), r":\d+->", "->"),
+    ((" ",), r"(?<![\w.'\"-])\d+(?:\.\d+)? ?(?:[mµn]?s|sec|(?:milli)?seconds)\b", "…"),
+    (
+        ("line", "col", "pos", "char", "offset", "pid", "PID", "process", "attempt", "Errno", "LINE"),
+        r"(?i)(?:,? (?:at|on|near|in))? ?\b(?:line|col|column|position|char|character|offset|pid|process|attempt):?[ =]\d+(?:[:/]\d+)?",
+        "",
+    ),
+)
+_RANDOM = r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}|\d{9,})\b"
+
+
+def plain(output: str) -> str:
+    """Output as a terminal would leave it."""
+    if "\x1b" in output:
+        output = re.sub(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\(B)", "", output)
+    return output.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def impersonal(text: str, root: str) -> str:
+    """Text without secrets, and with paths that mean the same in every clone."""
+    text = redact(text)
+    for folder, name in ((root, "."), (os.path.expanduser("~"), "~")):
+        if len(folder) > 1 and folder in text:
+            text = _renamed(text, folder, name)
+    if "/home/" in text or "Users" in text:
+        text = re.sub(r"(?<![\w.~])(?:/home/|/Users/|[A-Za-z]:\\+Users\\+)[^\s/\\'\":]+", "~", text)
+    return text.replace("file://./", "./")
+
+
+def steady(text: str, root: str) -> str:
+    """An error's text as every attempt would give it."""
+    text = impersonal(text, root)
+    if "/tmp/" in text or "/var/folders/" in text or "\\Temp\\" in text:
+        temporary = rf"(?<![\w.])(?:(?:/private|/var)?/tmp/|(?:/private)?/var/folders/|~\S*\\Temp\\){_PATH_CHARACTER}*"
+        text = re.sub(temporary, _temporary, text)
+    for hints, pattern, replacement in _VARYING:
+        if any(hint in text for hint in hints) and any(digit in text for digit in "0123456789/"):
+            text = re.sub(pattern, replacement, text)
+    if sum(map(str.isdigit, text)) > 1:
+        text = re.sub(_RANDOM, "…", text)
+    if "./" in text:
+        text = re.sub(r"(?<![\w./])\./", "", text)
+    return " ".join(text.split())
+
+
+def clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def _renamed(text: str, folder: str, name: str) -> str:
+    """Replace a folder, but not the start or end of another's name."""
+    first, *rest = text.split(folder)
+    parts = [first]
+    for after in rest:
+        is_part = after[:1].isalnum() or after[:1] in ("-", "_") or parts[-1][-1:].isalnum()
+        parts += [folder if is_part else name, after]
+    return "".join(parts)
+
+
+def _temporary(match: re.Match[str]) -> str:
+    name = re.split(r"[/\\]", match[0])[-1]
+    is_random = name.startswith("tmp") or re.search(r"(?=\w{6})(?:[a-z]\w*[A-Z]|[A-Za-z]\d+[A-Za-z]|\d{4})", name)
+    return "<tmp>" if is_random else f"<tmp>/{name}"

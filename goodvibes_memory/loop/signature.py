@@ -1,0 +1,141 @@
+"""Decide whether two headlines are the same error.
+
+Flags add words to an error or leave them out; a different problem has *other* words. So two errors are the
+same if the words of one are all in the other. Everything follows from the headline, which is what an entry
+stores, so a later release can work any of it out again.
+"""
+
+from __future__ import annotations
+
+import re
+
+from goodvibes_memory.store.hashing import short_hash
+
+_TOKEN = r"""(?<!\w)['"`‘“]([^'"`‘’“”]{1,200})['"`’”](?!\w)|([\w@$~/][\w@$/.+#-]*)"""
+# Labels and filler, which one output format has and the next has not.
+_FILLER = frozenset(
+    "error errors err fatal failed failure fail exception uncaught unhandled parse runtime php warning stop a an "
+    "the at in on near of to for is was by caused tmp errno".split()
+)
+_COMMON = frozenset("command not found no such file directory cannot could can find undefined unknown invalid".split())
+_ASSERTING = ("assert", "expect", "want", " got ", "should", "!=", "mismatch")
+
+
+class Signature:
+    def __init__(self, headline: str) -> None:
+        self.headline = headline
+        message, self.test = _split(headline, " (test: ")
+        message, self.place = _split(message, " (in ")
+        message, self.target = _split(message, " (for ")
+        self.message = message
+        tokens = _tokens(message)
+        program, colon, rest = message.partition(": ")
+        # Which program reports an error depends on how it was started.
+        is_program = colon and " " not in program and program.islower() and "." not in program.rpartition("/")[2][:-3]
+        if is_program and "." not in program[-3:].rstrip("0123456789.") and any(n for _, n in _tokens(rest)):
+            tokens = _tokens(rest)
+        self.sequence = [token for token, _ in tokens]
+        self.words = frozenset(self.sequence)
+        self.names = [token for token, weight in sorted(tokens, key=lambda pair: -pair[1]) if weight]
+        self.is_assertion = any(word in message.lower().replace("unexpected", "") for word in _ASSERTING)
+        # A name identifies an error wherever it happens. Without one, the test or file is part of what it is.
+        self.stands_alone = bool(self.names) and not self.is_assertion
+        rare = [word for word in self.sequence if word.lower() not in _COMMON] or self.sequence or [""]
+        self.lead = self.names[0] if self.names else max(rare, key=len)
+
+    @property
+    def fingerprint(self) -> str:
+        subject = "" if self.stands_alone else self.test or self.place
+        return "v1:" + short_hash(*sorted(self.words) or [self.message], subject, self.target)
+
+    @property
+    def needle(self) -> str:
+        """Text that any entry about this error holds, however its JSON is escaped."""
+        key = self.test if self.test and not self.stands_alone else self.lead
+        key = _leaf(key) if key is self.test else key
+        runs = "".join(c if c.isascii() and (c.isalnum() or c in "_.-") else " " for c in key).split()
+        return max(runs, key=len, default="")
+
+    def matches(self, other: Signature) -> bool:
+        if self.target != other.target:
+            return False
+        if self.test and other.test and not (self.stands_alone and other.stands_alone):
+            if not _is_same_test(self.test, other.test):
+                return False
+            if self.is_assertion and other.is_assertion:  # each reporter words it its own way
+                mine, theirs = self._values(), other._values()
+                return mine <= theirs or theirs <= mine
+        elif not (self.stands_alone and other.stands_alone):
+            if self.place and other.place and self.place != other.place:
+                return False
+            if bool(self.test) != bool(other.test) and not self.names:
+                return False
+        if self.words == other.words:
+            return bool(self.words) or self.message == other.message
+        short, long = sorted((self, other), key=lambda signature: len(signature.words))
+        is_enough = len(short.words) >= (2 if short.names else 3)
+        return is_enough and short.words < long.words and long.lead in short.words
+
+    def is_quoted_in(self, text: str) -> bool:
+        """Whether a note repeats this error's words, in order. Its class or code may be left out."""
+        if self.target or (not self.stands_alone and _leaf(self.test) not in text):
+            return False
+        label, _, rest = self.message.partition(": ")
+        core = [token for token, _ in _tokens(rest)] if " " not in label else []
+        quote = core if len(core) >= 3 and self.lead in core else self.sequence
+        if len(quote) < (2 if self.names else 3):
+            return False
+        # Read twice, since the note may put the whole error in quotes.
+        readings = (text, text.replace("`", " ").replace('"', " "))
+        return any(f" {' '.join(quote)} " in f" {' '.join(token for token, _ in _tokens(t))} " for t in readings)
+
+    def _values(self) -> set[str]:
+        return {word for word in self.words if word in self.names or word[0].isdigit()}
+
+
+def has_name(message: str) -> bool:
+    return any(weight for _, weight in _tokens(message))
+
+
+def _split(headline: str, opener: str) -> tuple[str, str]:
+    message, found, subject = headline.rpartition(opener)
+    return (message, subject[:-1]) if found and subject.endswith(")") else (headline, "")
+
+
+def _tokens(message: str) -> list[tuple[str, int]]:
+    """Each word, weighted: 3 if quoted, 2 if it looks like a name, 1 for a long number, else 0."""
+    tokens = []
+    for match in re.finditer(_TOKEN, message):
+        word = match[1] or match[2].rstrip(".-/")
+        if word.startswith(("/", "~/")):  # where things are installed differs between machines
+            word = "/".join(word.split("/")[1:][-2:]) or word
+        if not word or (not match[1] and word.lower() in _FILLER):
+            continue
+        before = message[max(0, match.start() - 8) : match.start()]
+        if before.endswith("Errno "):
+            continue
+        is_last = before.endswith(": ") and match.end() >= len(message.rstrip("."))
+        tokens.append((word, _weight(word, is_quoted=bool(match[1]), is_last=is_last)))
+    return tokens
+
+
+def _weight(word: str, *, is_quoted: bool, is_last: bool) -> int:
+    if not any(map(str.isalpha, word)):
+        return int(sum(map(str.isdigit, word)) >= 3)
+    if is_quoted:
+        return 3
+    is_code = word[0].isupper() and word[-1].isdigit() and word.isalnum()  # E0425 says what kind, not which
+    if is_code or word.endswith(("Error", "Exception")):
+        return 0
+    is_camel = word[0].islower() and not word.islower()
+    return 2 if is_last or is_camel or not word.replace("-", "").isalpha() else 0
+
+
+def _leaf(test: str) -> str:
+    return test.rpartition(" > ")[2]
+
+
+def _is_same_test(a: str, b: str) -> bool:
+    """Reporters differ in how much of the suite's name they put in front."""
+    short, long = sorted((f" {name} ".replace(" > ", " ") for name in (a, b)), key=len)
+    return long.endswith(short)

@@ -1,0 +1,87 @@
+"""`gv-memory mcp`: the tools over stdio, on the official SDK. Needs the `mcp` extra."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from typing import Any
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+from goodvibes_memory import __version__
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.mcp_tools import TOOLS, call
+from goodvibes_memory.quoting import NAME, inert, one_line
+from goodvibes_memory.store.location import choose_root
+from goodvibes_memory.store.store import Store
+
+try:
+    import anyio
+    from mcp import types
+    from mcp.server.lowlevel import Server
+    from mcp.server.stdio import stdio_server
+    from mcp.shared.exceptions import MCPError
+except ImportError:
+    raise StoreError("The MCP server needs an extra. Run: pip install 'goodvibes-memory[mcp]'") from None
+
+
+def serve(root: str | None) -> None:
+    """Without a root, the project is asked of the client. The working directory is often somewhere else."""
+
+    async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(
+                    name=name,
+                    description=tool.description,
+                    input_schema=tool.schema,
+                    annotations=types.ToolAnnotations(read_only_hint=name == "recall", open_world_hint=False),
+                )
+                for name, tool in TOOLS.items()
+            ]
+        )
+
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        said: list[str] = []
+        try:
+            store = Store(root or await _clients_project(context.session), warn=said.append, patience=10)
+            text, is_error = (
+                await anyio.to_thread.run_sync(call, store, params.name, params.arguments or {}),
+                False,
+            )
+        except (StoreError, OSError) as error:
+            text, is_error = one_line(str(error), 1000), True
+        text = "\n".join([text, *(one_line(warning, 300) for warning in list(dict.fromkeys(said))[:3])])
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=inert(text, keep="\n"))], is_error=is_error
+        )
+
+    async def run() -> None:
+        server: Server[Any] = Server(NAME, version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(run)
+
+
+async def _clients_project(session: Any) -> str:
+    folders = []
+    if session.client_capabilities and session.client_capabilities.roots is not None:
+        # Newer protocol versions drop roots, but most clients still speak an older one.
+        with warnings.catch_warnings(), anyio.move_on_after(10):
+            warnings.simplefilter("ignore")
+            try:
+                uris = [urlparse(str(root.uri)) for root in (await session.list_roots()).roots]
+                folders = [url2pathname(uri.path) for uri in uris if uri.scheme == "file"]
+            except MCPError:
+                folders = []
+    folders = folders or [os.environ[name] for name in ("CLAUDE_PROJECT_DIR",) if os.environ.get(name)]
+    roots = {choose_root(None, folder) for folder in folders if os.path.isdir(folder)}
+    if len(roots) > 1:
+        roots = {root for root in roots if Store(root).exists()}
+    if len(roots) != 1:
+        raise StoreError(
+            "This server cannot tell which project it serves, and will not guess. "
+            "Ask the user to run `gv-memory init --mcp`, or to start it as `gv-memory --root PROJECT mcp`."
+        )
+    return roots.pop()

@@ -1,0 +1,117 @@
+"""Rank entries by a query's words: BM25, with SQLite's FTS5 as tokenizer, stemmer and index."""
+
+from __future__ import annotations
+
+import math
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.recall.sources import texts
+from goodvibes_memory.recall.words import query_words, spaced, unaccented
+from goodvibes_memory.store.entries import PLACEHOLDER, Entry
+from goodvibes_memory.store.kinds import kind_named
+
+_UNSEARCHED = frozenset({"id", "kind", "date", "status", "pinned", "superseded_by", "fingerprint", "store"})
+_K1, _B = 1.2, 0.75  # BM25's usual constants
+_BODY = 0.6  # a word in the body, against one in the headline or the tags
+_PREFIX = 0.5  # `config` for `configuration`, or the reverse
+_ADJACENT = 0.3  # two of the query's words side by side
+_MIN_PREFIX = 4
+
+Places = dict[int, dict[tuple[str, int], float]]  # entry -> (column, offset) -> weight
+
+
+def fields(entry: Entry) -> tuple[str, str]:
+    """An entry's searchable text: its headline and tags, and all the rest."""
+    headline = kind_named(entry["kind"]).headline
+    head, body = [entry[headline]], []
+    for name, value in entry.items():
+        if name == "tags":
+            head += texts(value)
+        elif name not in _UNSEARCHED and name != headline and value != PLACEHOLDER:
+            body += [value] if type(value) is str else texts(value)
+    return " ".join(head), " ".join(body)
+
+
+def scores(entries: list[Entry], query: str) -> dict[int, float]:
+    """A score for the index of each entry that answers the query at all."""
+    index = _Index()
+    stems = index.stems(query_words(query))
+    if not stems or not entries:
+        return {}
+    documents = [tuple(map(unaccented, fields(entry))) for entry in entries]
+    # Indexing is the cost, so index only what could match. Stemming can change the last letters of a word.
+    clues = {
+        (stem.removesuffix("plusplus").removesuffix("sharp").rstrip("eil") or stem[0])[:_MIN_PREFIX] for stem in stems
+    }
+    index.add(
+        (number, spaced(head), spaced(body))
+        for number, (head, body) in enumerate(documents)
+        if any(map(f"{head} {body}".lower().__contains__, clues))
+    )
+    lengths = [len(head) + _BODY * len(body) for head, body in documents]
+    average = sum(lengths) / len(lengths) or 1
+    places = {stem: index.places(stem) for stem in stems}
+    rarity = {stem: _rarity(len(found), len(entries)) for stem, found in places.items()}
+    totals: dict[int, float] = defaultdict(float)
+    matched: dict[int, int] = defaultdict(int)
+    for stem, found in places.items():
+        for number, weights in found.items():
+            count = sum(weights.values())
+            totals[number] += (
+                rarity[stem] * count * (_K1 + 1) / (count + _K1 * (1 - _B + _B * lengths[number] / average))
+            )
+            matched[number] += 1
+    for first, second in pairwise(stems):
+        for number in places[first].keys() & places[second].keys():
+            if any((column, offset + 1) in places[second][number] for column, offset in places[first][number]):
+                totals[number] += _ADJACENT * min(rarity[first], rarity[second])
+    # One word in common is chance, when most of what was asked is nowhere in the memory.
+    absent = sum(not found for found in places.values())
+    is_chance = absent >= 2 and absent * 2 > len(places) and max(matched.values(), default=0) < 2
+    return {} if is_chance else totals
+
+
+def _rarity(found: int, total: int) -> float:
+    return math.log(1 + (total - found + 0.5) / (found + 0.5))
+
+
+class _Index:
+    def __init__(self) -> None:
+        self._db = sqlite3.connect(":memory:")
+        try:
+            for table in ("query", "entries"):
+                self._db.execute(
+                    f"CREATE VIRTUAL TABLE {table} USING fts5(head, body, content='', columnsize=0, "
+                    "tokenize='porter unicode61 remove_diacritics 0')"
+                )
+                self._db.execute(f"CREATE VIRTUAL TABLE {table}_words USING fts5vocab({table}, instance)")
+        except sqlite3.OperationalError:
+            raise StoreError(
+                "This Python's SQLite lacks FTS5, which search needs. Use another build of Python."
+            ) from None
+
+    def __del__(self) -> None:
+        self._db.close()
+
+    def stems(self, words: list[str]) -> list[str]:
+        self._db.execute("INSERT INTO query(rowid, head, body) VALUES (0, ?, '')", [" ".join(words)])
+        return [stem for (stem,) in self._db.execute("SELECT term FROM query_words ORDER BY offset")]
+
+    def add(self, rows: Iterable[tuple[int, str, str]]) -> None:
+        self._db.executemany("INSERT INTO entries(rowid, head, body) VALUES (?, ?, ?)", rows)
+
+    def places(self, stem: str) -> Places:
+        """Where a stem occurs, and where words that begin with it or are its beginning do."""
+        select = "SELECT term, doc, col, offset FROM entries_words WHERE term >= ? AND term <= ?"
+        is_open = stem.isalpha() and (len(stem) >= _MIN_PREFIX or not stem.isascii())
+        ranges = [(stem, stem + "\U0010ffff" * is_open)]
+        ranges += [(stem[:end], stem[:end]) for end in range(_MIN_PREFIX, min(len(stem), 20)) if is_open]
+        found: Places = defaultdict(dict)
+        for bounds in ranges:
+            for term, number, column, offset in self._db.execute(select, bounds):
+                found[number][column, offset] = (1 if term == stem else _PREFIX) * (1 if column == "head" else _BODY)
+        return found

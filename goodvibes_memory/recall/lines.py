@@ -1,0 +1,70 @@
+"""An entry in one line, and as many lines as fit a budget."""
+
+from __future__ import annotations
+
+import json
+
+from goodvibes_memory.quoting import block, one_line
+from goodvibes_memory.recall.sources import day, origin
+from goodvibes_memory.store.entries import fix_of, is_automatic, is_live
+from goodvibes_memory.store.kinds import kind_named
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    from goodvibes_memory.store.entries import Entry
+
+
+class Selection:
+    def __init__(self, entries: list[Entry], text: str) -> None:
+        self.entries = entries
+        self.text = text
+
+
+def marks(entry: Entry) -> list[str]:
+    found = {
+        f"from {origin(entry)}": origin(entry),
+        "pinned": entry.get("pinned") is True,
+        "resolved": entry.get("status") == "resolved",
+        "superseded": not is_live(entry),
+    }
+    return [mark for mark, applies in found.items() if applies]
+
+
+def title(entry: Entry) -> str:
+    text: str = entry[kind_named(entry["kind"]).headline]
+    if entry["kind"] != "preference":
+        return text
+    value = entry.get("value")
+    return f"{text} = {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+
+
+def line(entry: Entry) -> str:
+    kind = kind_named(entry["kind"])
+    label = ", ".join(filter(None, [kind.name, day(entry), *marks(entry)]))
+    parts = [one_line(title(entry), 200)]
+    detail = entry.get("notes" if kind.name == "preference" else kind.body)
+    fix = fix_of(entry) if kind.name == "failure" else None
+    if isinstance(detail, str) and not (fix and is_automatic(entry)):
+        parts.append(one_line(detail, 100 if fix else 160))
+    if fix:
+        parts.append(f"{'Did not help' if 'fix_did_not_help' in entry else 'Instead'}: {one_line(fix, 200)}")
+    return f"- [{one_line(entry['id'], 64)}] ({one_line(label, 120)}) {' | '.join(parts)}"
+
+
+def within(budget: int, entries: Iterable[Entry], footer: Callable[[int], str]) -> list[Entry]:
+    """The leading entries whose lines fit, together with the block and the footer for that many."""
+    chosen: list[Entry] = []
+    used = len(block([]))
+    for entry in entries:
+        used += len(line(entry)) + 1
+        if used + len(footer(len(chosen) + 1)) + 1 > budget:
+            break
+        chosen.append(entry)
+    return chosen
+
+
+def selection(entries: list[Entry], footer: str) -> Selection:
+    parts = [block([line(entry) for entry in entries]) if entries else "", footer]
+    return Selection(entries, "\n".join(filter(None, parts)))

@@ -1,0 +1,56 @@
+"""Prepare text and queries for SQLite's tokenizer, which knows nothing of code or of scripts without spaces."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+STOP_WORDS = frozenset(
+    "a about after all also am an and any are as at be been before being but by can could did do does doing for "
+    "from get gets had has have how i if in into is it its me my no not of on or our s should so some t than that "
+    "the their them then there these they this those to us was we were what when where whether which while who "
+    "whom whose why will with would you your".split()
+)
+_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]+"
+
+
+def unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    bare = re.sub("[\u0300-\u036f\ud800-\udfff]", "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).replace("ß", "ss")
+
+
+def spaced(text: str) -> str:
+    """Text whose searchable words all stand apart: `retryLimit` also as two, `C++` as one, CJK in pairs."""
+    if "++" in text or "#" in text:
+        text = re.sub(r"(?<=[A-Za-z])(?:\+\+|#(?!\w))", lambda match: "sharp" if match[0] == "#" else "plusplus", text)
+    if not text.isascii():
+        text = re.sub(_UNSPACED, _pairs, text)
+    if re.search(r"[a-z][A-Z]", text):
+        text = re.sub(r"\b(?=[A-Za-z]{0,30}[a-z][A-Z])[A-Za-z]+", _with_parts, text)
+    return text.replace("\0", " ")
+
+
+def query_words(query: str) -> list[str]:
+    """The words that carry a query's meaning. Inside a name such as `--no-verify`, every word does."""
+    chunks = unaccented(query[:2000]).replace("’", "'").split()
+    kept = [
+        chunk
+        for chunk in chunks
+        if not STOP_WORDS.issuperset(chunk.lower().strip('?.,!:;"()').replace("n't", "").split("'"))
+    ]
+    words = re.findall(r"[^\W_]+", spaced(" ".join(re.sub(r"'s\b", "", chunk) for chunk in kept or chunks)))
+    # The last character of a run of pairs is there for one-character queries; in a longer query it is noise.
+    return [word for before, word in zip(["", *words], words, strict=False) if word.isascii() or word != before[1:]][
+        :64
+    ]
+
+
+def _pairs(match: re.Match[str]) -> str:
+    run = match[0]
+    return f" {' '.join(run[at : at + 2] for at in range(len(run)))} "
+
+
+def _with_parts(match: re.Match[str]) -> str:
+    return match[0] + " " + re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", match[0])

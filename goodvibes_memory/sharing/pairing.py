@@ -1,0 +1,57 @@
+"""Tell which entries in two versions of a file are the same entry."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from goodvibes_memory.store.entries import Entry, content, derived_id, is_automatic, is_live, read_entry
+from goodvibes_memory.store.jsontext import canonical
+from goodvibes_memory.store.kinds import Kind
+
+
+def pair(kind: Kind, old: dict[int, Any], new: dict[int, Any], *, is_descendant: bool) -> dict[int, int]:
+    """Map places in `old` to places in `new`.
+
+    If `new` grew out of `old`, an entry may have been edited by hand. If both are additions made apart,
+    only what names the same thing is paired.
+    """
+    unchanged: dict[str, list[int]] = defaultdict(list)
+    for place, value in reversed(new.items()):
+        unchanged[repr(value)].append(place)
+    pairs = {place: found.pop() for place, value in old.items() if (found := unchanged.get(repr(value)))}
+    taken = set(pairs.values())
+    left = {place: entry for place, value in old.items() if place not in pairs and (entry := read_entry(kind, value))}
+    right = {place: entry for place, value in new.items() if place not in taken and (entry := read_entry(kind, value))}
+
+    def without(field: str) -> Callable[[Entry], Hashable]:
+        return lambda entry: canonical({**content(entry), field: None})
+
+    keys: list[Callable[[Entry], Hashable]] = [
+        canonical,
+        lambda entry: entry["id"],
+        lambda entry: _error_key(entry, is_descendant),
+    ]
+    if is_descendant:
+        keys += [lambda entry: derived_id(kind, entry), without(kind.headline), without("date")]
+    for key in keys:
+        mine, theirs = _unique(left, key), _unique(right, key)
+        for shared in mine.keys() & theirs.keys():
+            pairs[mine[shared]] = theirs[shared]
+            del left[mine[shared]], right[theirs[shared]]
+    return pairs
+
+
+def _error_key(entry: Entry, is_descendant: bool) -> Hashable:
+    """Two people's own accounts of one error are two entries. The hook's two records of it are one."""
+    if "fingerprint" in entry and (is_descendant or (is_automatic(entry) and is_live(entry))):
+        return str(entry["fingerprint"])
+    return None
+
+
+def _unique(entries: dict[int, Entry], key: Callable[[Entry], Hashable]) -> dict[Hashable, int]:
+    places: dict[Hashable, list[int]] = defaultdict(list)
+    for place, entry in entries.items():
+        places[key(entry)].append(place)
+    return {value: found[0] for value, found in places.items() if value is not None and len(found) == 1}

@@ -1,0 +1,142 @@
+"""`check --fix`: make a file whole and strict, keeping every value."""
+
+from __future__ import annotations
+
+import re
+import time
+from bisect import bisect_right
+from functools import cache
+from typing import Any
+
+from goodvibes_memory.errors import DamagedFileError
+from goodvibes_memory.sharing import conflicts
+from goodvibes_memory.sharing.history import recent_values
+from goodvibes_memory.sharing.salvage import Salvage
+from goodvibes_memory.store.check import as_stored, loose_forms
+from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.encoding import Decoded
+from goodvibes_memory.store.entries import field_names, read_fields
+from goodvibes_memory.store.hashing import short_hash
+from goodvibes_memory.store.jsontext import CONFLICT_MARKER, canonical, same
+from goodvibes_memory.store.kinds import Kind
+from goodvibes_memory.store.splice import dump
+from goodvibes_memory.store.state import STATE
+from goodvibes_memory.store.store import Store
+
+_BACKUPS = 40
+_MERGED = "merged both sides of the conflict (`git add` the file to go on)"
+
+
+def repair(store: Store, kind: Kind) -> list[str]:
+    """Returns what was done. Raises StoreError, with the file untouched, where only a person can decide."""
+    done: list[str] = []
+
+    def change(data: bytes) -> bytes:
+        done.clear()
+        repaired = _Repair(store, kind, done).run(data)
+        if repaired == data:
+            done.clear()
+        else:
+            name = (
+                f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{short_hash(repr(data), length=6)}-{kind.filename}"
+            )
+            store.state.write(data, "backups", name)
+            store.state.prune("backups", keep=_BACKUPS)
+            done.append(f"the file as it was is in {STATE}/backups/{name}")
+        return repaired
+
+    if store.data(kind):
+        store.rewrite(kind, change)
+    return done
+
+
+class _Repair:
+    def __init__(self, store: Store, kind: Kind, done: list[str]) -> None:
+        self.kind = kind
+        self.path = store.path(kind)
+        self.name = store.name(kind)
+        self.done = done
+
+    def run(self, data: bytes) -> bytes:
+        text = _text(data, self.name)
+        has_markers = re.search(CONFLICT_MARKER, text) is not None
+        versions = conflicts.stages(self.path)
+        # Without markers, git may have left just our side, as it does with a file that it takes for binary.
+        if (
+            versions
+            and (has_markers or data == versions[1].data)
+            and (merged := conflicts.from_stages(self.kind, text, versions))
+        ):
+            self.done.append(_MERGED)
+            return self._strict(Document(merged, self.name))
+        if has_markers:
+            self.done.append(_MERGED)
+            return self._afresh(*conflicts.from_text(self.kind, text, self.name, versions[0] if versions else None))
+        try:
+            return self._strict(Document(data, self.name))
+        except DamagedFileError:
+            salvage = Salvage(self.kind, text, self.name, cache(lambda: recent_values(self.path)))
+        self.done += salvage.repairs or ["mended its commas, brackets or repeated keys"]
+        return self._afresh(salvage.values, salvage.comments)
+
+    def _strict(self, document: Document) -> bytes:
+        if forms := loose_forms(document):
+            self.done.append(f"rewrote it as plain UTF-8 JSON, since {'; '.join(forms)}")
+            ends = [end for _, _, end in document.spans()]
+            comments = [(bisect_right(ends, position), text) for position, text in document.source.comments()]
+            comments += [(0, f"{key}: {canonical(value)}") for key, value in document.extras().items()]
+            return self._afresh(document.values, comments)
+        items = self._tidied(document.values)
+        return document.data if same([value for _, value in items], document.values) else document.with_values(items)
+
+    def _afresh(self, values: list[Any], comments: list[tuple[int, str]]) -> bytes:
+        items = [(place, dict(value) if isinstance(value, dict) else value) for place, value in self._tidied(values)]
+        entries = [(place, value) for place, value in items if isinstance(value, dict)]
+        places = [place for place, _ in entries]
+        for place, comment in comments if entries else ():
+            entry = entries[max(0, bisect_right(places, place) - 1)][1]
+            own = entry.get("comments", [])
+            words = re.sub(r"^(?://|#|/\*)|\*/$", "", comment).strip()
+            entry["comments"] = [*(own if isinstance(own, list) else [own]), words]
+        if comments:
+            where = (
+                'a "comments" field of the nearest entry' if entries else "the backup, as there is no entry to hold it"
+            )
+            self.done.append(f"kept the text that stood outside the entries in {where}")
+        data = (dump([value for _, value in items]) + "\n").encode()
+        return Document(data, self.name).data  # nothing is written that does not read back
+
+    def _tidied(self, values: list[Any]) -> list[tuple[int, Any]]:
+        kept: dict[str, tuple[int, Any]] = {}
+        for place, value in enumerate(values):
+            tidy = _upgraded(self.kind, value) if isinstance(value, dict) else value
+            if value is not None:
+                kept.setdefault(canonical(tidy), (place, tidy))
+        counts = {
+            "removed empty values (null)": values.count(None),
+            "removed exact duplicates": len(values) - values.count(None) - len(kept),
+            "rewrote entries in today's shape": sum(not same(tidy, values[place]) for place, tidy in kept.values()),
+        }
+        self.done += [f"{what}: {count}" for what, count in counts.items() if count]
+        return list(kept.values())
+
+
+def _text(data: bytes, name: str) -> str:
+    try:
+        return Decoded(data, name).text
+    except DamagedFileError:  # UTF-16, cut off inside a character
+        return Decoded(data[: (len(data) - 1) // 4 * 4], name).text
+
+
+def _upgraded(kind: Kind, stored: dict[str, Any]) -> dict[str, Any]:
+    """Today's shape. Where that says less, as with a time of day, the original stays beside it."""
+    fields = read_fields(kind, stored)
+    upgraded = as_stored(fields)
+    for name, value in zip(field_names(kind, tuple(stored)), stored.values(), strict=True):
+        if name in ("date", "status") and name in fields and str(value).strip().lower() != str(fields[name]).lower():
+            key = f"original_{name}"
+            while key in upgraded:
+                key += "_"
+            upgraded[key] = value
+    # One pass can uncover another name, as when an empty "title" stood beside a "what".
+    return upgraded if same(upgraded, stored) else _upgraded(kind, upgraded)

@@ -1,0 +1,192 @@
+"""Read what can be read for certain from a damaged file: missing commas, fused entries, a cut-off end."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.quoting import one_line
+from goodvibes_memory.store.entries import Entry, field_names, read_entry
+from goodvibes_memory.store.jsontext import COMMENT, MAX_DEPTH, canonical
+from goodvibes_memory.store.kinds import Kind
+from goodvibes_memory.store.schema import entry_schema
+
+_TOKEN = rf'(?P<comment>{COMMENT})|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[\[\]{{}},:]|[^\s\[\]{{}},:"]+'
+
+
+class _CutOffError(Exception):
+    pass
+
+
+class _Member(NamedTuple):
+    key: str
+    value: Any
+    has_comma: bool
+
+
+class Salvage:
+    """Raises StoreError where going on would be a guess."""
+
+    def __init__(self, kind: Kind, text: str, name: str, earlier: Callable[[], list[Any]] = list) -> None:
+        self.kind = kind
+        self.values: list[Any] = []
+        self.comments: list[tuple[int, str]] = []  # each with the index of the value that it stood at
+        self.repairs: list[str] = []
+        self._text = text.rstrip("\0\x1a \t\r\n")
+        self._name = name
+        self._earlier = earlier  # values from the file's history
+        self._tokens = list(re.finditer(_TOKEN, self._text))
+        self._at = 0
+        self._is_inside_entry = False
+        try:
+            self._read_top()
+        except _CutOffError:
+            lost = "; what there was of the next is in the backup" if self._is_inside_entry else ""
+            self.repairs.append(f"saved the {len(self.values)} whole entries before the cut{lost}")
+
+    def _read_top(self) -> None:
+        is_wrapped = self._peek() == "{" and self._peek(1).lower() in (f'"{self.kind.plural}"', '"entries"')
+        self._at += 3 * is_wrapped
+        is_open = False
+        while token := self._peek():
+            if token == "{":
+                self._is_inside_entry = True
+                self.values += self._entries(self._members(1))
+                self._is_inside_entry = False
+            elif token in "[]," or (token == "}" and is_wrapped):
+                is_open = token == "[" or (is_open and token == ",")
+                self._at += 1
+            elif self._peek(1) == ":" and is_wrapped and not is_open:
+                self._at += 2
+                self.comments.append((0, f"{json.loads(token)}: {canonical(self._value(1))}"))
+            elif is_open and self._peek(1) != ":":
+                self.values.append(self._value(1))
+            else:
+                raise self._stuck(f"cannot tell what {one_line(token, 30)} belongs to")
+        if is_open:
+            raise _CutOffError
+
+    def _peek(self, ahead: int = 0) -> str:
+        while self._at < len(self._tokens) and self._tokens[self._at]["comment"]:
+            self.comments.append((len(self.values), self._tokens[self._at][0]))
+            self._at += 1
+        return self._tokens[self._at + ahead][0] if self._at + ahead < len(self._tokens) else ""
+
+    def _members(self, depth: int) -> list[_Member]:
+        members = []
+        self._at += 1
+        while (token := self._peek()) != "}":
+            if not self._peek(1):
+                raise _CutOffError
+            if not token.startswith('"') or self._peek(1) != ":":
+                raise self._stuck("expected a key in double quotes")
+            key = self._value(depth)
+            self._at += 1
+            value = self._value(depth)
+            members.append(_Member(key, value, self._peek() == ","))
+            while self._peek() == ",":
+                self._at += 1
+        self._at += 1
+        return members
+
+    def _value(self, depth: int) -> Any:
+        token = self._peek()
+        if depth >= MAX_DEPTH - 1 and token in ("[", "{"):
+            raise self._stuck(f"nested more than {MAX_DEPTH} deep")
+        if token == "{":
+            return self._whole(self._members(depth + 1))
+        if token == "[":
+            items = []
+            self._at += 1
+            # A key inside a list is where a merge took away the list's last line.
+            while (token := self._peek()) != "]" and self._peek(1) != ":":
+                if token == ",":
+                    self._at += 1
+                else:
+                    items.append(self._value(depth + 1))
+            self._at += token == "]"
+            return items
+        try:
+            value = json.loads(token, strict=False)
+            json.dumps(value, allow_nan=False)
+        except ValueError:
+            if self._peek(1) or token in ("]", "}"):
+                raise self._stuck(f"cannot read {one_line(token, 30)}") from None
+            raise _CutOffError from None
+        self._at += 1
+        return value
+
+    def _whole(self, members: list[_Member]) -> Entry:
+        value: Entry = {}
+        for key, item, _ in members:
+            if canonical(value.setdefault(key, item)) != canonical(item):
+                raise self._stuck(
+                    f'an object has two values for "{one_line(key, 30)}", and only you know which is right'
+                )
+        return value
+
+    def _entries(self, members: list[_Member]) -> list[Entry]:
+        counts = Counter(member.key for member in members)
+        names = dict(zip(counts, field_names(self.kind, tuple(counts)), strict=True))
+        headlines = [member for member in members if names[member.key] == self.kind.headline]
+        if len({canonical(member.value) for member in headlines}) < 2:
+            return [self._whole(members)]
+        parts = self._as_committed(members, headlines)
+        if not parts:
+            required = {key for key, name in names.items() if name in entry_schema(self.kind)["required"]}
+            parts = [self._whole(part) for part in _split(members, counts, len(headlines), required)]
+        titles = ", ".join(f'"{one_line(str(member.value), 40)}"' for member in headlines)
+        self.repairs.append(f"split one fused object into {titles}")
+        return parts
+
+    def _as_committed(self, members: list[_Member], headlines: list[_Member]) -> list[Entry]:
+        """The fused entries as git last saw them apart, if that accounts for every line."""
+        parts: list[Entry] = []
+        for key, headline, _ in headlines:
+            found = (value for value in self._earlier() if read_entry(self.kind, value) and value.get(key) == headline)
+            parts.append(next(found, {}))
+        is_covered = all(any(_holds(part.get(key), value) for part in parts) for key, value, _ in members)
+        keys = {member.key for member in members}
+        return parts if is_covered and all(part and part.keys() <= keys for part in parts) else []
+
+    def _stuck(self, why: str) -> StoreError:
+        position = self._tokens[min(self._at, len(self._tokens) - 1)].start()
+        line = self._text.count("\n", 0, position) + 1
+        return StoreError(f"{self._name}:{line}: {why}. Mend it by hand, then run this again.")
+
+
+def _holds(whole: Any, part: Any) -> bool:
+    return bool(whole == part or (isinstance(whole, list) and isinstance(part, list) and whole[: len(part)] == part))
+
+
+def _split(members: list[_Member], counts: Counter[str], size: int, required: set[str]) -> list[list[_Member]]:
+    """Undo a merge by lines, which writes the lines that differ once a side, and those in common once in all."""
+    seen: Counter[str] = Counter()
+    owners: list[int | None] = []
+    for member in members:
+        owners.append(seen[member.key] if counts[member.key] == size else None)
+        seen[member.key] += 1
+    # Only an object's last line lacks a comma. Where one ended like that, it shares none of the lines to come.
+    ends = [at for at, member in enumerate(members[:-1]) if not member.has_comma and not isinstance(member.value, list)]
+    known = [
+        (-1, -1),
+        *((at, owner) for at, owner in enumerate(owners) if owner is not None),
+        (len(members), -1),
+    ]
+    parts: list[list[_Member]] = [[] for _ in range(size)]
+    for (start, before), (end, after) in pairwise(known):
+        if start >= 0:
+            parts[before].append(members[start])
+        for at in range(start + 1, end):
+            key = members[at].key
+            is_common = before < 0 or (after < before and not (after < 0 and ends))
+            is_shared = counts[key] == 1 and (key in required or (is_common and key not in ("id", "fingerprint")))
+            owner = after if before < 0 or (after > before and any(start <= stop < at for stop in ends)) else before
+            for part in parts if is_shared else [parts[owner]]:
+                part.append(members[at])
+    return parts

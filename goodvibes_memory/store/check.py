@@ -1,0 +1,111 @@
+"""What is wrong or unusual in one file, by line and field."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from goodvibes_memory.errors import DamagedFileError, StoreError
+from goodvibes_memory.store import schema
+from goodvibes_memory.store.dates import is_ambiguous
+from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.entries import Entry, field_names, read_fields, stored_key
+from goodvibes_memory.store.jsontext import canonical, same
+from goodvibes_memory.store.kinds import PREFERENCE, Kind
+from goodvibes_memory.store.redact import redact, redact_value
+from goodvibes_memory.store.store import Store
+
+_FIX = "`gv-memory check --fix` rewrites it"
+
+
+class Finding(NamedTuple):
+    """An `error` fails `check`; a `warning` is a form that reads fine; a `note` is advice about content."""
+
+    level: str
+    file: str
+    line: int
+    field: str | None
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.level}: {self.message}"
+
+
+def check_file(store: Store, kind: Kind) -> list[Finding]:
+    name = store.name(kind)
+    try:
+        document = store.document(kind)
+    except DamagedFileError as error:
+        advice = "Mend it there, or run `gv-memory check --fix`"
+        return [Finding("error", name, error.line, None, f"{error.cause}, at column {error.column}. {advice}.")]
+    except StoreError as error:
+        return [Finding("error", name, 1, None, str(error))]
+    findings = [Finding("warning", name, 1, None, f"{form}; {_FIX}.") for form in loose_forms(document)]
+    text = document.source.text
+    for position, comment in document.source.comments():
+        if redact(comment) != comment:
+            line = text.count("\n", 0, position) + 1
+            findings.append(Finding("error", name, line, None, "a comment seems to hold a secret. Remove it."))
+    seen: set[str] = set()
+    for stored, (line, start) in zip(document.values, document.lines(), strict=True):
+        found = list(_entry_findings(kind, stored))
+        if (key := canonical(stored)) in seen:
+            found.append(("warning", None, "an exact duplicate; `gv-memory check --fix` removes it."))
+        seen.add(key)
+        places = {}
+        if found and isinstance(stored, dict):
+            places = dict(zip(field_names(kind, tuple(stored)), document.source.items(start)[0], strict=True))
+        for level, field, message in found:
+            offset = text.count("\n", start, places[field][0]) if field in places else 0
+            findings.append(Finding(level, name, line + offset, field, message))
+    return findings
+
+
+def loose_forms(document: Document) -> list[str]:
+    decoded = document.decoded
+    forms = {
+        "has no array yet": document.data and (document.is_blank or document.source.value == {}),
+        f"is saved as {decoded.codec.upper()}": decoded.codec != "utf-8",
+        "has a byte-order mark": decoded.bom and decoded.codec == "utf-8",
+        "has bytes that are not UTF-8, read as Windows-1252": decoded.has_legacy_bytes,
+        "has comments, trailing commas or unescaped control characters": document.source.is_loose,
+        "wraps its array in an object": document.wrapper,
+    }
+    return [f"the file {form}" for form, applies in forms.items() if applies]
+
+
+def as_stored(fields: Entry) -> Entry:
+    return {stored_key(name): value for name, value in fields.items()}
+
+
+def _entry_findings(kind: Kind, stored: Any) -> Iterator[tuple[str, str | None, str]]:
+    if not isinstance(stored, dict):
+        yield "error", None, f"{canonical(stored)[:40]} is not an entry. Remove it, or make it an object."
+        return
+    fields = read_fields(kind, stored)
+    for field, fault in schema.faults(kind, fields).items():
+        if field == "date" and is_ambiguous(str(fields.get("date"))):
+            yield (
+                "warning",
+                field,
+                f'"date" {fields["date"]} is ambiguous: day or month first? Write it YYYY-MM-DD.',
+            )
+        else:
+            yield "error", field, f'"{field}" {fault}.'
+    for field, value in fields.items():
+        label = str(fields.get("key")) if kind is PREFERENCE and field == "value" else field
+        if redact_value(value, label) != value:
+            yield (
+                "error",
+                field,
+                f'"{field}" seems to hold a secret. Replace it with a <placeholder>, and revoke it.',
+            )
+    tidy = as_stored(fields)
+    if not same(tidy, stored):
+        keys = [
+            key
+            for key in {**stored, **tidy}
+            if key not in stored or key not in tidy or not same(stored[key], tidy[key])
+        ]
+        keys = [key for key in keys if key in stored] or keys
+        yield "warning", keys[0], f"an earlier or loose form of {', '.join(map(canonical, keys))}; {_FIX}."

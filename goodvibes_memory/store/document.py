@@ -1,0 +1,76 @@
+"""One memory file as it was written: its values, where they stand, and how to put new ones in."""
+
+from __future__ import annotations
+
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.store.encoding import Decoded
+from goodvibes_memory.store.jsontext import JsonText, is_blank
+from goodvibes_memory.store.kinds import KINDS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+_WRAPPERS = {"entries", *(kind.plural for kind in KINDS)}
+
+
+class Document:
+    """Raises DamagedFileError unless every value in the file can be read."""
+
+    def __init__(self, data: bytes, name: str) -> None:
+        self.data = data
+        self.name = name
+        self.decoded = Decoded(data, name)
+        self.is_blank = is_blank(self.decoded.text)
+        self._filler = ("\n[]\n" if self.decoded.text.strip() else "[]\n") if self.is_blank else ""
+        self.source = JsonText(self.decoded.text + self._filler, name)
+        self.wrapper = self._find_wrapper()
+        top = self.source.value
+        self.values: list[Any] = top[self.wrapper] if self.wrapper else top or []
+
+    def _find_wrapper(self) -> str | None:
+        top = self.source.value
+        if isinstance(top, list) or top == {}:
+            return None
+        members = top.items() if isinstance(top, dict) else ()
+        keys: list[str] = [key for key, value in members if key.lower() in _WRAPPERS and isinstance(value, list)]
+        if len(keys) != 1:
+            self.source.fail(self.source.start, "expected one array of entries, in [ and ]")
+        return keys[0]
+
+    def extras(self) -> dict[str, Any]:
+        """What stands beside the array in a wrapped file."""
+        return {key: value for key, value in self.source.value.items() if key != self.wrapper} if self.wrapper else {}
+
+    def spans(self) -> list[tuple[int, int, int]]:
+        start = self.source.start
+        if self.wrapper:
+            start = self.source.items(start)[0][list(self.source.value).index(self.wrapper)][1]
+        return self.source.items(start)[0]
+
+    def lines(self) -> list[tuple[int, int]]:
+        """Each value's line and position."""
+        found, line, counted = [], 1, 0
+        for start, _, _ in self.spans():
+            line += self.source.text.count("\n", counted, start)
+            counted = start
+            found.append((line, start))
+        return found
+
+    def with_values(self, items: Sequence[tuple[int | None, Any]], extras: dict[str, Any] | None = None) -> bytes:
+        """The file with these values, each paired with the index of the value that it continues."""
+        from goodvibes_memory.store.splice import Traced, splice
+
+        values = Traced(items)
+        top: Any = values
+        if self.wrapper:
+            top = {**self.source.value, **(extras or {}), self.wrapper: values}
+        source = self.source
+        if self.decoded.has_legacy_bytes:
+            source = source.respelled(self.decoded.exact + self._filler)
+        data = self.decoded.encode(splice(source, top, ascii_only=self.decoded.has_legacy_bytes))
+        # Whatever the splice did, nothing is written unless it reads back as intended.
+        if Document(data, self.name).values != values:
+            raise StoreError(f"{self.name} could not be changed safely. Run `gv-memory check --fix`, then try again.")
+        return data

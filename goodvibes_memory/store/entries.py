@@ -1,0 +1,175 @@
+"""Stored values read as entries: today's field names, tidy values, an `id` and a `kind`."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from goodvibes_memory.store.dates import iso_date
+from goodvibes_memory.store.hashing import short_hash
+from goodvibes_memory.store.jsontext import canonical, same
+from goodvibes_memory.store.kinds import LIST_FIELDS, Kind, kind_named
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any, TypeAlias
+
+Entry: TypeAlias = "dict[str, Any]"
+
+ID_LENGTH = 8
+PLACEHOLDER = "Manual intervention required"
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@lru_cache(maxsize=256)
+def field_names(kind: Kind, keys: tuple[str, ...]) -> tuple[str, ...]:
+    """The name under which each stored key is read. No two keys get the same name."""
+    folded = {key: _fold(key) for key in keys}
+    earlier = dict(kind.earlier)
+    if "title" in folded.values():
+        earlier.pop("scope", None)  # too common a word to claim outside the earlier shape
+    # An entry's own "kind" steps aside for ours.
+    names = {key: f"_{key}" if key.lstrip("_") == "kind" else key for key in keys}
+    taken = set(keys)
+    for table in ({name: name for name in kind.fields}, earlier):
+        known = {_fold(spelling): name for spelling, name in table.items()}
+        for key in keys:
+            name = known.get(folded[key])
+            if name and name not in taken:
+                names[key] = name
+                taken.add(name)
+    return tuple(names.values())
+
+
+def stored_key(name: str) -> str:
+    return name[1:] if name != "kind" and name.lstrip("_") == "kind" else name
+
+
+def read_fields(kind: Kind, stored: Entry) -> Entry:
+    """A copy of a stored object as its clean twin would be written."""
+    fields = {}
+    for name, value in zip(field_names(kind, tuple(stored)), stored.values(), strict=True):
+        if name == "value" or name not in kind.fields:
+            fields[name] = _copy(value)
+        elif value is not None and value != "":
+            tidy = _TIDY.get(name)
+            fields[name] = tidy(value) if tidy else value if type(value) is str else _as_text(value)
+    # Earlier patterns had their date only in the id.
+    if "date" not in fields and (day := re.search(r"_(20\d{6})_", str(fields.get("id")))):
+        fields["date"] = iso_date(day[1])
+    return fields
+
+
+def with_fields(kind: Kind, stored: Entry, fields: Entry) -> Entry:
+    """A stored object changed so that it reads as `fields`. Its keys, and what is unchanged, keep their spelling."""
+    before = read_fields(kind, stored)
+    keys = dict(zip(field_names(kind, tuple(stored)), stored, strict=True))
+    changed = {key: stored[key] for name, key in keys.items() if name in fields or name not in before}
+    for name, value in fields.items():
+        if name not in before or not same(value, before[name]):
+            changed[keys.get(name, stored_key(name))] = value
+    return changed
+
+
+def read_entry(kind: Kind, stored: Any) -> Entry | None:
+    """None for a value that is no entry: not an object, or without a headline."""
+    if not isinstance(stored, dict):
+        return None
+    entry = read_fields(kind, stored)
+    if not isinstance(entry.get(kind.headline), str):
+        return None
+    if not isinstance(entry.get("id"), str):
+        entry["id"] = derived_id(kind, entry)
+    entry["kind"] = kind.name
+    return entry
+
+
+def read_entries(kind: Kind, values: Iterable[Any]) -> list[Entry | None]:
+    entries = [read_entry(kind, stored) for stored in values]
+    first: dict[str, Entry] = {}
+    clashing = {}
+    for entry in filter(None, entries):
+        other = first.setdefault(entry["id"], entry)
+        if other is not entry:
+            clashing.update({id(entry): entry, id(other): other})
+    for entry in clashing.values():
+        entry["id"] = long_id(entry)
+    return entries
+
+
+def derived_id(kind: Kind, entry: Entry) -> str:
+    return short_hash(kind.name, str(entry.get(kind.headline)), str(entry.get("date", "")), length=ID_LENGTH)
+
+
+def long_id(entry: Entry) -> str:
+    """Tells apart entries with one id by their content, so that file order does not matter."""
+    return f"{entry['id']}-{short_hash(canonical(content(entry)), length=6)}"
+
+
+def content(entry: Entry) -> Entry:
+    return {name: value for name, value in entry.items() if name not in ("id", "kind")}
+
+
+def headline(entry: Entry) -> str:
+    text: str = entry[kind_named(entry["kind"]).headline]
+    return text
+
+
+def strings(entry: Entry, field: str) -> list[str]:
+    """The texts in a list field, whatever else a hand put there."""
+    value = entry.get(field)
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def is_live(entry: Entry) -> bool:
+    return bool(entry["status"] != "superseded" if "status" in entry else "superseded_by" not in entry)
+
+
+def fix_of(entry: Entry) -> str | None:
+    suggestion = entry.get("suggestion")
+    return suggestion if isinstance(suggestion, str) and suggestion != PLACEHOLDER else None
+
+
+def is_automatic(entry: Entry) -> bool:
+    """Whether a hook wrote this failure's reason: ours, or the GoodVibes plugin's."""
+    pattern = (
+        r"(?:Exhausted \d+ attempts across \d+ phases|Same failure recurred \d+ times within 24h|Failed \d+ times)"
+    )
+    return re.fullmatch(pattern, str(entry.get("reason"))) is not None
+
+
+def _fold(key: str) -> str:
+    return key.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def _copy(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_copy(item) for item in value]
+    return {key: _copy(item) for key, item in value.items()} if isinstance(value, dict) else value
+
+
+def _as_text(value: Any) -> Any:
+    return value if type(value) is str else str(value) if type(value) in (int, float) else _copy(value)
+
+
+def _as_list(value: Any) -> Any:
+    return [_as_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
+
+
+def _as_date(value: Any) -> Any:
+    return iso_date(str(value)) if type(value) in (str, int) else _copy(value)
+
+
+def _as_status(value: Any) -> Any:
+    word = str(value).strip().lower()
+    return (
+        "superseded" if word == "deprecated" else word if word in ("active", "superseded", "resolved") else _copy(value)
+    )
+
+
+def _as_flag(value: Any) -> Any:
+    return _TRUTH.get(str(value).strip().lower(), _copy(value))
+
+
+_TIDY = {"date": _as_date, "status": _as_status, "pinned": _as_flag, **dict.fromkeys(LIST_FIELDS, _as_list)}

@@ -1,0 +1,163 @@
+"""JSON as people type it. Comments and trailing commas are blanked out, and the standard parser does the rest.
+
+Blanking keeps every character's position, so errors and edits apply to the text as it was written.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+
+from goodvibes_memory.errors import DamagedFileError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+MAX_DEPTH = 64
+# An unclosed string or comment matches to the end, so that no text is scanned twice.
+STRING = r'"[^"\\]*(?:\\[\s\S][^"\\]*)*"?'
+COMMENT = r"(?://|#)[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)"
+CONFLICT_MARKER = r"(?m)^(?:<{7,}|>{7,})(?: |\r?$)"
+
+
+class JsonText:
+    """A parsed text that can say where each of its values stands."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self.text = text
+        self.name = name
+        self.uncommented = self.plain = text
+        self.is_loose = False
+        try:
+            self.value = _parse(text, strict=True)
+        except (ValueError, RecursionError):
+            self.is_loose = True
+            self.uncommented = re.sub(f"{STRING}|{COMMENT}", _blank, text)
+            self.plain = re.sub(STRING + r"|,(?=\s*[\]}])", _blank, self.uncommented)
+            self.value = self._parse_loose()
+        self.start = self._skip(0)
+
+    def items(self, start: int) -> tuple[list[tuple[int, int, int]], int]:
+        """The (start, value's start, end) of each item in the container at `start`, and its closing bracket."""
+        decode = json.JSONDecoder(strict=False).raw_decode
+        spans = []
+        position = self._skip(start + 1)
+        while self.plain[position] not in "]}":
+            value = self._skip(decode(self.plain, position)[1]) if self.plain[start] == "{" else position
+            end = decode(self.plain, value)[1]
+            spans.append((position, value, end))
+            position = self._skip(end)
+        return spans, position
+
+    def comments(self) -> list[tuple[int, str]]:
+        tokens = re.finditer(f"{STRING}|{COMMENT}", self.text) if self.uncommented != self.text else ()
+        return [(token.start(), token[0]) for token in tokens if token[0][0] != '"']
+
+    def respelled(self, text: str) -> JsonText:
+        """The same values over another text of the same length."""
+        import copy
+
+        twin = copy.copy(self)
+        twin.text = text
+        return twin
+
+    def fail(self, position: int, cause: str) -> NoReturn:
+        column = position - self.text.rfind("\n", 0, position)
+        raise DamagedFileError(self.name, self.text.count("\n", 0, position) + 1, column, cause) from None
+
+    def _skip(self, position: int) -> int:
+        while self.plain[position] in " \t\r\n,:":
+            position += 1
+        return position
+
+    def _parse_loose(self) -> Any:
+        try:
+            return _parse(self.plain, strict=False)
+        except json.JSONDecodeError as error:
+            if marker := re.search(CONFLICT_MARKER, self.text):
+                self.fail(marker.start(), "git conflict markers")
+            if error.pos >= len(self.plain.rstrip()) or error.msg.startswith("Unterminated"):
+                self.fail(error.pos, "the file is cut off, or a quote or bracket is never closed")
+            self.fail(error.pos, f"not valid JSON ({error.msg.removesuffix(' at')})")
+        except (ValueError, RecursionError):
+            self.fail(*_locate_refusal(self.plain))
+
+
+def is_blank(text: str) -> bool:
+    """Whether there is nothing but space and comments."""
+    text = text.strip()
+    return not text or (text[0] in "/#" and not re.sub(COMMENT, _blank, text).strip())
+
+
+def canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
+
+
+def same(a: Any, b: Any) -> bool:
+    """Equality as JSON sees it: to Python, `true` equals `1`."""
+    return a is b or (a == b and (repr(a) == repr(b) or canonical(a) == canonical(b)))
+
+
+def is_deeper_than(limit: int, value: Any) -> bool:
+    level: list[Any] = [[value]]
+    for _ in range(limit + 1):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if type(child) is not str and isinstance(child, (dict, list))
+        ]
+        if not level:
+            return False
+    return True
+
+
+def _blank(token: re.Match[str]) -> str:
+    text = token[0]
+    is_unclosed = text.startswith("/*") and not text[2:].endswith("*/")
+    return text if text[0] == '"' or is_unclosed else " " * len(text)
+
+
+def _parse(text: str, *, strict: bool) -> Any:
+    value = json.loads(text, strict=strict, object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite)
+    if is_deeper_than(MAX_DEPTH, value):
+        raise ValueError("too deep")
+    return value
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        raise ValueError("repeated key")
+    return value
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if number - number != 0:
+        raise ValueError("not a finite number")
+    return number
+
+
+def _locate_refusal(text: str) -> tuple[int, str]:
+    """Find what `_parse` refused: the parser gives no position for faults that its hooks raise."""
+    open_keys: list[set[str]] = []
+    for token in re.finditer(rf"({STRING})(\s*:)?|[\[\]{{}}]|[-+.\w]+", text):
+        if token[0] in "[{":
+            open_keys.append(set())
+            if len(open_keys) > MAX_DEPTH:
+                return token.start(), f"nested more than {MAX_DEPTH} deep"
+        elif token[0] in "]}":
+            open_keys.pop()
+        elif token[2]:
+            key = json.loads(token[1], strict=False)
+            if key in open_keys[-1]:
+                return token.start(), f"the key {key!a} is repeated, as when a merge fuses two entries"
+            open_keys[-1].add(key)
+        elif not token[1]:
+            try:
+                json.loads(token[0], parse_float=_finite, parse_constant=_finite)
+            except ValueError:
+                return token.start(), f"{token[0][:20]} is not a number that JSON can hold"
+    return 0, "not valid JSON"

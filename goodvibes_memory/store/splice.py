@@ -1,0 +1,159 @@
+"""Turn a JSON text into one with a new value, keeping the bytes of every part that did not change."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from goodvibes_memory.store.jsontext import JsonText, canonical, same
+
+
+class Traced(list[Any]):
+    """A new list that knows which item of the old list each of its items continues (None: a new item)."""
+
+    def __init__(self, items: Sequence[tuple[int | None, Any]]) -> None:
+        super().__init__(value for _, value in items)
+        self.origins = [origin for origin, _ in items]
+
+
+def dump(value: Any, *, indent: str | None = "  ", ascii_only: bool = False) -> str:
+    text = json.dumps(value, indent=indent, ensure_ascii=ascii_only, allow_nan=False)
+    return text.encode("utf-8", "backslashreplace").decode()  # a lone surrogate becomes its JSON escape
+
+
+def splice(source: JsonText, new: Any, *, ascii_only: bool = False, keep_trailing_comma: bool = False) -> str:
+    splicer = _Splicer(source, ascii_only, keep_trailing_comma)
+    end = len(source.plain.rstrip())
+    return source.text[: source.start] + splicer.value(source.start, end, source.value, new, "") + source.text[end:]
+
+
+def _origins(old: Any, new: Any) -> list[int | None]:
+    if isinstance(new, Traced):
+        return new.origins
+    places: dict[str, list[int]] = defaultdict(list)
+    for index, item in reversed(list(enumerate(old))):  # of a dict, the items are its keys
+        places[canonical(item)].append(index)
+    return [found.pop() if (found := places[canonical(item)]) else None for item in new]
+
+
+class _Splicer:
+    def __init__(self, source: JsonText, ascii_only: bool, keep_trailing_comma: bool) -> None:
+        self.source = source
+        self.ascii_only = ascii_only
+        self.keep_trailing_comma = keep_trailing_comma
+        line_end = re.search(r"\r\n|\n|\r", source.text)
+        self.newline = line_end[0] if line_end else "\n"
+        first_indent = re.search(r'[\r\n]([ \t]+)["{]', source.text)
+        self.unit = first_indent[1] if first_indent else "  "
+
+    def value(self, start: int, end: int, old: Any, new: Any, indent: str | None) -> str:
+        """The new text of one value. `indent` is that of its line, or None if it must stay on one line."""
+        if same(old, new) and not isinstance(new, Traced):
+            return self.source.text[start:end]
+        if any(isinstance(old, container) and isinstance(new, container) for container in (list, dict)):
+            return self._container(start, old, new, indent)
+        return self._fresh(new, indent)
+
+    def _fresh(self, value: Any, indent: str | None) -> str:
+        text = dump(value, indent=None if indent is None else self.unit, ascii_only=self.ascii_only)
+        return text.replace("\n", self.newline + (indent or ""))
+
+    def _container(self, start: int, old: Any, new: Any, indent: str | None) -> str:
+        text = self.source.text
+        spans, close = self.source.items(start)
+        # Gap n is the text before item n; the last gap is before the closing bracket.
+        gaps = list(zip([start + 1, *(end for _, _, end in spans)], [*(s for s, _, _ in spans), close], strict=True))
+        lead, inner = self._style(spans, gaps, indent, is_list=isinstance(old, list))
+        olds = list(old.values()) if isinstance(old, dict) else old
+        items: list[tuple[int | None, str]] = []
+        for origin, item in zip(_origins(old, new), new, strict=True):
+            value = new[item] if isinstance(new, dict) else item
+            if origin is None:
+                key = f"{self._fresh(item, None)}: " if isinstance(new, dict) else ""
+                items.append((None, key + self._fresh(value, inner)))
+            else:
+                first, middle, end = spans[origin]
+                items.append((origin, text[first:middle] + self.value(middle, end, olds[origin], value, inner)))
+        end_lead = self.newline + indent if not spans and indent is not None else None
+        return text[start] + self._join(items, gaps, lead, end_lead) + text[close]
+
+    def _style(
+        self,
+        spans: list[tuple[int, int, int]],
+        gaps: list[tuple[int, int]],
+        indent: str | None,
+        *,
+        is_list: bool,
+    ) -> tuple[str, str | None]:
+        """What stands before a new item, and its indent: both as for the last item."""
+        if not spans:
+            return (" ", None) if indent is None else (self.newline + indent + self.unit, indent + self.unit)
+        *before, line = re.split(r"[\r\n]", self.source.text[slice(*gaps[-2])])
+        if not before:
+            return " ", None
+        inner = line[: len(line) - len(line.lstrip(" \t"))]
+        last = self.source.text[spans[-1][0] : spans[-1][2]]
+        one_a_line = is_list and last[0] == "{" and last != "{}" and self.newline not in last
+        return self.newline + inner, None if one_a_line else inner
+
+    def _join(
+        self,
+        items: list[tuple[int | None, str]],
+        gaps: list[tuple[int, int]],
+        lead: str,
+        end_lead: str | None,
+    ) -> str:
+        """Old neighbours keep the gap between them. Elsewhere a gap is rebuilt from its two halves."""
+        closer = len(gaps) - 1
+        kept = {origin for origin, _ in items}
+        had_trailing_comma = "," in self.source.uncommented[slice(*gaps[-1])]
+        parts = []
+        previous: int | None = -1  # the opening bracket
+        for origin, body in [*items, (closer, "")]:
+            if previous is not None and origin == previous + 1:
+                gap = self.source.text[slice(*gaps[origin])]
+            else:
+                tail = "" if previous is None else self._halves(gaps[previous + 1])[0]
+                head = lead if origin is None else self._halves(gaps[origin])[1]
+                if origin == closer and end_lead is not None and not head.startswith(("\r", "\n")):
+                    head = end_lead + head.strip()
+                elif origin == closer and not items and not (tail + head).strip():
+                    head = ""
+                if previous == -1 and head == " ":
+                    head = ""
+                wants_comma = origin != closer or (had_trailing_comma and self.keep_trailing_comma)
+                comma = "," if previous != -1 and wants_comma else ""
+                gap = comma + self._chain(tail, *self._orphans(gaps, kept, origin), head)
+            parts += [gap, body]
+            previous = origin
+        return "".join(parts)
+
+    def _halves(self, gap: tuple[int, int]) -> tuple[str, str]:
+        """A gap without its comma: the rest of the earlier item's line, and what leads up to the later item."""
+        text, bare = self.source.text[slice(*gap)], self.source.uncommented[slice(*gap)]
+        if (comma := bare.find(",")) >= 0:
+            text, bare = text[:comma] + text[comma + 1 :], bare[:comma] + bare[comma + 1 :]
+        line_end = re.search(r"[\r\n]", bare)
+        cut = line_end.start() if line_end else 0
+        return text[:cut], text[cut:]
+
+    def _orphans(self, gaps: list[tuple[int, int]], kept: set[int | None], origin: int | None) -> list[str]:
+        """Comments around the removed items just before `origin`. Nobody asked to remove those."""
+        found = []
+        index = (origin or 0) - 1
+        while index >= 0 and index not in kept:
+            found += [self._halves(gaps[index + 1])[0], self._halves(gaps[index])[1]]
+            index -= 1
+        return [text.rstrip() for text in reversed(found) if text.strip()]
+
+    def _chain(self, *pieces: str) -> str:
+        """Join pieces so that a line comment never swallows what follows it."""
+        parts = list(pieces[:1])
+        for before, piece in pairwise(pieces):
+            needs_break = before.strip() and not piece.startswith(("\r", "\n"))
+            parts.append(self.newline + piece if needs_break else piece)
+        return "".join(parts)

@@ -1,0 +1,34 @@
+"""Git's side of the wiring: the merge driver, which each clone must define for itself."""
+
+from __future__ import annotations
+
+import os
+
+from goodvibes_memory.store.disk import read_bytes
+from goodvibes_memory.store.location import common_dir, git_dir
+
+SETTING = "merge.gv-memory.driver"
+ATTRIBUTE = "merge=gv-memory"
+ATTRIBUTES_LINE = f".goodvibes/memory/*.json {ATTRIBUTE}\n"
+
+
+def command(program: str) -> str:
+    """If the driver cannot start, git would keep our side with no markers. So the shell then merges by lines."""
+    import shlex
+
+    return (
+        f"ours=$(git hash-object %A); {shlex.quote(program).replace('%', '%%')} merge %O %A %B && exit 0; "
+        '[ "$ours" != "$(git hash-object %A)" ] || git merge-file -L ours -L base -L theirs %A %O %B; exit 1'
+    )
+
+
+def is_missing(root: str) -> bool:
+    """Whether .gitattributes names the driver, and this clone has not defined it."""
+    folder = git_dir(root)
+    if not folder or ATTRIBUTE.encode() not in read_bytes(os.path.join(root, ".gitattributes")):
+        return False
+    if b'[merge "gv-memory"]' in read_bytes(os.path.join(common_dir(folder), "config")):
+        return False  # the usual case, settled without starting git
+    from goodvibes_memory.git import git
+
+    return git(root, "config", SETTING, timeout=1) is None

@@ -1,0 +1,188 @@
+"""`init` and `uninstall`. Every change is worked out before any is made, so a refusal leaves all files untouched."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+from goodvibes_memory import clients
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.git import git, git_text
+from goodvibes_memory.resources import resource
+from goodvibes_memory.store import disk
+from goodvibes_memory.store.encoding import Decoded
+from goodvibes_memory.store.hashing import short_hash
+from goodvibes_memory.store.kinds import KINDS
+from goodvibes_memory.store.location import git_dir, inside
+from goodvibes_memory.store.redact import redact
+from goodvibes_memory.store.store import Store
+from goodvibes_memory.wiring import driver
+from goodvibes_memory.wiring.plan import BIN_SETTING, OwnFile, Part, TextPart, Wiring
+
+ATTRIBUTES = TextPart(".gitattributes", driver.ATTRIBUTES_LINE)
+_LEDGER = "wiring.json"  # for each file: a hash of what we wrote, and what was there before
+
+
+def clients_in_use(root: str) -> list[str]:
+    """Those with files in the project or a program on PATH; failing that, Claude Code."""
+    found = []
+    for name in clients.NAMES:
+        wiring = clients.load(name).wiring()
+        if any(os.path.exists(os.path.join(root, sign)) for sign in wiring.signs) or any(
+            map(shutil.which, wiring.programs)
+        ):
+            found.append(name)
+    return found or ["claude"]
+
+
+def skill_files(wiring: Wiring) -> list[OwnFile]:
+    files = []
+    for name in sorted(os.listdir(resource("skills"))):
+        text = disk.read_bytes(resource("skills", name, "SKILL.md")).decode().replace("\r\n", "\n")
+        files.append(OwnFile(f"{wiring.skills}/{name}/SKILL.md", text))
+    return files
+
+
+def create_files(store: Store, *, dry_run: bool) -> list[str]:
+    missing = [kind for kind in KINDS if not os.path.exists(store.path(kind))]
+    for kind in [] if dry_run else missing:
+        store.rewrite(kind, lambda data: data or b"[]\n")
+    return [f"create {store.name(kind)}" for kind in missing]
+
+
+def install(store: Store, wirings: list[Wiring], *, mcp: bool, dry_run: bool) -> list[str]:
+    """Returns the changes, each as a verb and what it applies to."""
+    parts: list[Part] = [ATTRIBUTES] if git_dir(store.root) else []
+    for wiring in wirings:
+        parts += [wiring.hooks, *skill_files(wiring), *([wiring.mcp] if mcp else [])]
+    files = _files(store, parts)
+    for file in files:
+        file.add_ours()
+    folder = _bin_folder()
+    changes = create_files(store, dry_run=dry_run) + _commit(store, files, dry_run=dry_run)
+    if git_dir(store.root):
+        settings = {BIN_SETTING: folder, driver.SETTING: driver.command(os.path.join(folder, "gv-memory"))}
+        changes += _configure(store.root, settings, dry_run=dry_run)
+    elif not dry_run:
+        store.state.write(os.fsencode(folder), "bin")
+    return changes + [
+        f"keep {file.name}, which differs from ours (delete it to get ours)" for file in files if file.is_foreign
+    ]
+
+
+def uninstall(store: Store, *, dry_run: bool) -> list[str]:
+    parts: list[Part] = [ATTRIBUTES]
+    for name in clients.NAMES:
+        wiring = clients.load(name).wiring()
+        parts += [wiring.hooks, wiring.mcp, *skill_files(wiring)]
+    files = _files(store, [part for part in parts if _is_reachable(store.root, part.path)])
+    for file in files:
+        file.remove_ours()
+    changes = _commit(store, files, dry_run=dry_run)
+    if git_dir(store.root):
+        changes += _configure(store.root, {BIN_SETTING: "", driver.SETTING: ""}, dry_run=dry_run)
+    if not dry_run:
+        disk.discard(store.state.path("bin"))
+    return changes + [f"keep {file.name}, which was edited" for file in files if file.is_foreign]
+
+
+class _File:
+    def __init__(self, root: str, parts: list[Part], ledger: dict[str, Any]) -> None:
+        self.name = parts[0].path
+        self.path = inside(root, self.name)
+        self.parts = parts
+        self.old = disk.read_bytes(self.path)
+        self._decoded = Decoded(self.old, self.name)
+        self._text = self._decoded.exact
+        self.new: bytes | None = self.old if os.path.exists(self.path) else None  # None: no file
+        record = ledger.get(self.name, {})
+        self.record: dict[str, Any] = record if record.get("wrote") == short_hash(repr(self.old)) else {}
+        self.is_foreign = False
+
+    def add_ours(self) -> None:
+        is_own = isinstance(self.parts[0], OwnFile)
+        text = "" if is_own and self.record else self._text  # an earlier release's copy gives way
+        for part in self.parts:
+            text = part.added(text)
+        self.is_foreign = is_own and bool(self.parts[0].removed(text))
+        if text == self._text:
+            return
+        # A copy is the surest way back, but not worth keeping somebody's secrets for.
+        if not self.record and self._stripped() == self._text and redact(self._text) == self._text:
+            self.record = {"original": None if self.new is None else self._text}
+        self.new = self._decoded.encode(text)
+        self.record = {**self.record, "wrote": short_hash(repr(self.new))}
+
+    def remove_ours(self) -> None:
+        text = self.record["original"] if "original" in self.record else self._stripped() or None
+        self.is_foreign = isinstance(self.parts[0], OwnFile) and bool(text)
+        if (text or "") != self._text:
+            self.new = None if text is None else self._decoded.encode(text)
+        self.record = {}
+
+    def _stripped(self) -> str:
+        text = self._text
+        for part in self.parts:
+            text = part.removed(text)
+        return text
+
+
+def _files(store: Store, parts: list[Part]) -> list[_File]:
+    by_path: dict[str, list[Part]] = defaultdict(list)
+    for part in parts:
+        by_path[inside(store.root, part.path)].append(part)
+    ledger = _ledger(store)
+    return [_File(store.root, group, ledger) for group in by_path.values()]
+
+
+def _ledger(store: Store) -> dict[str, Any]:
+    try:
+        return dict(json.loads(store.state.read(_LEDGER)))
+    except ValueError:
+        return {}
+
+
+def _commit(store: Store, files: list[_File], *, dry_run: bool) -> list[str]:
+    changed = [file for file in files if (file.new or b"") != file.old]
+    changes = [
+        f"{'remove' if file.new is None else 'update' if file.old else 'create'} {file.name}" for file in changed
+    ]
+    if dry_run or not changed:
+        return changes
+    store.state.write(json.dumps(_ledger(store) | {file.name: file.record for file in changed}).encode(), _LEDGER)
+    for file in changed:
+        if file.new is None:
+            os.unlink(file.path)
+            with suppress(OSError):  # stops at the first folder that holds anything else
+                os.removedirs(os.path.dirname(file.path))
+        elif not disk.replace(file.path, file.new, expected=file.old, scratch=store.state.folder("tmp")):
+            raise StoreError(f"{file.name} changed meanwhile and was left alone. Run this again.")
+    return changes
+
+
+def _configure(root: str, settings: dict[str, str], *, dry_run: bool) -> list[str]:
+    changed = {name: value for name, value in settings.items() if git_text(root, "config", "--local", name) != value}
+    for name, value in {} if dry_run else changed.items():
+        if git(root, "config", "--local", *([name, value] if value else ["--unset", name])) is None:
+            raise StoreError(f"git could not change {name}. Check that `git config --local --list` works here.")
+    return [f"{'set' if value else 'unset'} {name} in this clone's git settings" for name, value in changed.items()]
+
+
+def _is_reachable(root: str, path: str) -> bool:
+    try:
+        return os.path.isfile(inside(root, path))
+    except StoreError:  # a link out of the project, through which `init` never wrote
+        return False
+
+
+def _bin_folder() -> str:
+    for folder in (os.path.dirname(os.path.realpath(sys.argv[0])), sysconfig.get_path("scripts"), None):
+        if found := shutil.which("gv-memory-hook", path=folder):
+            return os.path.dirname(os.path.abspath(found))
+    raise StoreError("Cannot find the gv-memory-hook command. Install the package with pip, then run this again.")
