@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import json
 import re
+from itertools import pairwise, takewhile
 
 from goodvibes_memory.loop import lines as shapes
 from goodvibes_memory.loop.failed_tests import first_failed_test
 from goodvibes_memory.loop.lines import Line, failures_counted
 from goodvibes_memory.loop.scrub import clipped, plain, steady
-from goodvibes_memory.loop.signature import has_name
+from goodvibes_memory.loop.signature import Signature, has_name
 from goodvibes_memory.store.redact import redact
 
 MAX_HEADLINE = 280
 _MAX_LINE = 2000
 _EDGE = 50_000  # of a long output, this much of each end is read in full
 _MAX_OTHERS = 5
+_ONLY_A_PLACE = r"(?i)(?:\w+ )?error\S* (?:in|at) \S+[./]\S+(?: \(\w+\))?:?"
 _CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
 
 
@@ -24,7 +26,10 @@ class Diagnosis:
         self._root = root
         self.text = "\n".join(map(_bounded, _unpacked(_shortened(plain(output))).split("\n")))
         self._lines = [Line(raw) for raw in self.text.split("\n")]
-        self.test = first_failed_test(self.text)
+        for source, marks in pairwise(self._lines):
+            if _is_underline(marks) and source.rank < shapes.LABELLED and not source.file:
+                source.rank = shapes.NOISE
+        self.test, self._start = first_failed_test(self.text)
         self.counted = max(
             (failures_counted(line.raw) for line in self._lines if line.rank == shapes.SUMMARY), default=0
         )
@@ -32,12 +37,17 @@ class Diagnosis:
         self.rank = shapes.NOISE if self._at is None else self._lines[self._at].rank
         self.headline = "" if self._at is None else self._headline(self._at, self.test)
 
+    def ending(self) -> str:
+        """The last lines, as far as they come after the last plain error."""
+        tail = takewhile(lambda line: line.rank < shapes.LABELLED, reversed(self._lines[-25:]))
+        return "\n".join(line.raw for line in tail)
+
     def peers(self) -> list[int]:
         rank = max(self.rank, shapes.REPORTED)
         return [
             at
             for at, line in enumerate(self._lines)
-            if line.rank == rank and at != self._at and not (line.prefix == "E" == self._lines[at - 1].prefix)
+            if line.rank == rank and at != self._at and (line.file or not line.prefix or not self._lines[at - 1].prefix)
         ]
 
     def others(self) -> list[str]:
@@ -49,8 +59,7 @@ class Diagnosis:
         """The first of the plainest errors: later ones tend to follow from it."""
         lines = self._lines
         leaf = self.test.rpartition(" > ")[2]
-        start = next((at for at, line in enumerate(lines) if leaf and leaf in line.raw), 0)
-        own = [at for at in range(start, len(lines)) if not (leaf and _only_names(lines[at], leaf))]
+        own = [at for at in range(self._start, len(lines)) if not (leaf and _only_names(lines[at], leaf))]
         best = max((lines[at].rank for at in own), default=shapes.NOISE)
         if best <= shapes.WARNING:
             own = list(range(len(lines)))
@@ -87,14 +96,16 @@ class Diagnosis:
         line = self._lines[at]
         text = "panic:" if "panicked at" in line.text and line.text.endswith(":") else line.text
         message = self._tidy(text)
+        if (" in " in message or " at " in message) and re.fullmatch(_ONLY_A_PLACE, message):
+            text = message = ""
         is_header = not message or text.endswith(":") or (line.is_exception and failures_counted(text) > 0)
         if not is_header and (has_name(message) or (line.is_exception and not line.prefix) or line.prefix == "E"):
             return message
+        if line.prefix and not is_header and (detail := self._recurring(at)):
+            return f"{message} {detail}"
         taken: list[str] = []
-        following = self._lines[at + 1 : at + 9]
-        for after, beyond in zip(following, [*following[1:], None], strict=False):
-            is_source = beyond is not None and "^" in beyond.raw and not beyond.raw.strip("^~- \t")
-            if after.rank == shapes.NOISE or is_source:
+        for after in self._lines[at + 1 : at + 9]:
+            if after.rank == shapes.NOISE:
                 continue
             belongs = after.indent > line.indent or (line.prefix and after.prefix == line.prefix)
             if (
@@ -107,6 +118,14 @@ class Diagnosis:
             if has_name(taken[-1]) or len(taken) == 3 or (text == "panic:"):
                 break
         return " ".join(filter(None, [message, *taken]))
+
+    def _recurring(self, at: int) -> str:
+        """Of the further lines of a long message, the first with the name that the message keeps coming back to."""
+        prefix = self._lines[at].prefix
+        rest = takewhile(lambda line: line.prefix == prefix, self._lines[at + 1 : at + 20])
+        texts = [self._tidy(line.text) for line in rest if line.rank not in (shapes.NOISE, shapes.SUMMARY)]
+        names = {text: Signature(text).lead.rpartition("@")[0] or Signature(text).lead for text in texts if has_name(text)}
+        return max(names, key=lambda text: sum(names[text] in other for other in texts), default="")
 
     def _tidy(self, text: str) -> str:
         text = steady(text, self._root)
@@ -146,11 +165,24 @@ class Diagnosis:
             nearby = "\n".join(
                 line.raw for line in self._lines[at : at + 6] if line is self._lines[at] or line.rank <= shapes.PLAIN
             )
-            match = re.search(r"(?<![\w-])([\w-]+\.[a-z]{1,5}):\d", nearby)
+            match = re.search(r"(?<![\w-])([\w-]+\.[a-z]{1,5})(?::| \d+:)\d", nearby)
             file = match[1] if match else ""
         name = file.replace("\\", "/").rpartition("/")[2]
         is_script_runner = "not found" in self._lines[at].text and name.endswith("sh")
-        return name if "." in name and not is_script_runner else ""
+        return ": ".join(filter(None, [name, self._underlined(at)])) if "." in name and not is_script_runner else ""
+
+    def _underlined(self, at: int) -> str:
+        """The name that a compiler underlines in the source, where its message names none."""
+        for source, marks in pairwise(self._lines[at + 1 : at + 6]):
+            if _is_underline(marks):
+                start = min(marks.raw.find(mark) for mark in "^~" if mark in marks.raw)
+                word = source.raw[start : len(marks.raw.rstrip())]
+                return word if len(word) > 1 and word.strip("$@").replace("-", "_").isidentifier() else ""
+        return ""
+
+
+def _is_underline(line: Line) -> bool:
+    return ("^" in line.raw or "~~" in line.raw) and not line.raw.strip("^~-|│ \t")
 
 
 def _only_names(line: Line, test: str) -> bool:
@@ -198,7 +230,7 @@ def _unpacked(output: str) -> str:
         levels = [value for name, value in pairs if name in ("level", "severity")]
         texts = [value.rstrip("\n") for name, value in pairs if name not in ("level", "severity")]
         if not texts:
-            unpacked.append(line)
+            unpacked.append("" if re.match(r' +"[\w-]+": ', line) else line)
         elif len(levels) == 1:
             unpacked.append(f"00:00:00 {levels[0].upper()} {': '.join(texts)}")
         else:

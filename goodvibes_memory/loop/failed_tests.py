@@ -14,7 +14,7 @@ _HEADERS = (
     ("● ", r"^ *● (?!Console|Test suite failed|Validation|Deprecation)(.+)"),  # jest
     ("FAIL ", r"^ *FAIL +\S+ > (.+)"),  # vitest
     ("#test", r"^(?:\w+::)*\w+#(test\w+)(?: \[.*\])?:$"),  # minitest
-    ("not ok ", r"^ *not ok \d+ (?:- )?([^#\n]+)"),  # TAP
+    ("not ok ", r"^ *not ok \d+ (?:- )?([^#\n]+)(?:$|#(?! ?TODO))"),  # TAP
     ("Failed test '", r"^# +Failed test '(.+)'"),
     (
         "<<< ",
@@ -24,17 +24,21 @@ _HEADERS = (
     (" FAILED", r"^\w+ > (.+) FAILED$"),  # gradle
     (" failing", r"^ +1\) (.+(?:\n {5,}\S.*){0,5}):$"),  # mocha
     ("1) ", r"^ *1\) (?!Failure:|Error:)(?:[\w\\]+::|test )?(.+)"),  # rspec, phpunit, exunit
+    ("<failure", r'<testcase [^>]*?\bname="([^"]+)"[^>]*>\s*<failure'),  # JUnit's XML
     ("✖ ", r"^ *✖ (?!failing tests|\d+ problem)(.+?) \([\d.]+ms\)"),  # node
     ("✕ ", r"^ *✕ (.+?)(?: \(\d+ ms\))?$"),
     ("× ", r"^ *× (.+?) \d+ms$"),
 )
 
 
-def first_failed_test(output: str) -> str:
-    """The name, with ` > ` between a suite and its test; empty if no test is named."""
+def first_failed_test(output: str) -> tuple[str, int]:
+    """Its name, with ` > ` after a suite's, and the line at which its report begins. No name if none is named."""
+    start = max(0, output.find("\nFailures:\n"))  # skipped tests are listed in the same way, before this
     for hint, pattern in _HEADERS:
-        if hint == "1) " and not re.search(r"(?i)\d+ fail|Failures:", output):
+        if hint not in output or (hint == "1) " and not re.search(r"(?i)\d+ fail|Failures:", output)):
             continue
-        if hint in output and (match := re.search(pattern, output, re.MULTILINE)):
-            return " > ".join(part.strip() for part in match[1].replace(" › ", "\n").split("\n"))
-    return ""
+        if match := re.compile(pattern, re.MULTILINE).search(output, start):
+            name = " > ".join(part.strip() for part in match[1].replace(" › ", "\n").split("\n"))
+            began = output.find(f"=== RUN   {name}\n")  # `go test -v` gives the verdict after the report
+            return name, output.count("\n", 0, match.start(1) if began < 0 else began)
+    return "", 0

@@ -27,9 +27,8 @@ _MAX_BYTES = 2**20
 class Loop:
     """The repeats of one error since it last passed."""
 
-    def __init__(self, key: str, *, is_first: bool) -> None:
+    def __init__(self, key: str) -> None:
         self.key = key
-        self.is_first = is_first  # the session has not had this error before
         self.attempts: list[Record] = []
         self.count = 0  # attempts since the last sign of progress
         self.peak = 0
@@ -79,15 +78,11 @@ class Journal:
 
 def open_loops(records: list[Record]) -> dict[str, Loop]:
     loops: dict[str, Loop] = {}
-    seen = set()
     calls = set()
     for record in records:
         if "failed" in record and not (record["call"] and record["call"] in calls):
             key = record["failed"]
-            if key not in loops:
-                loops[key] = Loop(key, is_first=key not in seen)
-            loops[key].add(record)
-            seen.add(key)
+            loops.setdefault(key, Loop(key)).add(record)
             calls.add(record["call"])
         elif "passed" in record:
             loops.pop(record["passed"], None)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from goodvibes_memory.loop.event import SHELL
-from goodvibes_memory.loop.signature import Signature
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.entries import fix_of, is_automatic, is_live, read_entries
 from goodvibes_memory.store.kinds import FAILURE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from goodvibes_memory.loop.signature import Signature
     from goodvibes_memory.store.entries import Entry
     from goodvibes_memory.store.store import Store
 
@@ -30,22 +30,22 @@ def known(store: Store, errors: list[Signature]) -> list[list[Entry]]:
 
 
 def about(error: Signature, entries: list[Entry]) -> list[Entry]:
-    fingerprint, needle = error.fingerprint, error.needle
+    fingerprint = error.fingerprint
     found = [
         entry
         for entry in entries
-        if is_live(entry) and (entry.get("fingerprint") == fingerprint or _tells_of(entry, error, needle))
+        if is_live(entry) and (entry.get("fingerprint") == fingerprint or _tells_of(entry, error))
     ]
     return sorted(reversed(found), key=lambda entry: (not fix_of(entry), entry.get("fingerprint") != fingerprint))
 
 
-def _tells_of(entry: Entry, error: Signature, needle: str) -> bool:
+def _tells_of(entry: Entry, error: Signature) -> bool:
     tool, failed, headline = entry["approach"].partition(" failed: ")
     is_recorded = bool(failed) and tool == entry.get("tool", SHELL)
     headlines = [headline] * is_recorded + [str(entry.get("error", ""))]
-    if any(text and needle in text and error.matches(Signature(text)) for text in headlines):
+    if any(map(error.is_worded_as, headlines)):
         return True
     if is_recorded and is_automatic(entry) and "fingerprint" in entry:
         return False
     notes = (entry["approach"], entry.get("reason"), entry.get("context"))
-    return any(isinstance(text, str) and needle in text and error.is_quoted_in(text[:20_000]) for text in notes)
+    return any(isinstance(text, str) and error.needle in text and error.is_quoted_in(text[:20_000]) for text in notes)

@@ -20,6 +20,7 @@ _TROUBLE = _words(
     "aborted killed segmentation corrupt malformed forbidden unauthorized rejected mismatch duplicate requires "
     "required must not no doesn't don't isn't already exceeded conflict wrong attempt died unterminated expected"
 )
+_COMPLAINTS = ("Cannot ", "Can't ", "Could not ", "Couldn't ", "Unable to ", "Failed to ", "No such ", "Unknown ")
 _PASSING = ("✓", "✔", "√", "ok ", "PASS", "--- PASS", "=== RUN", "=== PAUSE", "=== CONT", "# Subtest")
 # Stack frames, source excerpts, shell traces and the echo of a script.
 _SCENERY = (
@@ -38,10 +39,14 @@ _CLOSING = (
 
 _LOCATION = (
     r"(?:[\w-]+: ?)?(?P<file>(?:[A-Z]:)?[^\s:()]+)(?::\d+(?::\d+)?(?::in [`'][^']*')?(?::| -| (?=[A-Z]+\d))"
-    r"|: (?:line )?\d+:|\(\d+(?:,\d+)?\) ?:|:\[\d+,\d+\]) *|\d+:\d+:? +"
+    r"|: (?:line )?\d+:|:?\((?:\d+(?:,\d+)?|\.\S+)\) ?:|:\[\d+,\d+\]) *|\d+:\d+:? +"
 )
 _EXCEPTION = r"(?:^|[ (\[])[\w.:\\$]*(?:[a-z]|[A-Z]{2})(?:Error|Exception|Exit|Fault|Failure)(?: \[\w+\])?(?::|$|\)$)"
-_COUNT = r"(?i)(?<![\w.:-])([1-9]\d*) (?:\w+ )?(?:fail(?:ed|ing|ures?)|errors?|problems?)\b|\b(?:fail(?:ed|ures)?|errors)(?:[:=] ?| )([1-9]\d*)\b(?![.:])"
+_COUNT = (
+    r"(?:^|[^\w\s.-] ?|  |(?:found|with|tests|files|and|generated|to) )([1-9]\d*) (?:\w+ )?(?:fail|error|problem)"
+    r"|\b(?:fail(?:ed|ures)?|errors)(?:[:=] ?| )([1-9]\d*)\b(?![.:])"
+)
+_HEADINGS = _words("errors error error: failures failures: failure: fail failed")
 
 
 class Line:
@@ -56,9 +61,10 @@ class Line:
 
     def _judge(self) -> int:
         text = self.text
-        if text.startswith(_PASSING) or text.endswith((" ok", " PASSED")) or " PASSED " in text or _is_excerpt(text):
+        if text.startswith(_PASSING) or text.endswith((" ok", " PASSED")) or "TODO" in text or " PASSED " in text or _is_excerpt(text):
             return NOISE
-        if text.startswith(_SCENERY) or "Bash failed: " in text:  # the latter is one of our own entries
+        is_frame = self.indent and text[-1] != "." and re.match(r"[\w./-]+\.\w+(?: \d+:\d+ |:\d+(?: \+0x|$))", text)
+        if text.startswith(_SCENERY) or is_frame or "Bash failed: " in text:  # the latter is one of our own entries
             return NOISE
         if self.raw.startswith("E  "):
             self.prefix, self.text = "E", text[1:].strip()
@@ -82,35 +88,27 @@ class Line:
             return LOGGED if is_logged else REPORTED if is_located and " " not in text else LABELLED
         if not is_located and (failures_counted(text) or any(phrase in lowered for phrase in _CLOSING)):
             return SUMMARY
-        if text.strip("=-_⎯!* ").lower() in (
-            "errors",
-            "failures",
-            "failures:",
-            "fail",
-            "failed",
-            "error",
-            "failure:",
-            "error:",
-        ):
+        if text.strip("=-_⎯!*) 0123456789").lower() in _HEADINGS or text.split()[0] == "FAIL":
             return SUMMARY
-        if label or self.prefix or text[0] in "✘×✖╰" or "panicked at" in text:
+        has_trouble = not _TROUBLE.isdisjoint(words)
+        if label or (self.prefix and (has_trouble or is_located)) or text[0] in "✘×✖╰" or "panicked at" in text:
             return LOGGED if is_logged else LABELLED
         if lowered.startswith(("assert", "expect", "failed asserting")) or (is_located and " want" in lowered):
             return LABELLED if self.indent < 12 else HINTED
-        has_trouble = not _TROUBLE.isdisjoint(words)
-        first = text.split()[0].strip("[]():")
+        first = text.split()[0].strip("[]():").partition("(")[0]
         if first[:1].isupper() and first[-3:].isdigit() and first.isalnum() and len(first) < 9:  # a linter's code
             return LABELLED if first[0] in "EF" else REPORTED
         if is_located:
             is_frame = words[0] in ("in", "required") or text.endswith(":")
             return NOISE if is_frame and not has_trouble else REPORTED if has_trouble else HINTED
-        if has_trouble and not is_logged and (text.split()[0].endswith(":") or " line " in text):
+        if has_trouble and not is_logged and (text.split()[0].endswith(":") or " line " in text or text.startswith(_COMPLAINTS)):
             return REPORTED
         return HINTED if has_trouble else PLAIN
 
     def _drop_prefixes(self) -> bool:
         """Drop what a logger or a wrapper puts before each line. True if it is a log line."""
         is_logged = False
+        self.text = self.text.lstrip("^~- ") if self.text[0] == "^" else self.text
         if self.text[0].isdigit() or self.text[0] == "[":
             stamp = re.match(r"\[?(?:[\d/-]{8,10}[T ])?\d\d:\d\d:\d\d[\d.,:+Z]*\]? *", self.text)
             if stamp:
@@ -118,6 +116,8 @@ class Line:
         for prefix in ("npm error", "npm ERR!", "[ERROR]"):
             if self.text.startswith(prefix):
                 self.prefix, self.text = prefix, self.text[len(prefix) :].strip()
+        if self.text.startswith(("::error", "::warning")):  # GitHub's annotations
+            self.text = f"{self.text[2:].split()[0].partition(':')[0]}: {self.text[2:].partition('::')[2]}"
         if self.text.startswith("Exception in thread"):
             self.text = self.text.partition('" ')[2] or self.text
         return is_logged
@@ -135,7 +135,8 @@ def failures_counted(text: str) -> int:
     lowered = text.lower()
     if "fail" not in lowered and "error" not in lowered and "problem" not in lowered:
         return 0
-    return max((int((a or b)[:9]) for a, b in re.findall(_COUNT, text)), default=0)
+    lowered = lowered.replace("problem", "") if "(0 errors" in lowered else lowered
+    return max((int((a or b)[:9]) for a, b in re.findall(_COUNT, lowered)), default=0)
 
 
 def _label(text: str) -> str:

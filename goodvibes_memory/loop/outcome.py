@@ -26,9 +26,10 @@ _SUSPICIOUS = (
     "error|err!|fail|exception|not |no |n't|fatal|panic|unknown|refused|denied|undefined|invalid|unable|conflict"
     "|unbound|unexpected|fault|missing|unset|requires"
 ).split("|")
+_TALLY = r"(?im)\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\b0 fail|\bfail(?:ed|ures)?:? 0\b"
 _ALL_WELL = (
-    r"(?im)\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\b0 fail|\bfail(?:ed|ures)?:? 0\b|^ok\b|^PASS$|test result: ok"
-    r"|all (?:checks|tests) (?:passed|successful)|^success|successfully|build success|no issues|\b0 errors"
+    rf"{_TALLY}|^ok\b|^ *(?:PASS\b|✓)|(?:checks|tests) (?:passed|successful)|^success|successfully|build success"
+    r"|\b(?:no|0) (?:\w+ )?(?:issues|errors)|\bdone in \d"
 )
 
 
@@ -36,12 +37,15 @@ class Failure:
     def __init__(self, headline: str, steps: list[Step], diagnosis: Diagnosis | None = None) -> None:
         self.headline = headline
         self.targets = targets(steps)
-        self.diagnosis = diagnosis
+        self._diagnosis = diagnosis
         # How much is broken, where the run shows all of it.
         self.size = 0
         if diagnosis and not any(step.stops_early for step in steps):
             is_whole = not any(step.is_filter for step in steps)
             self.size = diagnosis.counted or (len(diagnosis.peers()) + 1 if is_whole else 0)
+
+    def others(self) -> list[str]:
+        return self._diagnosis.others() if self._diagnosis else []
 
 
 class Pass:
@@ -90,18 +94,16 @@ def _open_failure(event: Event, steps: list[Step], root: str) -> Failure | None:
 
     diagnosis = _diagnose(event, root)
     deciding = [step for step in steps if step.then != "|" and not _is_hidden(step, steps)]
-    last_work = next((step for step in reversed(steps) if step.works), None)
-    # `git status; make` fails for make's sake, whatever came before it.
-    may_answer = any(step.answers for step in deciding) and event.exit_code in (1, None)
-    if may_answer or (
-        deciding and all(step.answers and step.program not in ("grep", "rg", "diff", "git", "jq") for step in deciding)
-    ):
-        shows_old_text = any(
-            step.reads and not step.is_filter and step.program not in ("test", "[", "[[") for step in steps
-        )
-        is_plain = diagnosis.rank >= lines.REPORTED or diagnosis.test
-        if not (last_work and is_plain and not (shows_old_text and last_work not in deciding)):
+    workers = [step for step in deciding if step.works]
+    is_plain = diagnosis.rank >= lines.REPORTED or bool(diagnosis.test)
+    is_one = event.exit_code in (1, None)
+    if any(step.answers and (is_one or not step.has_error_code) for step in deciding):
+        # An answer, unless something else could have failed and the output plainly says that it did.
+        shows_old_text = any(step.reads and not step.is_filter for step in steps)
+        if not (is_plain and (workers or (not shows_old_text and any(step.works for step in steps)))):
             return None
+    elif is_one and not is_plain and workers and all(step.program == "git" for step in workers) and diagnosis.rank < lines.SUMMARY:
+        return None  # when git fails, it says so
     if diagnosis.headline:
         return Failure(diagnosis.headline, steps, diagnosis)
     if NAME in event.output:
@@ -115,6 +117,8 @@ def _by_output(event: Event, steps: list[Step], root: str) -> Failure | Pass | N
     written = {path for step in steps for path in step.writes}
     if any(step.reads and not step.is_filter and written.isdisjoint(step.arguments) for step in steps):
         return None  # some of the output is old text
+    if any(word.endswith((".log", ".log.gz")) and word not in written for step in steps if not step.is_filter for word in step.arguments):
+        return None
     output = event.output
     code = _echoed_code(event)
     is_success = event.what == SUCCEEDED
@@ -127,21 +131,31 @@ def _by_output(event: Event, steps: list[Step], root: str) -> Failure | Pass | N
         from goodvibes_memory.loop import lines
 
         diagnosis = _diagnose(event, root)
+        # Passing tests print errors too, and expected failures are reported much like real ones.
+        if not (code or diagnosis.counted) and re.search(_TALLY if diagnosis.test else _ALL_WELL, diagnosis.ending()):
+            return Pass(steps) if is_success else None
         is_said = bool(code or diagnosis.test or diagnosis.counted)
-        if is_said and (diagnosis.rank >= lines.HINTED or diagnosis.test or code) and diagnosis.headline:
+        needed = lines.PLAIN if code or diagnosis.test else lines.HINTED if is_said else lines.REPORTED
+        if diagnosis.rank >= needed:
             return Failure(diagnosis.headline, steps, diagnosis)
         if is_said:
             return None
-        if re.search(_ALL_WELL, diagnosis.text[-600:]):
-            return Pass(steps) if is_success else None
-        if diagnosis.rank >= lines.REPORTED:
-            return Failure(diagnosis.headline, steps, diagnosis)
         is_clean = diagnosis.rank in (lines.NOISE, lines.PLAIN, lines.WARNING)
-    # Silence proves nothing if an error could have been filtered out or sent elsewhere.
-    sees_the_end = not written and all(step.program in ("tail", "tee", "cat") for step in steps if step.is_filter)
-    if is_success and is_clean and (sees_the_end or re.search(_ALL_WELL, output[-600:])):
-        return Pass(steps)
-    return None
+    is_plainly_well = _shows_everything(steps, output) or re.search(_ALL_WELL, output[-600:])
+    return Pass(steps) if is_success and is_clean and is_plainly_well else None
+
+
+def _shows_everything(steps: list[Step], output: str) -> bool:
+    """Silence proves nothing if an error could have been cut off, filtered out or sent elsewhere."""
+    for step in steps:
+        if step.program in ("head", "tail"):
+            limit = next((word.lstrip("-n") for word in step.arguments if word.lstrip("-n").isdecimal()), "10")
+            if "-c" in step.arguments or (output.strip() and output.strip().count("\n") + 3 >= int(limit[:9])):
+                return False
+        elif step.is_filter and step.program not in ("tee", "cat"):
+            return False
+    shown = {word for step in steps if step.reads for word in step.arguments}
+    return all(path in shown for step in steps for path in step.writes)
 
 
 def _echoed_code(event: Event) -> int | None:

@@ -11,6 +11,8 @@ _PATH_CHARACTER = r"[^\s'\"`:,;()\[\]<>]"
 # As in redaction, a pattern is compiled only if one of its hints is in the text.
 _VARYING = (
     (("-packages/",), rf"(?<!{_PATH_CHARACTER}){_PATH_CHARACTER}*/(?:site|dist)-packages/", ""),
+    (("#<",), r"#<(\w+(?:::\w+)*)[ :][^<>]{0,400}>", r"#<\1>"),
+    (("(at ",), r" \(at [^()\s]{1,200}\)", ""),
     (("0x",), r"\b0x[0-9a-fA-F]{6,}", "0x…"),
     (
         (":",),
@@ -18,6 +20,7 @@ _VARYING = (
         "…",
     ),
     ((":", "("), r"(\.[A-Za-z]\w{0,5})(?::\d+:\d+|:\d{1,3}\b|\(\d+,\d+\))", r"\1"),
+    (("#", "]:", "==", ":"), r"(?<!\S)(?:\d+#\d+:|==\d+==|\d+:\d+(?:-\d+)?(?!\S))|(?<=\w)\[\d+\](?=:)", ""),
     (("->",), r":\d+->", "->"),
     ((" ",), r"(?<![\w.'\"-])\d+(?:\.\d+)? ?(?:[mµn]?s|sec|(?:milli)?seconds)\b", "…"),
     (
@@ -54,7 +57,7 @@ def steady(text: str, root: str) -> str:
         temporary = rf"(?<![\w.])(?:(?:/private|/var)?/tmp/|(?:/private)?/var/folders/|~\S*\\Temp\\){_PATH_CHARACTER}*"
         text = re.sub(temporary, _temporary, text)
     for hints, pattern, replacement in _VARYING:
-        if any(hint in text for hint in hints) and any(digit in text for digit in "0123456789/"):
+        if any(hint in text for hint in hints) and any(digit in text for digit in "0123456789/#"):
             text = re.sub(pattern, replacement, text)
     if sum(map(str.isdigit, text)) > 1:
         text = re.sub(_RANDOM, "…", text)

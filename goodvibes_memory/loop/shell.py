@@ -27,15 +27,21 @@ _RUNNERS |= {"bundle": "exec", "pnpm": "exec", "npm": "exec", "yarn": "exec"}
 _SHELLS = _words("sh bash zsh dash")
 # Exit 1 from these is an answer.
 _ANSWERS = _words("grep egrep fgrep zgrep rg ag ack diff cmp test [ [[ which type command hash whereis pgrep pkill")
-_ANSWERS |= _words("pidof lsof printenv getent mountpoint pg_isready")
+_ANSWERS |= _words("pidof lsof fuser ps printenv getent mountpoint pg_isready expr tty locate look diff3 sdiff colordiff")
 _ANSWERING_ARGUMENTS = {
     "git": _words(
         "grep check-ignore --exit-code --quiet --is-ancestor --no-index --get show-ref config --error-unmatch"
     ),
-    "jq": _words("-e --exit-status"),
+    "jq": _words("-e -er -re -ce --exit-status"),
+    "tmux": _words("has-session"),
+    "make": _words("-q --question"),
+    "sort": _words("-c -C"),
+    "rpm": _words("-q"),
+    "pip": _words("show"),
+    "openssl": _words("-checkend"),
     "systemctl": _words("is-active is-enabled is-failed"),
-    "pkg-config": _words("--exists"),
-    "dpkg": _words("--compare-versions"),
+    "pkg-config": _words("--exists --atleast-version --exact-version --max-version"),
+    "dpkg": _words("--compare-versions -s -l"),
     "nc": _words("-z"),
     "kill": _words("-0"),
     "npm": _words("outdated"),
@@ -74,8 +80,13 @@ class Step:
                 argument.startswith(("diff", "rev-parse", "show-ref", "symbolic-ref")) for argument in self.arguments
             )
         return self.program in _ANSWERS or not _ANSWERING_ARGUMENTS.get(self.program, frozenset()).isdisjoint(
-            self.arguments
+            argument.partition("=")[0] for argument in self.arguments
         )
+
+    @property
+    def has_error_code(self) -> bool:
+        """Whether it tells its own failure from an answer, by an exit code above 1."""
+        return self.program not in ("pg_isready", "systemctl", "getent", "mountpoint", "command", "type")
 
     @property
     def reads(self) -> bool:

@@ -14,6 +14,7 @@ from goodvibes_memory.store.state import State
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from goodvibes_memory.loop.outcome import Failure, Pass
+    from goodvibes_memory.loop.signature import Signature
     from goodvibes_memory.store.store import Store
 
 PHASE_TWO = 3
@@ -76,15 +77,21 @@ class Tracker:
     def _failed(self, failure: Failure, loops: dict[str, Loop]) -> list[str]:
         from goodvibes_memory.loop import advice
         from goodvibes_memory.loop.scrub import clipped, impersonal
+        from goodvibes_memory.loop.signature import Signature
 
         event = self.event
-        key = _loop_key(failure.headline, loops)
+        error = Signature(failure.headline)
+        own_key = _continued(error, loops)
+        # Flags and targets change which of several errors comes first.
+        others = [] if own_key else [other for other in map(Signature, failure.others()) if other.stands_alone]
+        key = own_key or next(filter(None, (_continued(other, loops) for other in others)), error.fingerprint)
         command = impersonal(event.attempt, self.root).removeprefix("cd . && ") if event.tool == SHELL else ""
         attempt = {
             "failed": key,
             "call": event.call and short_hash(event.call, failure.headline),
             "tool": event.tool,
             "headline": failure.headline,
+            "is_own": bool(own_key) or key == error.fingerprint,
             "command": clipped(command, 300),
             "targets": failure.targets,
             "size": failure.size,
@@ -93,20 +100,16 @@ class Tracker:
         if attempt["call"] and any(record.get("call") == attempt["call"] for record in before):
             return []
         loop = open_loops([*before, attempt])[key]
-        if loop.is_first and len(loop.attempts) == 1:
-            return self._show_known(failure, loop)
-        is_new_peak = loop.count > open_loops(before).get(key, Loop(key, is_first=False)).peak
-        if loop.count == EXHAUSTED and is_new_peak:
-            return [self._exhaust(loop)]
-        return [advice.PHASES[loop.count]] if loop.count in advice.PHASES and is_new_peak else []
+        said = self._show_known([error, *others], loop) if not own_key else []
+        if loop.count > open_loops(before).get(key, Loop(key)).peak:
+            said += [self._exhaust(loop)] if loop.count == EXHAUSTED else []
+            said += [advice.PHASES[loop.count]] if loop.count in advice.PHASES else []
+        return said
 
-    def _show_known(self, failure: Failure, loop: Loop) -> list[str]:
+    def _show_known(self, errors: list[Signature], loop: Loop) -> list[str]:
         from goodvibes_memory.loop import advice
         from goodvibes_memory.loop.known import known
-        from goodvibes_memory.loop.signature import Signature
 
-        others = map(Signature, failure.diagnosis.others() if failure.diagnosis else ())
-        errors = [Signature(failure.headline), *(error for error in others if error.stands_alone)]
         found = known(self.store, errors)
         if found[0] and found[0][0].get("status") != "resolved":
             self.journal.append(shown_for=loop.key)
@@ -153,16 +156,11 @@ class Tracker:
         return [f"{request}\n{block([one_line(headline, 300)])}" if is_one_of_many else request]
 
 
-def _loop_key(headline: str, loops: dict[str, Loop]) -> str:
-    """The loop that this error continues, or else its own fingerprint."""
-    from goodvibes_memory.loop.signature import Signature
-
-    error = Signature(headline)
+def _continued(error: Signature, loops: dict[str, Loop]) -> str | None:
+    """The key of the loop that this error belongs to."""
     if error.fingerprint in loops:
         return error.fingerprint
-    needle = error.needle
     for key, loop in reversed(loops.items()):
-        wordings = {attempt["headline"] for attempt in loop.attempts}
-        if any(needle in wording and error.matches(Signature(wording)) for wording in wordings):
+        if any(map(error.is_worded_as, {attempt["headline"] for attempt in loop.attempts if attempt["is_own"]})):
             return key
-    return error.fingerprint
+    return None

@@ -20,7 +20,7 @@ try:
     import onnxruntime
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from numpy.typing import NDArray
-    from tokenizers import Tokenizer
+    from tokenizers import Tokenizer, Truncation
 except ImportError:
     raise StoreError("--semantic needs an extra. Run: pip install 'goodvibes-memory[semantic]'") from None
 
@@ -52,7 +52,7 @@ class _Model:
     def __init__(self, name: str) -> None:
         try:
             weights = _file(name, "onnx/model.onnx")
-            self._tokenizer = Tokenizer.from_file(_file(name, "tokenizer.json"))
+            self._tokenizer = Tokenizer.from_file(_file(name, "tokenizer.json")).compile()
             self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
         except Exception as error:  # each of the three libraries has its own classes
             raise StoreError(
@@ -62,11 +62,8 @@ class _Model:
         self.key = f"{weights} {os.path.getmtime(weights)}"
 
     def embed(self, texts: list[str]) -> NDArray[np.float32]:
-        rows = []
-        for text in texts:
-            encoding = self._tokenizer.encode(text)
-            ids = [token for token, is_real in zip(encoding.ids, encoding.attention_mask, strict=True) if is_real]
-            rows.append(ids if len(ids) <= _MAX_TOKENS else [*ids[: _MAX_TOKENS - 1], ids[-1]])
+        truncation = Truncation(_MAX_TOKENS)
+        rows = [self._tokenizer.encode(text, padding=None, truncation=truncation).ids for text in texts]
         width = max(map(len, rows))
         tokens = np.array([row + [0] * (width - len(row)) for row in rows], np.int64)
         mask = np.array([[1] * len(row) + [0] * (width - len(row)) for row in rows], np.int64)
