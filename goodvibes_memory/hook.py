@@ -33,6 +33,8 @@ def main() -> None:
         if len(data) > MAX_PAYLOAD:
             raise ValueError("dropped a payload of over 16 MB")
         payload = json.loads(data.decode("utf-8-sig", "replace"))
+        if not isinstance(payload, dict):
+            raise ValueError("the payload is not a JSON object")
         client = clients.sender(arguments[1] if arguments[:1] == ["--client"] else "claude", payload)
         event = client.read(payload)
         root = project_of(event) if event else None

@@ -27,7 +27,18 @@ def _since(ctx: click.Context, param: click.Parameter, value: str | None) -> str
         raise click.BadParameter(str(error)) from None
 
 
-@click.command("recall")
+def _refuse_misspelt_options(query: tuple[str, ...]) -> None:
+    """A word such as --no-verify is part of the query. One that is nearly an option of ours is a slip."""
+    for word in query:
+        if word.startswith("--"):
+            from difflib import get_close_matches
+
+            names = [name for option in recall_command.params for name in option.opts]
+            if close := get_close_matches(word, names, cutoff=0.85):
+                raise click.NoSuchOption(word, possibilities=close)
+
+
+@click.command("recall", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("query", nargs=-1)
 @click.option("--file", metavar="PATH", help="Only entries that name this file, its folder or a glob for it.")
 @click.option("--kind", "kinds", metavar="KIND", multiple=True, help="Only this kind.")
@@ -48,8 +59,10 @@ def recall_command(place: Place, /, query: tuple[str, ...], as_json: bool, **opt
       gv-memory recall why not redis
       gv-memory recall --file src/db.py
       gv-memory recall --kind failure --since 7d
-      gv-memory recall -- --no-verify
+      gv-memory recall --no-verify
     """
+    if len(query) > 1:
+        _refuse_misspelt_options(query)
     for kind in options["kinds"]:
         kind_argument(kind)
     found = recall(place.open(), " ".join(query), **options)
@@ -61,11 +74,6 @@ def recall_command(place: Place, /, query: tuple[str, ...], as_json: bool, **opt
         click.echo("\n".join(line for line in found.text.split("\n") if line not in block([]).split("\n")))
     else:
         click.echo(found.text)
-
-
-# A word that is no option of ours, such as --no-verify, is part of the query.
-recall_command.context_settings["ignore_unknown_options"] = True
-recall_command.context_settings["help_option_names"] = ["--help"]
 
 
 @click.command("list")

@@ -21,6 +21,7 @@ _TROUBLE = _words(
     "required must not no doesn't don't isn't already exceeded conflict wrong attempt died unterminated expected"
 )
 _COMPLAINTS = ("Cannot ", "Can't ", "Could not ", "Couldn't ", "Unable to ", "Failed to ", "No such ", "Unknown ")
+_HOST_ENDINGS = ("", "com", "org", "net", "io", "local", "localhost")  # what follows these is a port, not a line
 _PASSING = ("✓", "✔", "√", "ok ", "PASS", "--- PASS", "=== RUN", "=== PAUSE", "=== CONT", "# Subtest")
 # Stack frames, source excerpts, shell traces and the echo of a script.
 _SCENERY = (
@@ -30,7 +31,7 @@ _SCENERY = (
 )  # fmt: skip
 # What a wrapper or a closing line says: that something failed, but not what.
 _CLOSING = (
-    "exit code|exit status|exited with|non-zero|previous error|command failed|build failed|build failure|"
+    "(0 errors|exit code|exit status|exited with|non-zero|previous error|command failed|build failed|build failure|"
     "build stopped|compilation failed|compilation terminated|compilation aborted|compilation error|test failed|"
     "tests failed|lifecycle|not remade|complete log|exiting|not recoverable|errors occurred|had errors|"
     "waiting for unfinished|] error |subprocess-exited|short test summary|error collecting|error at setup|"
@@ -43,7 +44,7 @@ _LOCATION = (
 )
 _EXCEPTION = r"(?:^|[ (\[])[\w.:\\$]*(?:[a-z]|[A-Z]{2})(?:Error|Exception|Exit|Fault|Failure)(?: \[\w+\])?(?::|$|\)$)"
 _COUNT = (
-    r"(?:^|[^\w\s.-] ?|  |(?:found|with|tests|files|and|generated|to) )([1-9]\d*) (?:\w+ )?(?:fail|error|problem)"
+    r"(?:^|[^\w\s.:-] ?|[ :] |(?:found|with|tests|files|and|generated|to) )([1-9]\d*) (?:\w+ )?(?:fail|error|problem)"
     r"|\b(?:fail(?:ed|ures)?|errors)(?:[:=] ?| )([1-9]\d*)\b(?![.:])"
 )
 _HEADINGS = _words("errors error error: failures failures: failure: fail failed")
@@ -61,7 +62,7 @@ class Line:
 
     def _judge(self) -> int:
         text = self.text
-        if text.startswith(_PASSING) or text.endswith((" ok", " PASSED")) or "TODO" in text or " PASSED " in text or _is_excerpt(text):
+        if text.startswith(_PASSING) or text.endswith((" ok", " PASSED")) or "TODO" in text or "XFAIL" in text or " PASSED " in text or _is_excerpt(text):
             return NOISE
         is_frame = self.indent and text[-1] != "." and re.match(r"[\w./-]+\.\w+(?: \d+:\d+ |:\d+(?: \+0x|$))", text)
         if text.startswith(_SCENERY) or is_frame or "Bash failed: " in text:  # the latter is one of our own entries
@@ -124,6 +125,8 @@ class Line:
 
     def _drop_location(self) -> bool:
         match = re.match(_LOCATION, self.text) if ":" in self.text else None
+        if match and (match["file"] or "").rpartition(".")[2].rstrip("0123456789") in _HOST_ENDINGS and match["file"]:
+            return False
         if match:
             self.file = match["file"] or ""
             self.text = self.text[match.end() :]

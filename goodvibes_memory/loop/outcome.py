@@ -14,14 +14,7 @@ if TYPE_CHECKING:
     from goodvibes_memory.loop.diagnosis import Diagnosis
 
 _INTERRUPTED = 130
-_DECLINED = (
-    "doesn't want to proceed",
-    "user rejected",
-    "user denied",
-    "user declined",
-    "by the user",
-    "by user",
-)
+_DECLINED = ("user doesn't want", "user rejected", "user denied", "user declined", "by the user", "user cancelled")
 _SUSPICIOUS = (
     "error|err!|fail|exception|not |no |n't|fatal|panic|unknown|refused|denied|undefined|invalid|unable|conflict"
     "|unbound|unexpected|fault|missing|unset|requires"
@@ -58,6 +51,8 @@ class Pass:
 
 def judge(event: Event, root: str) -> Failure | Pass | None:
     """None if the call shows neither: an answer, an interrupt, a log being read, or output that leaves it open."""
+    if event.what == FAILED and event.exit_code is None and any(map(event.output[:300].lower().__contains__, _DECLINED)):
+        return None
     if event.tool != SHELL:
         return _tool_failure(event, root) if event.what == FAILED else None
     steps = parse(impersonal(event.attempt, root))
@@ -114,6 +109,8 @@ def _open_failure(event: Event, steps: list[Step], root: str) -> Failure | None:
 
 def _by_output(event: Event, steps: list[Step], root: str) -> Failure | Pass | None:
     """Judge a run whose exit code was hidden by a pipe, `|| true` or `; echo`, or was never reported."""
+    if steps[-1].then == "&":
+        return None  # it is still running
     written = {path for step in steps for path in step.writes}
     if any(step.reads and not step.is_filter and written.isdisjoint(step.arguments) for step in steps):
         return None  # some of the output is old text
@@ -167,8 +164,6 @@ def _echoed_code(event: Event) -> int | None:
 
 
 def _tool_failure(event: Event, root: str) -> Failure | None:
-    if not event.output.strip() or any(phrase in event.output[:300].lower() for phrase in _DECLINED):
-        return None
     message = _diagnose(event, root).headline.partition(" Note: your current")[0] or "no message"
     return Failure(clipped(message, 140) + _attempted(event.attempt, root), [])
 

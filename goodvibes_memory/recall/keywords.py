@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.recall.sources import texts
-from goodvibes_memory.recall.words import query_words, spaced, unaccented
+from goodvibes_memory.recall.words import compounds, query_words, spaced, unaccented
 from goodvibes_memory.store.entries import PLACEHOLDER, Entry
 from goodvibes_memory.store.kinds import kind_named
 
@@ -45,7 +45,7 @@ def scores(entries: list[Entry], query: str) -> dict[int, float]:
     documents = [tuple(map(unaccented, fields(entry))) for entry in entries]
     # Indexing is the cost, so index only what could match. Stemming can change the last letters of a word.
     clues = {
-        (stem.removesuffix("plusplus").removesuffix("sharp").rstrip("eil") or stem[0])[:_MIN_PREFIX] for stem in stems
+        (stem.removesuffix("plusplu").removesuffix("sharp").rstrip("eil") or stem[0])[:_MIN_PREFIX] for stem in stems
     }
     index.add(
         (number, spaced(head), spaced(body))
@@ -69,6 +69,10 @@ def scores(entries: list[Entry], query: str) -> dict[int, float]:
         for number in places[first].keys() & places[second].keys():
             if any((column, offset + 1) in places[second][number] for column, offset in places[first][number]):
                 totals[number] += _ADJACENT * min(rarity[first], rarity[second])
+    for name in compounds(query):
+        holders = [number for number in totals if any(name in text.lower() for text in documents[number])]
+        for number in holders:
+            totals[number] += _rarity(len(holders), len(entries))
     # One word in common is chance, when most of what was asked is nowhere in the memory.
     absent = sum(not found for found in places.values())
     is_chance = absent >= 2 and absent * 2 > len(places) and max(matched.values(), default=0) < 2

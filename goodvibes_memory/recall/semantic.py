@@ -25,7 +25,7 @@ except ImportError:
     raise StoreError("--semantic needs an extra. Run: pip install 'goodvibes-memory[semantic]'") from None
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-_MEANING = 0.7  # the model's share of a fused score
+_MEANING = 0.5  # the model's share of a fused score
 _RELATED = 0.3  # below this cosine, the model alone makes no hit
 _MAX_TOKENS = 256
 _BATCH = 32

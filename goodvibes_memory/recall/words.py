@@ -47,6 +47,11 @@ def query_words(query: str) -> list[str]:
     ]
 
 
+def compounds(query: str) -> set[str]:
+    """Names such as `src/db.py`, which the tokenizer takes apart. Finding one whole is worth a word of its own."""
+    return set(re.findall(r"\w+(?:[-./:]+\w+)+|[^\W_]+_\w+", unaccented(query[:2000]).lower()))
+
+
 def _pairs(match: re.Match[str]) -> str:
     run = match[0]
     return f" {' '.join(run[at : at + 2] for at in range(len(run)))} "

@@ -36,19 +36,19 @@ def replace(path: str, data: bytes, *, expected: bytes | None = None, scratch: s
 
     The temporary file goes in `scratch`, which git ignores, so that a killed writer leaves nothing in sight.
     """
-    folder = os.path.dirname(path)
+    folder = os.path.dirname(os.path.abspath(path))
     temporary = None
     try:
         os.makedirs(folder, exist_ok=True)
-        exists = os.path.exists(path)
-        if exists and not os.access(path, os.W_OK):
+        mode = _mode(path)
+        if mode is not None and not mode & 0o222:
             raise StoreError(f"{path} is read-only. Make it writable and try again.")
         if scratch is None or os.stat(scratch).st_dev != os.stat(folder).st_dev:
             scratch = folder
         temporary = os.path.join(scratch, f".{os.urandom(8).hex()}.tmp")
         with open(temporary, "xb") as file:
-            if exists:
-                os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
+            if mode is not None:
+                os.chmod(temporary, mode)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -69,6 +69,13 @@ def discard(path: str) -> None:
         os.unlink(path)
     except OSError:
         pass
+
+
+def _mode(path: str) -> int | None:
+    try:
+        return stat.S_IMODE(os.stat(path).st_mode)
+    except FileNotFoundError:
+        return None
 
 
 def _rename(source: str, target: str) -> None:

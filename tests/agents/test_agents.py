@@ -1,0 +1,125 @@
+"""The real clients, against a scripted model. The package is off their PATH unless a test says otherwise."""
+
+import os
+import re
+import shutil
+import sys
+
+import pytest
+
+from tests.agents.runner import CLIENTS, Call, base_path, run_agent, run_cli
+from tests.support import BIN, REPO, decision
+
+FAILING = f"{sys.executable} app.py"
+MCP_ADD = {
+    "claude": "mcp__goodvibes-memory__add",
+    "codex": "mcp__goodvibes_memory__add",
+    "gemini": "mcp_goodvibes-memory_add",
+    "copilot": "goodvibes-memory-add",
+    "opencode": "goodvibes-memory_add",
+}
+WITH_PACKAGE = f"{BIN}{os.pathsep}"
+
+
+@pytest.fixture
+def project(project):
+    (project.root / "app.py").write_text("import shop_settings\n")
+    project.memory.add("decision", decision("Use Postgres", rationale="SKIP LOCKED"))
+    return project
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    """The repository as a user gets it, without anybody's virtual environment."""
+    return shutil.copytree(REPO, tmp_path / "plugin", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "tests"))
+
+
+def first_with(requests, words):
+    return next((number for number, request in enumerate(requests) if words in request), None)
+
+
+def assert_one_exhausted_loop(project, requests):
+    assert [first_with(requests, words) for words in ("SKIP LOCKED", "three times", "five times", "six times")] == [0, 3, 5, 6]
+    assert requests[-1].count("SKIP LOCKED") == requests[-1].count("three times") == 1
+    (entry,) = project.stored("failures")
+    assert entry["approach"] == "Bash failed: ModuleNotFoundError: No module named 'shop_settings'"
+    assert project.faults() == ""
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_digest_the_phases_one_entry_and_the_known_fix(project, home, client):
+    project.gv("init", "--client", client)
+    # Some clients stop a model that makes the very same call again and again.
+    requests = run_agent(client, project.root, [f"{FAILING} # try {n}" for n in range(6)], home=home)
+    assert "goodvibes-memory-handoff" in requests[0]
+    assert_one_exhausted_loop(project, requests)
+
+    project.gv("resolve", project.memory.read("failures")[0]["id"], "--fix", "Copy the sample settings")
+    assert first_with(run_agent(client, project.root, [FAILING], home=home), "Copy the sample settings") == 1
+
+
+@pytest.mark.parametrize("next_client", ["claude", "codex"])
+def test_a_dead_end_is_hit_once_per_team(project, home, next_client):
+    def resolve(request):
+        return re.findall(r"`([^`]* resolve \w+ --fix [^`]*)`", request)[-1].replace("...", "Create the settings file")
+
+    project.gv("init", "--client", "claude", "--client", "codex")
+    run_agent("claude", project.root, [*[FAILING] * 6, "touch shop_settings.py", FAILING, resolve], home=home)
+    (project.root / "shop_settings.py").unlink()
+    project.commit()
+
+    clone = project.clone("clone")
+    requests = run_agent(next_client, clone.root, [FAILING], home=home, env={"PATH": WITH_PACKAGE + base_path()})
+    assert first_with(requests, "Fix: Create the settings file") == 1
+
+
+def test_claude_offers_the_skill_briefs_a_subagent_and_hears_of_a_bad_edit(project, home):
+    project.gv("init", "--client", "claude")
+    path = str(project.file("patterns"))
+    subagent = {"description": "d", "prompt": "a side task", "subagent_type": "general-purpose", "run_in_background": False}
+    steps = [Call("Agent", subagent), None, Call("Skill", {"skill": "goodvibes-memory"})]
+    steps += [Call("Read", {"file_path": path}), Call("Edit", {"file_path": path, "old_string": "[]", "new_string": "[{"})]
+    requests = run_agent("claude", project.root, steps, home=home)
+    assert "a side task" in requests[1] and requests[1].count("SKIP LOCKED") == 1
+    assert first_with(requests, "Never rewrite the array") == 3
+    assert first_with(requests, "patterns.json:2: error") == 5
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_an_agent_uses_the_mcp_server_beside_the_command(project, home, client):
+    project.gv("init", "--client", client, "--mcp")
+    by_command = f"{BIN}/gv-memory add decision --title command --rationale r"
+    steps = [Call(MCP_ADD[client], {"kind": "decision", "title": title, "rationale": "r"}) for title in ("one", "two")]
+    run_agent(client, project.root, [steps[0], by_command, steps[1]], home=home)
+    assert [entry["title"] for entry in project.stored("decisions")] == ["Use Postgres", "one", "command", "two"]
+
+
+def test_copilot_also_runs_claudes_hooks_and_each_event_counts_once(project, home):
+    project.gv("init", "--client", "claude", "--client", "copilot")
+    assert_one_exhausted_loop(project, run_agent("copilot", project.root, [FAILING] * 6, home=home))
+
+
+def test_the_plugin_is_valid(plugin, home):
+    for manifest in ("plugin.json", "marketplace.json"):
+        done = run_cli("claude", ["plugin", "validate", str(plugin / ".claude-plugin" / manifest)], home=home)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("case", ["claude", "claude with project hooks", "copilot", "codex"])
+def test_the_plugin_records_a_failure(project, plugin, home, case):
+    client, arguments = case.split()[0], ["--plugin-dir", str(plugin)]
+    if "hooks" in case:
+        project.gv("init", "--client", client)
+    elif client != "copilot":
+        install = "install" if client == "claude" else "add"
+        for words in (["marketplace", "add", str(plugin)], [install, "goodvibes-memory@goodvibes-memory"]):
+            done = run_cli(client, ["plugin", *words], home=home)
+            assert done.returncode == 0, done.stdout + done.stderr
+        arguments = []
+    env = {"PATH": WITH_PACKAGE + base_path()}
+    assert_one_exhausted_loop(project, run_agent(client, project.root, [FAILING] * 6, home=home, env=env, args=arguments))
+
+
+def test_the_plugin_says_once_what_is_missing(project, plugin, home):
+    requests = run_agent("claude", project.root, [FAILING] * 2, home=home, args=["--plugin-dir", str(plugin)])
+    assert requests[0].count("neither gv-memory-hook nor uv") == requests[-1].count("neither gv-memory-hook nor uv") == 1

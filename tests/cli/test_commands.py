@@ -1,0 +1,90 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+from tests.support import BIN, Project, decision
+
+
+def test_an_entrys_life(tmp_path):
+    project = Project(tmp_path)  # no init, and no git
+    id = project.gv("add", "decisions", "--title", "a", "--rationale", "r", "--tag", "x", "--pin").stdout.strip()
+    assert project.gv("list").stdout.split("\t")[::3] == [id, "a [pinned]\n"]
+    assert 'tags was: ["x"]' in project.gv("edit", id[:4], "--title", "b", "--tag", "y", "--unpin").stderr
+    shown = project.gv_json("show", id)
+    assert shown == {"title": "b", "date": shown["date"], "rationale": "r", "tags": ["y"], "id": id, "kind": "decision"}
+    assert "rationale: r" in project.gv("show", id).stdout
+    project.gv("edit", id, "--unset", "rationale", code=1)
+    assert '"title": "b"' in project.gv("remove", id).stderr and project.stored("decisions") == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        (["add", "decision", "--title", "a"], 2, "--rationale"),
+        (["add", "note"], 2, "not a kind"),
+        (["list", "notes"], 2, "not a kind"),
+        (["add", "decision", "--from", "-"], 1, "JSON object"),
+        (["show", "zz"], 1, "gv-memory list"),
+        (["resolve", "zz", "--fix", "f"], 1, "gv-memory list"),
+        (["resolve", "d1", "--fix", "f"], 1, "only a failure"),
+        (["edit", "d1", "--reason", "r"], 2, "takes no --reason"),
+        (["--root", "missing", "list"], 1, "not a folder"),
+        (["--root", ".", "--global", "list"], 2, "not both"),
+        (["recall", "x", "--also", ".git"], 1, "has no .goodvibes"),
+        (["recall", "x", "--limt", "3"], 2, "--limit"),
+    ],
+    ids=str,
+)
+def test_a_mistake_gets_its_next_step(project, arguments, code, words):
+    project.write("decisions", [decision("a", id="d1")])
+    done = project.gv(*arguments, code=code)
+    assert words in done.stderr and done.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [("true", True), ("4", 4), ('{"a": [1]}', {"a": [1]}), ("3.10", "3.10"), ("007", "007"), ("NaN", "NaN"), ("", ""), ("1 # x", "1 # x")],
+)
+def test_a_preferences_value_comes_back_as_typed(project, typed, value):
+    project.gv("add", "preference", "--key", "k", "--value", typed)
+    assert project.stored("preferences")[0]["value"] == value
+
+
+def test_a_batch_is_added_whole_or_not_at_all(project):
+    project.gv("add", "decision", "--from", "-", input=json.dumps([decision("a"), {"title": "b"}]), code=1)
+    assert project.stored("decisions") == []
+    assert len(project.gv("add", "decision", "--from", "-", input=json.dumps([decision("a"), decision("b")])).stdout.split()) == 2
+
+
+def test_which_store(project, home, tmp_path):
+    other = Project.create(tmp_path / "other")
+    add = ("add", "preference", "--key", "k", "--value")
+    project.gv(*add, "variable", env={"GV_MEMORY_ROOT": str(other.root)})
+    other.gv("--root", project.root, *add, "flag", env={"GV_MEMORY_ROOT": str(other.root)})
+    project.gv("--global", *add, "own")
+    (home / "notes").mkdir()
+    project.gv(*add, "plain folder", cwd=home / "notes")
+    stores = [other, project, Project(home), Project(home / "notes")]
+    assert [store.stored("preferences")[0]["value"] for store in stores] == ["variable", "flag", "own", "plain folder"]
+    assert "--global" in project.gv(*add, "x", cwd=home, code=1).stderr
+
+
+def test_check_gives_file_line_and_field(project):
+    project.write("decisions", [decision("a"), decision("b", tags=[{}])])
+    (finding,) = project.gv_json("check", code=1)
+    assert (finding["file"], finding["line"], finding["field"]) == (".goodvibes/memory/decisions.json", 11, "tags")
+
+
+def test_a_terminal_gets_colour_and_a_pipe_gets_none(project):
+    pty = pytest.importorskip("pty")
+    project.write("decisions", [decision("a\x9b2J")])
+    assert "\x1b" not in project.gv("list").stdout
+    for arguments, has_colour in ((["list"], True), (["list", "--json"], False)):
+        ours, theirs = pty.openpty()
+        subprocess.run([BIN / "gv-memory", *arguments], cwd=project.root, stdout=theirs, check=True)
+        shown = os.read(ours, 10_000).decode()
+        os.close(ours)
+        os.close(theirs)
+        assert ("\x1b[33m" in shown) == has_colour and "\x9b" not in shown

@@ -1,0 +1,69 @@
+import json
+import re
+
+import pytest
+
+from tests.support import Project, decision, failure
+
+
+@pytest.fixture
+def full(project):
+    twins = [decision("twin", rationale="one"), decision("twin", rationale="two")]
+    project.write("decisions", [{"what": "old", "why": "w", "date": "2 July 2026", "kind": "adr"}, *twins])
+    project.memory.add("failure", failure("Zoë\u2028\ud800 [[x]] <b>\n# no heading", tags=["a: b"]))
+    for value in ("jest", {"name": "vitest"}):
+        project.memory.add("preference", {"key": "../runner", "value": value})
+    return project
+
+
+@pytest.mark.parametrize("source", ["export", "project", "memory folder"])
+def test_import_gives_the_same_entries_once(full, tmp_path, source):
+    exported = full.gv("export").stdout
+    full.gv("export", "--out", tmp_path / "export")
+    assert (tmp_path / "export").read_text("utf-8") == exported and len(exported.splitlines()) == 6
+    path = {"export": tmp_path / "export", "project": full.root, "memory folder": full.file("decisions").parent}[source]
+    empty = Project.create(tmp_path / "empty")
+    assert "dry run" in empty.gv("import", path).stderr and empty.gv_json("list") == []
+    empty.gv("import", path, "--apply")
+    assert empty.gv_json("list", "--all") == full.gv_json("list", "--all")
+    before = empty.gv("export").stdout
+    assert "Added: 0" in empty.gv("import", path, "--apply").stderr and empty.gv("export").stdout == before
+
+
+def test_import_never_overwrites(project, tmp_path):
+    other = Project.create(tmp_path / "other")
+    for store, word, date in ((project, "ours", "2026-01-01"), (other, "theirs", "2026-01-02")):
+        store.memory.add("decision", decision("a", rationale=word))
+        store.memory.add("preference", {"key": "k", "value": word, "date": date})
+    for _ in range(2):
+        assert "own version" in project.gv("import", other.root, "--apply").stderr
+    assert "theirs" not in project.gv("list", "--json").stdout and len(project.stored("preferences")) == 2
+
+
+@pytest.mark.parametrize("bad", ['{"kind": "failure", "approach": "a"}', '{"kind": "note"}', "{", "[]"])
+def test_one_bad_line_stops_the_whole_import(project, bad):
+    (project.root / "in.jsonl").write_text(json.dumps({"kind": "decision", **decision("a")}) + f"\n{bad}\n")
+    assert "in.jsonl:2:" in project.gv("import", "in.jsonl", "--apply", code=1).stderr
+    assert project.stored("decisions") == []
+
+
+def test_export_refuses_a_damaged_store_and_its_own_files(project):
+    project.gv("export", "--out", project.file("decisions"), code=2)
+    project.write("decisions", "[{")
+    assert project.gv("export", code=1).stdout == ""
+
+
+def test_markdown_has_an_index_front_matter_and_text_that_stays_text(full):
+    export = ("export", "--format", "markdown", "--out", "notes")
+    full.gv(*export)
+    notes = full.root / "notes"
+    links = re.findall(r"\]\((.*\.md)\)", (notes / "index.md").read_text("utf-8"))
+    assert len(links) == 6 and {notes / link for link in links} == set(notes.glob("*/*.md"))
+    page = next(notes.glob("failures/*")).read_text("utf-8")
+    assert page.startswith("---\nid: ") and 'tags: ["a: b"]\n---' in page and r"\[\[x\]\] \<b> \# no heading" in page
+
+    full.memory.remove(full.memory.read("failures")[0]["id"])
+    full.gv(*export)
+    assert list(notes.glob("failures/*")) == []
+    (notes / "index.md").write_text("my own notes")
+    assert "own writing" in full.gv(*export, code=1).stderr

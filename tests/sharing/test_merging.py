@@ -1,0 +1,216 @@
+"""Two branches, real git, with the merge driver and without."""
+
+import json
+
+import pytest
+
+from goodvibes_memory.wiring import driver
+from tests.support import decision, failure
+
+A, B, C = decision("a"), decision("b"), decision("c")
+
+
+@pytest.fixture
+def wired(project):
+    project.gv("init", "--client", "claude")
+    return project
+
+
+def diverge(project, base, ours, theirs, kind="decisions"):
+    if base is None:
+        project.file(kind).unlink(missing_ok=True)
+    else:
+        project.write(kind, base)
+    project.commit()
+    project.git("checkout", "-q", "-b", "topic")
+    project.write(kind, theirs)
+    project.commit("theirs")
+    project.git("checkout", "-q", "main")
+    project.write(kind, ours)
+    project.commit("ours")
+
+
+def sides(text):
+    """What is left by taking our side, or theirs, of every conflict."""
+    kept, inside = ([], []), None
+    for line in text.split("\n"):
+        if line[:7] in ("<<<<<<<", "=======", ">>>>>>>"):
+            inside = {"<": 0, "=": 1}.get(line[0])
+        else:
+            for side in (0, 1) if inside is None else (inside,):
+                kept[side].append(line)
+    return [json.loads("\n".join(lines)) for lines in kept]
+
+
+@pytest.mark.parametrize("base", [[A], None], ids=["appended", "both created the file"])
+@pytest.mark.parametrize("how", ["merge", "rebase", "cherry-pick"])
+def test_two_appends(wired, how, base):
+    diverge(wired, base, [*(base or []), B], [*(base or []), C])
+    wired.git(how, "topic")
+    assert sorted(wired.stored("decisions"), key=str) == [*(base or []), B, C]
+
+
+MERGEABLE = {
+    "different fields": ([A], [{**A, "agent": "x"}], [{**A, "rationale": "y"}], [{**A, "rationale": "y", "agent": "x"}]),
+    "removed and untouched": ([A, B], [A], [A, B, C], [A, C]),
+    "the same add": ([A], [A, B], [A, C, B], [A, B, C]),
+    "retitled by hand": ([A], [{**A, "title": "z"}], [{**A, "rationale": "y"}], [{**A, "title": "z", "rationale": "y"}]),
+    "tags": ([{**A, "tags": ["x", "y"]}], [{**A, "tags": ["y", "o"]}], [{**A, "tags": ["x", "y", "t"]}], [{**A, "tags": ["y", "o", "t"]}]),
+    "two appends": ([A], [A, B], [A, C], [A, B, C]),
+}
+
+
+@pytest.mark.parametrize("case", MERGEABLE)
+@pytest.mark.parametrize("has_driver", [True, False])
+def test_changes_that_agree_are_merged(project, case, has_driver):
+    *versions, expected = MERGEABLE[case]
+    if has_driver:
+        project.gv("init", "--client", "claude")
+    diverge(project, *versions)
+    project.git("merge", "topic", code=0 if has_driver else None)
+    if not has_driver:
+        project.gv("check", "--fix", "--strict")
+    assert sorted(project.stored("decisions"), key=str) == sorted(expected, key=str)
+
+
+def test_an_upgrade_on_one_side_merges_with_an_edit_and_a_removal(wired):
+    old = [{"what": name, "why": "w", "date": "2026-07-02"} for name in "ab"]
+    new = [{"title": name, "rationale": "w", "date": "2026-07-02"} for name in "ab"]
+    diverge(wired, old, new, [{**old[0], "why": "edited"}])
+    wired.git("merge", "topic")
+    assert wired.stored("decisions") == [{**new[0], "rationale": "edited"}]
+
+
+def test_comments_and_layout_survive_from_both_sides(wired):
+    a, b, c = map(json.dumps, (A, B, C))
+    diverge(wired, f"[\n\t{a}\n]", f"[\n\t{a}, // ours\n\t{b}\n]", f"[\n\t{a},\n\t// theirs\n\t{c}\n]")
+    wired.git("merge", "topic")
+    assert wired.file("decisions").read_text() == f"[\n\t{a}, // ours\n\t{b},\n\t// theirs\n\t{c}\n]"
+
+
+@pytest.mark.parametrize("later", ["2026-07-02", "2026-07-09"])
+@pytest.mark.parametrize("our_fix", ["Manual intervention required", "fix one"])
+def test_one_error_exhausted_on_both_branches_is_one_entry(wired, later, our_fix):
+    hook = {"reason": "Exhausted 6 attempts across 3 phases", "fingerprint": "v1:1"}
+    ours = failure("Bash failed: x", **hook, date=later, tried=["a", "b"], suggestion=our_fix)
+    theirs = failure("Bash failed: x [E1]", **hook, tried=["b", "c"], suggestion="fix two", status="resolved")
+    diverge(wired, [], [ours], [theirs], "failures")
+    wired.git("merge", "topic")
+    (entry,) = wired.stored("failures")
+    assert (entry["date"], entry["tried"], entry["status"]) == ("2026-07-02", ["a", "b", "c"], "resolved")
+    assert set(entry["suggestion"].split("\nOr: ")) == {"fix two", our_fix} - {"Manual intervention required"}
+
+
+@pytest.mark.parametrize("fault", ["venv gone", "side cut off"])
+def test_a_driver_that_cannot_merge_leaves_an_ordinary_conflict(wired, fault):
+    theirs = json.dumps([A, C], indent=2)
+    diverge(wired, [A], [A, B], theirs[:-20] if fault == "side cut off" else theirs)
+    if fault == "venv gone":
+        wired.git("config", driver.SETTING, driver.command("/gone/bin/gv-memory"))
+        assert "merge driver does not run" in wired.gv("doctor", code=1).stdout
+    wired.git("merge", "topic", code=1)
+    text = wired.file("decisions").read_text()
+    assert text.count("<<<<<<<") == 1 and '"b"' in text and '"c"' in text
+
+
+@pytest.mark.parametrize("ours", [[{**A, "rationale": "ours"}], []], ids=["edit and edit", "removal and edit"])
+def test_a_true_disagreement_is_a_visible_conflict_that_no_repair_guesses_at(wired, ours):
+    theirs = {**A, "rationale": "theirs"}
+    diverge(wired, [A], [*ours, B], [theirs, C])
+    wired.git("merge", "topic", code=1)
+    text = wired.file("decisions").read_text()
+    assert [sorted(side, key=str) for side in sides(text)] == [[*ours, B, C], [theirs, B, C]]
+    assert "Not repaired" in wired.gv("check", "--fix", code=1).stderr
+    assert wired.file("decisions").read_text() == text
+
+
+def test_without_the_driver_only_the_disagreement_is_settled_by_hand(project):
+    middle = [decision(f"m{n}") for n in range(3)]
+    diverge(project, [A, *middle], [{**A, "rationale": "x"}, *middle, B], [{**A, "rationale": "y"}, *middle, C])
+    project.git("merge", "topic", code=1)
+    project.gv("check", "--fix", code=1)
+    text = project.file("decisions").read_text()
+    end = text.index("\n", text.index(">>>>>>>"))
+    project.write("decisions", text[: text.index("<<<<<<<")] + '"rationale": "settled"' + text[end:])
+    project.gv("check", "--fix")
+    assert project.stored("decisions") == [{**A, "rationale": "settled"}, *middle, B, C]
+
+
+@pytest.mark.parametrize("committed", [False, True], ids=["from the index", "from the text"])
+@pytest.mark.parametrize("style", ["merge", "diff3", "zdiff3"])
+def test_fix_recovers_both_sides_from_markers(project, style, committed):
+    ours = {**B, "alternatives": ["x"]}
+    diverge(project, [A], [A, ours], [A, C])
+    project.git("-c", f"merge.conflictStyle={style}", "merge", "topic", code=1)
+    if committed:
+        project.commit()
+    marked = project.file("decisions").read_bytes()
+    assert "merged both sides" in project.gv("check", "--fix").stderr
+    assert project.stored("decisions") == [A, ours, C]
+    assert [path.read_bytes() for path in project.root.glob(".goodvibes/state/*/backups/*")] == [marked]
+    assert project.gv("check", "--fix", "--strict").stderr == "All is well.\n"
+
+
+def test_fix_merges_a_file_that_git_takes_for_binary(project):
+    diverge(project, *(json.dumps(values).encode("utf-16") for values in ([A], [A, B], [A, C])))
+    project.git("merge", "topic", code=1)
+    project.gv("check", "--fix")
+    assert project.stored("decisions") == [A, B, C]
+
+
+FUSIONS = {
+    "shared last line": ("decisions", {**B, "agent": "x"}, {**C, "agent": "x"}),
+    "no shared line": ("decisions", B, {**C, "agent": "x"}),
+    "shared first line": ("failures", failure("b", tool="Bash"), failure("c", reason="other", tool="Bash")),
+    "lists": ("decisions", {**B, "tags": ["b"]}, {**C, "tags": ["c"]}),
+    "only the title differs": ("decisions", {**B, "rationale": "r"}, {**C, "rationale": "r"}),
+}
+
+
+@pytest.mark.parametrize("case", FUSIONS)
+@pytest.mark.parametrize("has_history", [True, False])
+def test_entries_fused_by_a_union_merge_are_split_again(project, case, has_history):
+    kind, ours, theirs = FUSIONS[case]
+    first = A if kind == "decisions" else failure("a")
+    (project.root / ".gitattributes").write_text("*.json merge=union\n")
+    diverge(project, [first], [first, ours], [first, theirs], kind)
+    project.git("merge", "topic")
+    if not has_history:
+        (project.root / ".git").rename(project.root / "elsewhere")
+    project.gv("check", code=1)
+    assert "split" in project.gv("check", "--fix").stderr
+    assert project.stored(kind) == [first, ours, theirs]
+
+
+def test_a_clone_without_the_driver_is_told_once(wired):
+    wired.commit()
+    clone = wired.clone("clone")
+    assert "has not defined it" in clone.gv("doctor", code=1).stdout
+    assert "merge driver" in clone.hook("SessionStart") and clone.hook("SessionStart", session="two") == ""
+    clone.gv("init")
+    clone.gv("doctor")
+    assert clone.git("status", "--porcelain") == ""
+
+
+def test_doctor_names_the_rule_that_ignores_the_memory(wired):
+    (wired.root / ".gitignore").write_text(".goodvibes/\n")
+    assert "git ignores the memory (.gitignore:1:.goodvibes/)" in wired.gv("doctor", code=1).stdout
+
+
+def test_history_follows_an_entry_through_a_retitling_a_merge_and_its_removal(wired):
+    diverge(wired, [A], [A, B], [{**A, "title": "z"}])
+    wired.git("merge", "topic")
+    id = wired.memory.read("decisions")[0]["id"]
+    wired.memory.update(id, {"agent": "x"})
+    assert wired.gv_json("show", id, "--history")[-1]["commit"] == ""
+    wired.commit()
+    wired.memory.remove(id)
+    wired.commit("drop it")
+    changes = wired.gv_json("show", id[:6], "--history")
+    assert [(change["action"], change["fields"]) for change in changes] == [
+        ("added", []),
+        ("changed", ["title"]),
+        ("changed", ["agent"]),
+        ("removed", []),
+    ]
+    assert "Test removed (drop it)" in wired.gv("show", id, "--history").stdout

@@ -1,0 +1,171 @@
+"""Ways in which memory tools have lost their users' data, each with real processes."""
+
+import json
+import random
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.support import Project, decision, failure
+
+ADDER = """
+import sys
+from goodvibes_memory import Memory
+memory = Memory(".")
+for n in range(int(sys.argv[2])):
+    memory.add("decision", {"title": f"{sys.argv[1]} {n}", "rationale": "r" * 200})
+    print(flush=True)
+"""
+
+
+def adder(project, name, count):
+    return subprocess.Popen([sys.executable, "-c", ADDER, name, str(count)], cwd=project.root, stdout=subprocess.PIPE)
+
+
+def test_32_writers_and_a_reader(project):
+    project.write("decisions", [])
+    writers = [adder(project, str(n), 10) for n in range(32)]
+    sizes = []
+    while any(writer.poll() is None for writer in writers):
+        sizes.append(len(project.stored("decisions")))
+        time.sleep(0.002)
+    assert [writer.communicate()[0] for writer in writers] == [b"\n" * 10] * 32
+    assert sizes == sorted(sizes)
+    assert len({entry["title"] for entry in project.stored("decisions")}) == 320
+
+
+def test_a_killed_writer_leaves_a_whole_file_and_no_litter(project):
+    project.write("decisions", [decision(str(n)) for n in range(50)])
+    project.commit()
+    chance = random.Random(1)
+    for round in range(10):
+        before = project.stored("decisions")
+        writer = adder(project, f"round {round}", 10_000)
+        writer.stdout.readline()  # from here on it nearly always holds the lock
+        time.sleep(chance.uniform(0, 0.03))
+        writer.kill()
+        writer.communicate()
+        after = project.stored("decisions")
+        assert after[: len(before)] == before and len(after) > len(before)
+        assert project.git("status", "--porcelain") == " M .goodvibes/memory/decisions.json\n"
+
+
+def test_a_full_disk_leaves_the_old_file(project):
+    resource = pytest.importorskip("resource")
+    project.write("decisions", [decision(str(n)) for n in range(100)])
+    project.commit()
+    add = ("add", "decision", "--title", "new", "--rationale", "r")
+    refused = project.gv(*add, code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
+    assert "unchanged" in refused.stderr
+    assert project.git("status", "--porcelain") == ""
+    project.gv(*add)
+    assert len(project.stored("decisions")) == 101
+
+
+def test_the_hook_appends_after_a_trailing_comma(project):
+    project.write("failures", f"[\n  {json.dumps(failure('old'))},\n]\n")
+    project.exhaust()
+    assert [entry["approach"][:11] for entry in project.stored("failures")] == ["old", "Bash failed"]
+
+
+def test_a_cut_off_file_is_untouched_and_hides_no_other(project):
+    cut = json.dumps([decision("a"), decision("b")], indent=2)[:110]
+    project.write("decisions", cut)
+    project.write("failures", [failure("still here")])
+    refused = project.gv("add", "decision", "--title", "c", "--rationale", "r", code=1)
+    assert "decisions.json:9:2:" in refused.stderr
+    listed = project.gv("list")
+    assert "still here" in listed.stdout and "decisions.json:9:2:" in listed.stderr
+    assert project.file("decisions").read_text() == cut
+
+
+def test_two_decisions_with_one_title_and_date(project):
+    ids = [project.gv("add", "decision", "--title", "a", "--rationale", why).stdout.strip() for why in ("one", "two")]
+    assert [project.gv_json("show", id)["rationale"] for id in ids] == ["one", "two"]
+
+
+def test_odd_entries_are_listed_or_named_and_all_kept(project):
+    values = [decision("a", mood="calm"), None, decision("b", files="a.py")]
+    project.write("decisions", values)
+    listed = project.gv("list", "--json")
+    assert [entry["title"] for entry in json.loads(listed.stdout)] == ["a", "b"]
+    assert "decisions.json:8:" in listed.stderr
+    project.gv("add", "decision", "--title", "c", "--rationale", "r")
+    assert project.stored("decisions")[:3] == values
+
+
+def test_any_text_survives_a_legacy_console(project):
+    text, legacy = "Zoë → 東京 🚀", {"PYTHONIOENCODING": "cp1252"}
+    project.gv("add", "decision", "--title", text, "--rationale", "r", env=legacy)
+    project.gv("add", "decision", "--from", "-", input='{"title": "lone \\ud800", "rationale": "r"}', env=legacy)
+    assert [entry["title"] for entry in project.gv_json("list", env=legacy)] == [text, "lone \ud800"]
+    assert text in project.gv("list", env=legacy).stdout
+    project.exhaust(f"ValueError: {text} \ud800", env=legacy)
+    assert project.stored("failures")[0]["approach"] == f"Bash failed: ValueError: {text} \ud800"
+    assert text in project.fail(f"ValueError: {text} \ud800", session="two", env=legacy)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda values: json.dumps(values, indent=2).replace("\n", "\r\n"),
+        lambda values: json.dumps(values, indent="\t"),
+        lambda values: "[\n" + ",\n".join(f"    {json.dumps(value)}" for value in values) + "\n]\n",
+    ],
+    ids=["crlf", "tabs", "one entry a line"],
+)
+def test_a_new_entry_follows_the_files_own_layout(project, write):
+    project.write("decisions", write([decision("a")]))
+    project.gv("add", "decision", "--from", "-", input=json.dumps(decision("b")))
+    assert project.file("decisions").read_bytes().decode() == write([decision("a"), decision("b")])
+
+
+def test_a_worktree_has_its_own_one_store(project):
+    project.commit()
+    tree = Project(project.root / ".claude/worktrees/w")
+    project.git("worktree", "add", "-q", tree.root)
+    deep = tree.root / "packages/api/src"
+    deep.mkdir(parents=True)
+    project.gv("add", "decision", "--title", "a", "--rationale", "r", cwd=deep)
+    project.exhaust(cwd=str(deep))
+    assert len(tree.stored("decisions")) == len(tree.stored("failures")) == 1
+    assert project.stored("decisions") == project.stored("failures") == list(deep.iterdir()) == []
+
+
+@pytest.mark.parametrize("link", [".goodvibes/memory/failures.json", ".goodvibes/memory", ".goodvibes/state"])
+def test_a_link_out_of_the_project_is_neither_read_nor_written(project, tmp_path, link):
+    outside = tmp_path / "outside/failures.json"
+    outside.parent.mkdir()
+    outside.write_text(text := json.dumps([failure("private")]))
+    if link.endswith("memory"):
+        (project.root / link).rmdir()
+    (project.root / link).symlink_to(outside if link.endswith("json") else outside.parent)
+    assert "symlink" in project.gv("add", "failure", "--approach", "a", "--reason", "r", code=1).stderr
+    assert "private" not in project.gv("list").stdout + project.hook("SessionStart") + "".join(project.exhaust())
+    assert outside.read_text() == text and list(outside.parent.iterdir()) == [outside]
+
+
+SECRET = "Zq7" + "x9Kd" * 6
+PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{SECRET * 2}\n{SECRET}\nAb==\n-----END RSA PRIVATE KEY-----"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Authorization: Bearer {SECRET}",
+        f"postgres://app:{SECRET}@db/shop",
+        f"API_KEY={SECRET}",
+        PEM,
+        "word " * 48 + f"postgres://app:{SECRET}@db/shop",
+    ],
+    ids=["bearer", "url", "variable", "pem", "across the cut"],
+)
+def test_a_secret_reaches_no_file(project, text):
+    project.exhaust(f"AuthError: {text}", f"deploy '{text}'")
+    project.exhaust("", f"upload '{text}'")
+    assert "Redacted" in project.gv("add", "decision", "--title", "a", "--rationale", f"see {text}").stderr
+    assert len(project.stored("failures")) == 2
+    for path in (project.root / ".goodvibes").rglob("*"):
+        assert not path.is_file() or SECRET[:6].encode() not in path.read_bytes(), path

@@ -1,0 +1,77 @@
+import pytest
+
+from goodvibes_memory.store.redact import redact, redact_value
+from tests.support import decision
+
+S = "Zq7" + "x9Kd" * 6
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "curl -H 'Authorization: Basic %s' x",
+        "sent bearer %s twice",
+        "redis://:%s@cache:6379",
+        "export DB_PASSWORD='%s'",
+        "PGPASSWORD=%s psql",
+        "AWS_SECRET_ACCESS_KEY=%s",
+        "STRIPE_KEY=%s",
+        '{"client_secret": "%s"}',
+        "password: %s",
+        "api_key = '%s'",
+        "https://x/y?access_token=%s&page=2",
+        "login --token %s",
+        "curl -u admin:%s x",
+        "mysql -u root -p%s shop",
+        "Cookie: session=%s",
+    ],
+)
+def test_a_secret_goes_and_its_surroundings_stay(template):
+    assert redact(template % S) == redact(redact(template % S)) == template % "[REDACTED]"
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        f"ghp_{S}",
+        f"sk-ant-{S}",
+        "AKIA" + "ABCD2345" * 2,
+        f"eyJ{S}.{S}.{S}",
+        f"xoxb-{S}",
+        f"-----BEGIN PRIVATE KEY-----\n{S}",
+        f"-----BEGIN PRIVATE KEY-----\nMIIabc\n-----END PRIVATE KEY-----",
+        f"-----BEGIN EC PRIVATE KEY-----\\n{S}\\nAb==\\n-----END EC PRIVATE KEY-----",
+    ],
+)
+def test_a_secret_with_a_known_shape_goes(secret):
+    assert redact(f"got {secret}, sadly") == "got [REDACTED], sadly"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "API_KEY=$API_KEY and TOKEN=${CI_TOKEN} and PASSWORD=<your password>",
+        "postgres://app:$PGPASSWORD@db and https://example.com:8080/a@b",
+        "Authorization: Bearer <token>",
+        "Use Bearer authentication; the token: it expires. The password is kept in the vault.",
+        "commit 9f2c41d07be3a6c59f2c41d07be3a6c59f2c41d0, id 7cd39094-1c44-4486-b969-273f1b8800e6",
+        "token = lexer.next() and api_key=os.environ['KEY'] and max_tokens=4096",
+        "SyntaxError: Unexpected token: '}'",
+        "the sk-learn-compatible-estimator-interface",
+        "a key starts with -----BEGIN PRIVATE KEY----- and must not be committed",
+    ],
+)
+def test_what_is_no_secret_stays(text):
+    assert redact(text) == text
+
+
+def test_a_value_is_known_by_its_key():
+    assert redact_value({"db": {"password": S, "host": S}}) == {"db": {"password": "[REDACTED]", "host": S}}
+
+
+def test_only_new_text_is_redacted_and_check_reports_the_rest(project):
+    project.write("decisions", [decision("a", rationale=f"API_KEY={S}")])
+    project.memory.update(project.memory.read("decisions")[0]["id"], {"agent": f"TOKEN={S}"})
+    assert project.stored("decisions") == [decision("a", rationale=f"API_KEY={S}", agent="TOKEN=[REDACTED]")]
+    report = project.gv("check", code=1).stdout
+    assert 'decisions.json:5: error: "rationale" seems to hold a secret' in report and S not in report

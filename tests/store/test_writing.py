@@ -1,0 +1,202 @@
+import json
+import stat
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+
+from goodvibes_memory import InvalidEntryError, StoreError, UnknownIdError
+from goodvibes_memory.store import schema
+from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.entries import content
+from goodvibes_memory.store.kinds import DECISION, KINDS
+from goodvibes_memory.store.store import Store
+from tests.support import REPO, decision
+
+TEXT = st.text('ab "\\/,]}\n東\ud800', max_size=6).map(lambda text: "t" + text)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | TEXT,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(TEXT, inner, max_size=2),
+    max_leaves=4,
+)
+ENTRY = st.builds(lambda title, extra: decision(title, extra=extra), TEXT, JSON)
+GAPS = st.sampled_from(["", " ", "\n  ", "\r\n\t", " // note, ]\n", "\n  /* note\n, */ ", " # note\n "])
+
+
+@st.composite
+def readable_files(draw):
+    values = draw(st.lists(ENTRY | st.none(), max_size=4))
+    items = [draw(GAPS) + json.dumps(value, indent=draw(st.sampled_from([None, 2]))) + draw(GAPS) for value in values]
+    text = "[" + ",".join(items) + (draw(st.sampled_from(["", ","])) if values else "") + draw(GAPS) + "]"
+    text = draw(st.sampled_from(["%s", "%s\n", '{"decisions": %s, "last_updated": "x"}'])) % text
+    return values, text, draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+
+
+CHANGES = st.tuples(st.sampled_from(["insert", "remove", "set", "unset", "move", "replace"]), st.integers(0, 9), ENTRY)
+
+
+def apply(entries, change):
+    what, place, new = change
+    if what == "insert" or not entries:
+        return entries.insert(place, json.loads(json.dumps(new)))
+    place %= len(entries)
+    if what == "remove":
+        del entries[place]
+    elif what == "set":
+        entries[place].update(title=new["title"], extra=new["extra"])
+    elif what == "unset":
+        entries[place].pop("extra", None)
+    elif what == "move":
+        entries.insert(0, entries.pop(place))
+    else:
+        entries[place] = {**entries[place], "more": new["extra"]}
+    return None
+
+
+@given(readable_files(), st.lists(st.lists(CHANGES, max_size=3), max_size=3))
+def test_any_writes_on_any_readable_file_equal_the_same_changes_on_a_list(project, file, writes):
+    values, text, encoding = file
+    project.write("decisions", text.encode(encoding))
+    expected = [value for value in values if value]
+    for changes in writes:
+        with project.memory.edit("decisions") as entries:
+            for change in changes:
+                apply(entries, change)
+                apply(expected, change)
+        found = [content(entry) for entry in project.memory.read("decisions")]
+        assert json.dumps(found, sort_keys=True) == json.dumps(expected, sort_keys=True)
+    document = Document(project.file("decisions").read_bytes(), "f")
+    assert document.values.count(None) == values.count(None)
+    assert len(document.source.comments()) == text.count(" note")
+
+
+def test_a_plain_add_writes_exactly_the_fields_given(project):
+    flags = ["--rationale", "Zoë", "--alternative", "Redis", "--date", "2026-07-02", "--title", "Postgres"]
+    project.gv("add", "decision", *flags)
+    entry = {"title": "Postgres", "date": "2026-07-02", "rationale": "Zoë", "alternatives": ["Redis"]}
+    assert project.file("decisions").read_text("utf-8") == json.dumps([entry], indent=2, ensure_ascii=False) + "\n"
+
+
+def test_an_edit_keeps_the_id_and_all_other_bytes(project):
+    text = '[{"What": "a", /* why not */ "why": "b",\n "date": "2 July 2026", "n": 1.10, "files": "x"}]'
+    project.write("decisions", text)
+    old_id = project.memory.read("decisions")[0]["id"]
+    project.memory.update(old_id, {"rationale": "c"})
+    assert project.file("decisions").read_text() == text.replace('"b"', '"c"')
+    project.memory.update(old_id, {"title": "z"})
+    assert project.memory.get(old_id)["title"] == "z"
+
+
+def test_true_is_not_one(project):
+    entry = project.memory.add("preference", {"key": "k", "value": 1})
+    project.memory.update(entry["id"], {"value": True})
+    assert project.stored("preferences")[0]["value"] is True
+
+
+def test_an_identical_entry_is_added_once_even_on_a_later_day(project):
+    first = project.memory.add("decision", decision("a"))
+    assert project.memory.add("decision", decision("a")) == first
+    assert project.memory.add("decision", {"title": "a", "rationale": "because of a"}) == first
+    assert len(project.stored("decisions")) == 1
+
+
+def test_entries_typed_with_one_title_and_date_have_their_own_ids_in_any_order(project):
+    twins = [decision("a", rationale="one"), decision("a", rationale="two")]
+    project.write("decisions", twins)
+    ids = {entry["rationale"]: entry["id"] for entry in project.memory.read("decisions")}
+    project.write("decisions", twins[::-1])
+    assert {entry["rationale"]: entry["id"] for entry in project.memory.read("decisions")} == ids
+    with pytest.raises(UnknownIdError, match="fits 2"):
+        project.memory.remove(ids["one"][:8])
+    project.memory.remove(ids["one"])
+    assert project.memory.get(ids["two"])["rationale"] == "two"
+
+
+def deep(depth):
+    return [deep(depth - 1)] if depth else 0
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"title": " "}, '"title" must not be empty'),
+        ({"date": "2026-02-30"}, '"date" must be a date'),
+        ({"tags": "x"}, '"tags" must be a list'),
+        ({"status": "done"}, "one of active"),
+        ({"rationale": "x" * 70_000}, "64 KB"),
+        ({"extra": deep(63)}, "64 deep"),
+        ({"extra": float("nan")}, "not JSON"),
+        ({"extra": {1, 2}}, "not JSON"),
+    ],
+)
+def test_an_invalid_entry_is_refused(project, fields, cause):
+    with pytest.raises(InvalidEntryError, match=cause):
+        project.memory.add("decision", {**decision("a"), **fields})
+    assert not project.file("decisions").exists()
+
+
+def test_the_deepest_entry_allowed_reads_back(project):
+    assert project.memory.add("decision", decision("a", extra=deep(62))) == project.memory.read("decisions")[0]
+
+
+def test_an_entrys_old_faults_do_not_block_an_edit(project):
+    project.write("failures", [{"approach": "a"}])
+    assert project.memory.resolve(project.memory.read("failures")[0]["id"], "b")["status"] == "resolved"
+
+
+def test_a_write_starts_again_if_an_editor_saved_meanwhile(project):
+    def change(draft):
+        if not draft.entries:
+            project.write("decisions", [decision("by hand")])
+        draft.entries.append(decision("ours"))
+
+    Store(str(project.root)).update(DECISION, change)
+    assert [entry["title"] for entry in project.stored("decisions")] == ["by hand", "ours"]
+
+
+def test_a_block_is_merged_with_an_editors_save_or_refused(project):
+    project.write("decisions", [decision("a")])
+    with project.memory.edit("decisions") as entries:
+        project.write("decisions", [decision("a"), decision("by hand")])
+        entries.append(decision("ours"))
+    assert [entry["title"] for entry in project.stored("decisions")] == ["a", "by hand", "ours"]
+    with pytest.raises(StoreError, match="changed meanwhile"), project.memory.edit("decisions") as entries:
+        project.write("decisions", [decision("a", rationale="by hand")])
+        entries[0]["rationale"] = "ours"
+    assert project.stored("decisions") == [decision("a", rationale="by hand")]
+
+
+def test_a_block_that_raises_writes_nothing(project):
+    with pytest.raises(KeyError), project.memory.edit("decisions") as entries:
+        entries.append(decision("a"))
+        raise KeyError
+    assert project.stored("decisions") == []
+
+
+def test_the_files_mode_is_kept_and_state_is_private(project):
+    project.write("decisions", [])
+    project.file("decisions").chmod(0o640)
+    project.memory.add("decision", decision("a"))
+    assert stat.S_IMODE(project.file("decisions").stat().st_mode) == 0o640
+    assert stat.S_IMODE((project.root / ".goodvibes/state/gv-memory").stat().st_mode) == 0o700
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
+def test_each_schema_is_valid_described_and_fits_its_example(kind):
+    whole = json.loads((REPO / f"schemas/{kind.plural}.schema.json").read_text())
+    Draft202012Validator.check_schema(whole)
+    Draft202012Validator(whole).validate(whole["examples"][0])
+    assert schema.plainly_fits(whole["examples"][0][0], whole["items"])
+    assert tuple(whole["items"]["properties"]) == kind.fields
+    assert all(rules["description"] for rules in whole["items"]["properties"].values())
+
+
+@given(st.sampled_from(KINDS), st.data())
+def test_the_shortcut_agrees_with_jsonschema(kind, data):
+    values = JSON | st.sampled_from(["", " ", "active", "2026-07-02", "2026-02-30", "2026-07-02\n", "20260702", ["a"]])
+    rules = schema.entry_schema(kind)
+    entry = {name: "2026-07-02" for name in rules["required"] if data.draw(st.integers(0, 9))}
+    entry |= data.draw(st.dictionaries(st.sampled_from(kind.fields), values, max_size=2))
+    validator = Draft202012Validator(rules, format_checker=Draft202012Validator.FORMAT_CHECKER)
+    assert schema.plainly_fits(entry, rules) == validator.is_valid(entry)

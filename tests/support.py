@@ -1,0 +1,123 @@
+"""A project on disk, driven through real processes."""
+
+import json
+import os
+import shutil
+import subprocess
+import sysconfig
+import uuid
+from pathlib import Path
+
+from goodvibes_memory import Memory
+
+REPO = Path(__file__).parent.parent
+DATA = REPO / "tests" / "data"
+BIN = Path(sysconfig.get_path("scripts"))
+PATH = os.pathsep.join([os.defpath, str(Path(shutil.which("git")).parent)])
+YAML = "Traceback (most recent call last):\n  File \"app.py\", line 1, in <module>\nModuleNotFoundError: No module named 'yaml'"
+
+
+def decision(title, **fields):
+    return {"title": title, "date": "2026-07-02", "rationale": f"because of {title}", **fields}
+
+
+def failure(approach, **fields):
+    return {"date": "2026-07-02", "approach": approach, "reason": "it broke", **fields}
+
+
+def runs(name):
+    return [json.loads(line) for line in (DATA / "runs" / name).read_text("utf-8").split("\n") if line]
+
+
+class Project:
+    def __init__(self, root):
+        self.root = Path(root)
+
+    @classmethod
+    def create(cls, root):
+        (root / ".goodvibes/memory").mkdir(parents=True)
+        project = cls(root)
+        project.git("init", "-q")
+        return project
+
+    @property
+    def memory(self):
+        return Memory(self.root)
+
+    def run(self, *command, code=0, input="", env=None, cwd=None, **options):
+        done = subprocess.run(
+            [str(word) for word in command],
+            cwd=cwd or self.root,
+            env={**os.environ, "PATH": PATH, **(env or {})},
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+            **options,
+        )
+        assert code is None or done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def gv(self, *arguments, **options):
+        done = self.run(BIN / "gv-memory", *arguments, **options)
+        assert "Traceback (most" not in done.stderr
+        return done
+
+    def gv_json(self, *arguments, **options):
+        return json.loads(self.gv(*arguments, "--json", **options).stdout)
+
+    def git(self, *arguments, **options):
+        return self.run("git", *arguments, **options).stdout
+
+    def commit(self, message="change"):
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+
+    def clone(self, name):
+        self.git("clone", "-q", ".", self.root.parent / name)
+        return Project(self.root.parent / name)
+
+    def file(self, kind):
+        return self.root / f".goodvibes/memory/{kind}.json"
+
+    def write(self, kind, content):
+        text = content if isinstance(content, (str, bytes)) else json.dumps(content, indent=2) + "\n"
+        self.file(kind).parent.mkdir(parents=True, exist_ok=True)
+        self.file(kind).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def stored(self, kind):
+        return json.loads(self.file(kind).read_bytes()) if self.file(kind).exists() else []
+
+    def files(self):
+        """Every file but git's own and the memory, with its bytes."""
+        found = (path for path in self.root.rglob("*") if path.is_file())
+        names = {str(path.relative_to(self.root)): path for path in found}
+        return {name: path.read_bytes() for name, path in names.items() if not name.startswith((".git/", ".goodvibes"))}
+
+    def send(self, payload, *arguments, **options):
+        """Give the hook a payload, and return its reply."""
+        done = self.run(BIN / "gv-memory-hook", *arguments, input=json.dumps(payload), **options)
+        assert done.stderr == ""
+        return json.loads(done.stdout or "{}")
+
+    def hook(self, event, *, session="one", env=None, **fields):
+        """Act as Claude Code, and return what the model is told."""
+        payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.root), "tool_use_id": uuid.uuid4().hex}
+        reply = self.send({**payload, **fields}, env={"CLAUDE_PROJECT_DIR": str(self.root), **(env or {})})
+        assert set(reply) <= {"hookSpecificOutput"}  # nothing for the user's screen
+        return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def fail(self, output=YAML, command="pytest", *, exit_code=1, **fields):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "error": f"Exit code {exit_code}\n{output}"}
+        return self.hook("PostToolUseFailure", **{**call, **fields})
+
+    def succeed(self, command="pytest", output="", **fields):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": {"stdout": output, "stderr": ""}}
+        return self.hook("PostToolUse", **{**call, **fields})
+
+    def exhaust(self, *arguments, **fields):
+        return [self.fail(*arguments, **fields) for _ in range(6)]
+
+    def faults(self):
+        log = self.root / ".goodvibes/state/gv-memory/faults.log"
+        return log.read_text() if log.exists() else ""

@@ -1,0 +1,78 @@
+"""The server, through the official client."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters, types
+
+from tests.support import BIN, Project, decision
+
+pytestmark = pytest.mark.filterwarnings("ignore:The roots capability")
+
+
+def talk(project, conversation, arguments=("mcp", "--project", "."), **options):
+    async def run():
+        env = {"HOME": os.environ["HOME"]}
+        server = StdioServerParameters(command=str(BIN / "gv-memory"), args=list(arguments), cwd=project.root, env=env)
+        async with Client(server, **options) as client:
+
+            async def call(tool, **fields):
+                result = await client.call_tool(tool, fields)
+                return ("error: " if result.is_error else "") + result.content[0].text
+
+            return await conversation(client, call)
+
+    return anyio.run(run)
+
+
+def test_three_tools_that_recall_add_and_update(project):
+    project.exhaust()
+    project.write("decisions", [decision(f"huge {n}", id=f"h{n}", rationale="x " * 9000) for n in range(60)])
+    dead_end = project.memory.read("failures")[0]["id"]
+
+    async def conversation(client, call):
+        assert [tool.name for tool in (await client.list_tools()).tools] == ["recall", "add", "update"]
+        await call("add", kind="preference", key="test_runner", value="jest")
+        assert "supersedes" in await call("add", kind="preference", key="test_runner", value="vitest")
+        for found in (await call("recall", query="test runner"), await call("recall")):
+            assert "vitest" in found and "jest" not in found
+        assert "Updated" in await call("update", id=dead_end, fix="pip install pyyaml", tags=["deps"])
+        assert len(await call("recall", query="huge", limit=50)) <= 8200 >= len(await call("recall", id="h7"))
+        assert await call("add", kind="decision", title="a") == (
+            'error: Not a valid decision: "rationale" is missing. Nothing was written.'
+        )
+        assert "It takes: query" in await call("recall", q="x")
+        assert "has no reason" in await call("update", id="h7", reason="r")
+        assert "error: No entry" in await call("update", id="zz", title="t")
+
+    talk(project, conversation)
+    assert project.memory.get(dead_end).items() >= {"status": "resolved", "tags": ["deps"]}.items()
+
+
+def test_the_server_and_the_command_write_side_by_side(project):
+    async def conversation(client, call):
+        with ThreadPoolExecutor(3) as pool:
+            adds = [pool.submit(project.gv, "add", "decision", "--title", f"cli {n}", "--rationale", "r") for n in range(9)]
+            count = 0
+            while not all(add.done() for add in adds):
+                count += 1
+                assert "Added" in await call("add", kind="decision", title=f"mcp {count}", rationale="r")
+        return count + len([add.result() for add in adds])
+
+    assert talk(project, conversation) == len(project.stored("decisions")) > 9
+
+
+def test_it_learns_the_project_from_the_client_and_never_guesses(project, tmp_path):
+    elsewhere = Project.create(tmp_path / "plugin")
+
+    async def conversation(client, call):
+        return await call("add", kind="decision", title="a", rationale="r")
+
+    async def roots(context):
+        return types.ListRootsResult(roots=[types.Root(uri=project.root.as_uri())])
+
+    assert "will not guess" in talk(elsewhere, conversation, ["mcp"])
+    assert "Added" in talk(elsewhere, conversation, ["mcp"], list_roots_callback=roots, mode="legacy")
+    assert (len(project.stored("decisions")), elsewhere.stored("decisions")) == (1, [])

@@ -1,0 +1,136 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from goodvibes_memory import clients
+from goodvibes_memory.wiring.plan import JsonPart
+from tests.support import BIN, YAML, Project
+
+EVERY_CLIENT = pytest.mark.parametrize("name", clients.NAMES)
+SETTINGS = """\
+// the team's settings
+{
+    "permissions": {"allow": ["Bash(make:*)"]}, /* keep */
+    "hooks": {
+        "SessionStart": [{"hooks": [{"type": "command", "command": "./greet"}]}],
+        "sessionStart": [
+            {"command": "./greet"}, // ours
+        ]
+    },
+    "version": 1,
+}"""
+
+
+def put(project, path, text):
+    (project.root / path).parent.mkdir(parents=True, exist_ok=True)
+    (project.root / path).write_bytes(text.encode())
+
+
+def hook_command(name):
+    wiring = clients.load(name).wiring()
+    if not isinstance(wiring.hooks, JsonPart):
+        return json.loads(wiring.hooks.text.partition("const COMMAND = ")[2].partition("\n")[0])
+    first = next(iter(wiring.hooks.settings["hooks"].values()))[0]
+    return first.get("hooks", [first])[0]["command"]
+
+
+@EVERY_CLIENT
+@pytest.mark.parametrize("keeps_state", [True, False], ids=["same clone", "another clone"])
+def test_init_twice_and_uninstall_once_restores_everything(project, name, keeps_state):
+    wiring = clients.load(name).wiring()
+    for part in (wiring.hooks, wiring.mcp):
+        if isinstance(part, JsonPart):
+            put(project, part.path, SETTINGS)
+    put(project, ".gitattributes", "*.png binary\r\n")
+    put(project, ".codex/config.toml", 'model = "x"\n')
+    original, config = project.files(), project.git("config", "--local", "--list")
+
+    assert "Would create" in project.gv("init", "--client", name, "--mcp", "--dry-run").stdout
+    assert project.files() == original and not project.file("decisions").exists()
+    assert wiring.trust in project.gv("init", "--client", name).stderr
+    project.gv("init", "--client", name, "--mcp")
+    wired = project.files()
+    assert project.gv("init", "--client", name, "--mcp").stdout == "" and project.files() == wired
+    assert not any(b'"allow"' in data.replace(b'"allow": ["Bash(make:*)"]', b"") for data in wired.values())
+    assert f"ok      {wiring.title}" in project.gv("doctor").stdout
+
+    project.gv("add", "preference", "--key", "k", "--value", "v")
+    if not keeps_state:
+        shutil.rmtree(project.root / ".goodvibes/state")
+    assert "Would" in project.gv("uninstall", "--dry-run").stdout and project.files() == wired
+    project.gv("uninstall")
+    assert project.files() == original and project.git("config", "--local", "--list") == config
+    assert len(project.stored("preferences")) == 1
+
+
+def test_uninstall_keeps_what_people_added_since(project):
+    project.gv("init", "--client", "claude")
+    path = project.root / ".claude/settings.json"
+    settings = json.loads(path.read_text())
+    settings["hooks"]["SessionStart"][0]["hooks"].append(mine := {"type": "command", "command": "./greet"})
+    path.write_text(json.dumps(settings))
+    put(project, ".claude/skills/goodvibes-memory/SKILL.md", "my version")
+    assert "Kept" in project.gv("init").stdout and "Kept" in project.gv("uninstall").stdout
+    assert json.loads(path.read_text()) == {"hooks": {"SessionStart": [{"hooks": [mine]}]}}
+    assert set(project.files()) == {".claude/settings.json", ".claude/skills/goodvibes-memory/SKILL.md"}
+
+
+@EVERY_CLIENT
+@pytest.mark.parametrize("text", ['{"hooks": ', "[]"])
+def test_invalid_settings_are_refused_and_nothing_is_touched(project, name, text):
+    wiring = clients.load(name).wiring()
+    path = next(part.path for part in (wiring.hooks, wiring.mcp) if isinstance(part, JsonPart))
+    put(project, path, text)
+    assert path in project.gv("init", "--client", name, "--mcp", code=1).stderr
+    assert project.files() == {path: text.encode()} and not project.file("decisions").exists()
+
+
+@EVERY_CLIENT
+def test_an_install_in_an_awkward_place_off_path_runs_and_stays_private(tmp_path, name):
+    place = tmp_path / "Zoë 100%/my proj"
+    project = Project.create(place / "shop")
+    (place / "bin").mkdir()
+    for program in ("gv-memory", "gv-memory-hook"):
+        shutil.copy(BIN / program, place / "bin")
+    project.run(place / "bin/gv-memory", "init", "--client", name, "--mcp")
+    assert project.git("config", "gv-memory.bin").strip() == str(place / "bin")
+    assert "broken" not in project.gv("doctor").stdout
+    assert not any(os.fsencode(tmp_path) in data or b"my proj" in data for data in project.files().values())
+    shutil.rmtree(place / "bin")
+    assert "recorded nothing" in project.gv("doctor", code=1).stdout
+
+
+@EVERY_CLIENT
+def test_a_teammate_without_the_package_notices_nothing(project, name, on_path):
+    project.gv("init", "--client", name)
+    project.commit()
+    clone = project.clone("clone")
+    payload = json.dumps(clients.load(name).wiring().sample(str(clone.root), "pytest", YAML))
+    done = clone.run("sh", "-c", hook_command(name), input=payload)
+    assert done.stdout == done.stderr == "" and not (clone.root / ".goodvibes/state").exists()
+    clone.run("sh", "-c", hook_command(name), input=payload, env=on_path)
+    assert (clone.root / ".goodvibes/state").exists()
+
+
+def test_init_finds_the_clients_in_use(project):
+    assert ".claude/settings.json" in project.gv("init", "--dry-run").stdout
+    put(project, "GEMINI.md", "")
+    found = project.gv("init", "--dry-run").stdout
+    assert ".gemini/settings.json" in found and ".claude" not in found
+
+
+def test_a_project_outside_git_is_wired_too(tmp_path):
+    project = Project(tmp_path)
+    project.gv("init")
+    assert "the hook recorded a sample failure" in project.gv("doctor").stdout
+
+
+def test_doctor_reports_damage_faults_and_missing_wiring_each_with_a_fix(project):
+    project.write("decisions", "[{")
+    project.run(BIN / "gv-memory-hook", input="not json")
+    results = project.gv_json("doctor", code=1)
+    assert all(result["fix"] for result in results)
+    for words in ("decisions.json:1", "merge driver", "no client", "hook fault"):
+        assert any(words in result["finding"] for result in results)
