@@ -29,6 +29,12 @@ class Diagnosis:
         for source, marks in pairwise(self._lines):
             if _is_underline(marks) and source.rank < shapes.LABELLED and not source.file:
                 source.rank = shapes.NOISE
+        aside = None
+        for line in self._lines:  # what is indented under a warning belongs to it
+            if aside and line.indent > aside.indent and line.rank < shapes.LABELLED and not line.is_aside:
+                line.rank = shapes.NOISE
+            else:
+                aside = line if line.is_aside else None
         self.test, self._start = first_failed_test(self.text)
         self.counted = max(
             (failures_counted(line.raw) for line in self._lines if line.rank == shapes.SUMMARY), default=0
@@ -99,12 +105,14 @@ class Diagnosis:
         if (" in " in message or " at " in message) and re.fullmatch(_ONLY_A_PLACE, message):
             text = message = ""
         is_header = not message or text.endswith(":") or (line.is_exception and failures_counted(text) > 0)
-        if not is_header and (has_name(message) or (line.is_exception and not line.prefix) or line.prefix == "E"):
+        if not is_header and (has_name(message) or line.prefix in ("E", "FAILED")):
             return message
         if line.prefix and not is_header and (detail := self._recurring(at)):
             return f"{message} {detail}"
         taken: list[str] = []
         for after in self._lines[at + 1 : at + 9]:
+            if after.rank == shapes.NOISE and line.is_exception and not is_header:
+                break  # the stack begins
             if after.rank == shapes.NOISE:
                 continue
             belongs = after.indent > line.indent or (line.prefix and after.prefix == line.prefix)

@@ -27,7 +27,7 @@ _PASSING = ("✓", "✔", "√", "ok ", "PASS", "--- PASS", "=== RUN", "=== PAUS
 _SCENERY = (
     "at ", 'File "', "from ", "In file included", "Traceback ", "+ ", "++", "> ", "$ ", "|", "-->", "= ", "❯", "raise ",
     "throw ", "│", "╷", "╵", "Require stack", "Stack trace", "stack backtrace", "During handling", "The above exception",
-    "For more information", "See ", "Try ", "Usage:", "usage:", "Did you mean",
+    "For more information", "See ", "Try ", "(Use ", "Usage:", "usage:", "Did you mean",
 )  # fmt: skip
 # What a wrapper or a closing line says: that something failed, but not what.
 _CLOSING = (
@@ -35,14 +35,14 @@ _CLOSING = (
     "build stopped|compilation failed|compilation terminated|compilation aborted|compilation error|test failed|"
     "tests failed|lifecycle|not remade|complete log|exiting|not recoverable|errors occurred|had errors|"
     "waiting for unfinished|] error |subprocess-exited|short test summary|error collecting|error at setup|"
-    "error at teardown|failed to run|while importing|terminate called|core dumped|no tests ran|re-run|rerun"
+    "error at teardown|failed to run|while importing|terminate called|core dumped|no tests ran|failed to push|re-run|rerun"
 ).split("|")
 
 _LOCATION = (
     r"(?:[\w-]+: ?)?(?P<file>(?:[A-Z]:)?[^\s:()]+)(?::\d+(?::\d+)?(?::in [`'][^']*')?(?::| -| (?=[A-Z]+\d))"
     r"|: (?:line )?\d+:|:?\((?:\d+(?:,\d+)?|\.\S+)\) ?:|:\[\d+,\d+\]) *|\d+:\d+:? +"
 )
-_EXCEPTION = r"(?:^|[ (\[])[\w.:\\$]*(?:[a-z]|[A-Z]{2})(?:Error|Exception|Exit|Fault|Failure)(?: \[\w+\])?(?::|$|\)$)"
+_EXCEPTION = r"(?:^|[ (\[])[\w.:\\$]*(?:[a-z]|[A-Z]{2})(?:Error|Exception|Exit|Fault|Failure)(?: \[\w+\])?(?::|$|\))"
 _COUNT = (
     r"(?:^|[^\w\s.:-] ?|[ :] |(?:found|with|tests|files|and|generated|to) )([1-9]\d*) (?:\w+ )?(?:fail|error|problem)"
     r"|\b(?:fail(?:ed|ures)?|errors)(?:[:=] ?| )([1-9]\d*)\b(?![.:])"
@@ -58,6 +58,7 @@ class Line:
         self.file = ""
         self.prefix = ""  # a mark that the tool repeats on each line of one message
         self.is_exception = False
+        self.is_aside = False
         self.rank = self._judge() if self.text else NOISE
 
     def _judge(self) -> int:
@@ -77,6 +78,9 @@ class Line:
         words = re.findall(r"[a-z]+(?:'t)?", lowered)
         label = _label(text)
         if label in _ASIDES or label.endswith("warning"):
+            self.is_aside = True
+            if "Warning: " in text and "Error: " in text:
+                return HINTED
             return WARNING if is_located and label in ("warning", "style", "info", "note") else NOISE
         if not words:
             return (
@@ -89,10 +93,13 @@ class Line:
             return LOGGED if is_logged else REPORTED if is_located and " " not in text else LABELLED
         if not is_located and (failures_counted(text) or any(phrase in lowered for phrase in _CLOSING)):
             return SUMMARY
+        if text.strip("=-_⎯!*) 0123456789").lower() in _HEADINGS and is_located:
+            self.text = ""  # only says where; the message follows
+            return LABELLED
         if text.strip("=-_⎯!*) 0123456789").lower() in _HEADINGS or text.split()[0] == "FAIL":
             return SUMMARY
         has_trouble = not _TROUBLE.isdisjoint(words)
-        if label or (self.prefix and (has_trouble or is_located)) or text[0] in "✘×✖╰" or "panicked at" in text:
+        if label or (self.prefix and (has_trouble or is_located or self.prefix == "FAILED")) or text[0] in "✘×✖╰" or text.startswith(("! ", "!\t")) or "panicked at" in text:
             return LOGGED if is_logged else LABELLED
         if lowered.startswith(("assert", "expect", "failed asserting")) or (is_located and " want" in lowered):
             return LABELLED if self.indent < 12 else HINTED
@@ -119,6 +126,8 @@ class Line:
                 self.prefix, self.text = prefix, self.text[len(prefix) :].strip()
         if self.text.startswith(("::error", "::warning")):  # GitHub's annotations
             self.text = f"{self.text[2:].split()[0].partition(':')[0]}: {self.text[2:].partition('::')[2]}"
+        if self.text.startswith(("FAILED ", "ERROR ")) and self.text.split()[2:3] == ["-"]:  # pytest's summary
+            self.prefix, self.text = "FAILED", self.text.partition(" - ")[2]
         if self.text.startswith("Exception in thread"):
             self.text = self.text.partition('" ')[2] or self.text
         return is_logged

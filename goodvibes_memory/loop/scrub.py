@@ -14,7 +14,7 @@ _PATH_CHARACTER = r"[^\s'\"`:,;()\[\]<>]"
 _VARYING = (
     (("-packages/",), rf"(?<!{_PATH_CHARACTER}){_PATH_CHARACTER}*/(?:site|dist)-packages/", ""),
     (("#<",), r"#<(\w+(?:::\w+)*)[ :][^<>]{0,400}>", r"#<\1>"),
-    (("(at ",), r" \(at [^()\s]{1,200}\)", ""),
+    ((" (",), r" \((?:at [^()\s]{1,200}|\d+:\d+)\)", ""),
     (("0x",), r"\b0x[0-9a-fA-F]{6,}", "0x…"),
     (
         (":",),
@@ -31,7 +31,6 @@ _VARYING = (
         "",
     ),
 )
-_RANDOM = r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}|\d{9,})\b"
 
 
 def plain(output: str) -> str:
@@ -41,31 +40,27 @@ def plain(output: str) -> str:
     return output.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def impersonal(text: str, root: str) -> str:
+def impersonal(text: str, root: str, here: str = ".") -> str:
     """Text without secrets, and with paths that mean the same in every clone."""
     text = redact(text)
-    for folder, name in ((root, "."), (os.path.expanduser("~"), "~")):
+    for folder, name in ((root, here), (os.path.expanduser("~"), "~")):
         if len(folder) > 1 and folder in text:
             text = _renamed(text, folder, name)
     if "/home/" in text or "Users" in text:
         text = re.sub(r"(?<![\w.~])(?:/home/|/Users/|[A-Za-z]:\\+Users\\+)[^\s/\\'\":]+", "~", text)
-    return text.replace("file://./", "./")
+    return text.replace(f"file://{here}/", f"{here}/")
 
 
 def steady(text: str, root: str) -> str:
     """An error's text as every attempt would give it."""
-    text = impersonal(text, root)
+    text = impersonal(text.replace("\0", ""), root, "\0").replace("\0/", "").replace("\0", ".")
     if "/tmp/" in text or "/var/folders/" in text or "\\Temp\\" in text:
         temporary = rf"(?<![\w.])(?:(?:/private|/var)?/tmp/|(?:/private)?/var/folders/|~\S*\\Temp\\){_PATH_CHARACTER}*"
         text = re.sub(temporary, _temporary, text)
     for hints, pattern, replacement in _VARYING:
         if any(hint in text for hint in hints) and any(digit in text for digit in "0123456789/#"):
             text = re.sub(pattern, replacement, text)
-    if sum(map(str.isdigit, text)) > 1:
-        text = re.sub(_RANDOM, "…", text)
-    if "./" in text:
-        text = re.sub(r"(?<![\w./])\./", "", text)
-    return " ".join(text.split())
+    return " ".join(text.split()).replace(" () ", " ")
 
 
 def clipped(text: str, limit: int) -> str:

@@ -31,6 +31,8 @@ class Signature:
         message, self.place = _split(message, " (in ")
         message, self.target = _split(message, " (for ")
         self.message = message
+        if message.endswith(("...", "…")):  # cut short, perhaps in the middle of a word
+            message = message.rpartition(" ")[0] or message
         tokens = _tokens(message, first_claim=True)
         if _starts_with_program(message) and len(tokens) > 2 and any(weight for _, weight in tokens[1:]):
             del tokens[0]  # which program reports an error depends on how it was started
@@ -131,9 +133,9 @@ def _tokens(message: str, *, first_claim: bool = False) -> list[tuple[str, int]]
         if first_claim and is_new_clause and ("absent", 0) in tokens and any(weight > 1 for _, weight in tokens):
             break
         word = match[1] or match[2].rstrip(".-/")
-        if word.startswith(("/", "~/")):  # where things are installed differs between machines
+        if word.startswith(("/", "~/")) and message[match.start() - 1 : match.start()] != ".":  # where things are installed differs between machines
             word = "/".join(word.split("/")[1:][-2:]) or word
-        word = word.rpartition("../")[2]
+        word = word.rpartition("./")[2].lstrip("/")
         if not match[1] and word.lower() in _ABSENT:
             word = "absent"
         if not word or (not match[1] and word.lower() in _FILLER):
@@ -141,9 +143,22 @@ def _tokens(message: str, *, first_claim: bool = False) -> list[tuple[str, int]]
         before = message[max(0, match.start() - 8) : match.start()]
         if before.endswith("Errno "):
             continue
+        if _is_random(word):  # a request's id differs each time; a revision that is not found does not
+            is_sought = ("absent", 0) in tokens and not any(weight for _, weight in tokens)
+            tokens += [(word, 2)] * (is_sought or (len(tokens) < 2 and bool(match[1])))
+            continue
+        if not tokens and word.isdigit() and message.startswith(":", match.end()):
+            tokens.append((word, 0))  # an error's code, which only verbose output has
+            continue
         is_last = before.endswith(": ") and match.end() >= len(message.rstrip("."))
         tokens.append((word, _weight(word, is_quoted=bool(match[1]), is_last=is_last)))
     return tokens
+
+
+def _is_random(word: str) -> bool:
+    digits = word.replace("-", "")
+    is_hex = len(digits) >= 7 and not digits.strip("0123456789abcdef") and not digits.isalpha()
+    return is_hex and (len(digits) >= 9 or not digits.isdigit())
 
 
 def _weight(word: str, *, is_quoted: bool, is_last: bool) -> int:

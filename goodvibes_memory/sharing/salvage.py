@@ -16,7 +16,7 @@ from goodvibes_memory.store.jsontext import COMMENT, MAX_DEPTH, canonical
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.schema import entry_schema
 
-_TOKEN = rf'(?P<comment>{COMMENT})|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[\[\]{{}},:]|[^\s\[\]{{}},:"]+'
+_TOKEN = rf'(?P<comment>{COMMENT})|"[^"\\\n]*(?:\\.?[^"\\\n]*)*"?|[\[\]{{}},:]|[^\s\[\]{{}},:"]+'
 
 
 class _CutOffError(Exception):

@@ -90,7 +90,14 @@ def test_an_agent_uses_the_mcp_server_beside_the_command(project, home, client):
     project.gv("init", "--client", client, "--mcp")
     by_command = f"{BIN}/gv-memory add decision --title command --rationale r"
     steps = [Call(MCP_ADD[client], {"kind": "decision", "title": title, "rationale": "r"}) for title in ("one", "two")]
-    run_agent(client, project.root, [steps[0], by_command, steps[1]], home=home)
+    steps.insert(1, by_command)
+
+    def next_step(request):
+        if "Record what the next agent" not in request:
+            return "sleep 1"  # Codex starts its turn without waiting for the server
+        return steps.pop(0) if steps else None
+
+    run_agent(client, project.root, [next_step] * 30, home=home)
     assert [entry["title"] for entry in project.stored("decisions")] == ["Use Postgres", "one", "command", "two"]
 
 
