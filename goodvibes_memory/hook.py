@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -19,6 +20,9 @@ Agents run this on their hook events. `gv-memory init` wires it, and `gv-memory 
 
 
 def main() -> None:
+    # The process lives for milliseconds; looking for garbage, also at exit, would be a tenth of them.
+    gc.disable()
+    gc.freeze()
     mode = os.environ.get("GV_MEMORY_HOOK", "").strip().lower()
     arguments = " ".join(sys.argv[1:]).replace("=", " ").split()
     root = None

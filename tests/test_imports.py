@@ -17,7 +17,7 @@ try:
 finally:
     print(*{{name.partition(".")[0] for name in set(sys.modules) - before}}, file=sys.stderr)
 """
-ALLOWED = {"goodvibes_memory", "__future__", "_blake2", "encodings", "shlex"}
+ALLOWED = {"goodvibes_memory", "__future__", "_blake2", "encodings", "gc", "shlex"}
 LAYERS = [
     {"__init__", "errors", "resources", "quoting", "git"},
     {"store"},

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -72,6 +73,8 @@ def cli(ctx: click.Context, root: str | None, is_global: bool) -> None:
 
 
 def main() -> None:
+    gc.freeze()  # what is loaded by now stays, so no collection need look at it
+    gc.set_threshold(100_000)  # entries hold no cycles, and a large file has a great many
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # the files are UTF-8, whatever the console's code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

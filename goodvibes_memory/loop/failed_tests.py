@@ -14,7 +14,7 @@ _HEADERS = (
     ("● ", r"^ *● (?!Console|Test suite failed|Validation|Deprecation)(.+)"),  # jest
     ("FAIL ", r"^ *FAIL +\S+ > (.+)"),  # vitest
     ("#test", r"^(?:\w+::)*\w+#(test\w+)(?: \[.*\])?:$"),  # minitest
-    ("not ok ", r"^ *not ok \d+ (?:- )?(?!\S+\.[jt]sx? )([^#\n]+)(?:$|#(?! ?TODO))"),  # TAP
+    ("not ok ", r"^ *not ok \d+ (?:- )?(?!- |\S+\.[jt]sx? )([^#\n]+)(?:$|#(?! ?TODO))"),  # TAP
     ("Failed test '", r"^# +Failed test '(.+)'"),
     (
         "<<< ",
@@ -24,7 +24,7 @@ _HEADERS = (
     (" FAILED", r"^\w+ > (.+) FAILED$"),  # gradle
     (" failing", r"^ +1\) (.+(?:\n {5,}\S.*){0,5}):$"),  # mocha
     ("1) ", r"^ *1\) (?!Failure:|Error:)(?:[\w\\]+::|test )?(.+)"),  # rspec, phpunit, exunit
-    ("<failure", r'<testcase [^>]*?\bname="([^"]+)"[^>]*>\s*<failure'),  # JUnit's XML
+    ("<failure", r'<testcase [^<>]{0,300}?\bname="([^"<]+)"[^<>]{0,300}>\s*<failure'),  # JUnit's XML
     ("✖ ", r"^ *✖ (?!failing tests|\d+ problem)(.+?) \([\d.]+ms\)"),  # node
     ("[  FAILED  ] ", r"^\[  FAILED  \] (?:\w+\.)?([A-Za-z_][\w/]*)"),  # googletest
     # Most other runners mark the test with a cross.

@@ -7,6 +7,7 @@ import re
 from goodvibes_memory.loop.event import FAILED, SHELL, SUCCEEDED, Event
 from goodvibes_memory.loop.scrub import clipped, impersonal
 from goodvibes_memory.loop.shell import Step, covers, parse, targets
+from goodvibes_memory.loop.suspicion import is_suspicious
 from goodvibes_memory.store.hashing import short_hash
 
 TYPE_CHECKING = False
@@ -15,10 +16,6 @@ if TYPE_CHECKING:
 
 _INTERRUPTED = 130
 _DECLINED = ("user doesn't want", "user rejected", "user denied", "user declined", "by the user", "user cancelled")
-_SUSPICIOUS = (
-    "error|err!|fail|exception|not |no |n't|fatal|panic|unknown|refused|denied|undefined|invalid|unable|conflict"
-    "|unbound|unexpected|fault|missing|unset|requires"
-).split("|")
 _TALLY = r"(?im)\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\b0 fail|\bfail(?:ed|ures)?:? 0\b"
 _ALL_WELL = (
     rf"{_TALLY}|^ok\b|^ *(?:PASS\b|✓)|(?:checks|tests) (?:passed|successful)|^success|successfully|build success"
@@ -61,19 +58,9 @@ def judge(event: Event, root: str) -> Failure | Pass | None:
     if event.what == FAILED:
         return _open_failure(event, steps, root)
     work = [step for step in steps if step.works]
-    if event.what == SUCCEEDED and not any(_is_hidden(step, steps) for step in work[-1:] or steps[:1]):
-        return Pass([step for step in steps if not _is_hidden(step, steps)])
+    if event.what == SUCCEEDED and not any(step.is_hidden for step in work[-1:] or steps[:1]):
+        return Pass([step for step in steps if not step.is_hidden])
     return _by_output(event, steps, root) if work else None
-
-
-def _is_hidden(step: Step, steps: list[Step]) -> bool:
-    """Whether the shell can report success although this step failed."""
-    rest = steps[steps.index(step) :]
-    while len(rest) > 1 and rest[0].then == "&&":  # a failure here skips the rest of the chain, pipes and all
-        rest = rest[1:]
-        while len(rest) > 1 and rest[0].then == "|":
-            rest = rest[1:]
-    return len(rest) > 1 or rest[0].then == "&"
 
 
 def _diagnose(event: Event, root: str) -> Diagnosis:
@@ -88,7 +75,7 @@ def _open_failure(event: Event, steps: list[Step], root: str) -> Failure | None:
     from goodvibes_memory.quoting import NAME
 
     diagnosis = _diagnose(event, root)
-    deciding = [step for step in steps if step.then != "|" and not _is_hidden(step, steps)]
+    deciding = [step for step in steps if step.then != "|" and not step.is_hidden]
     workers = [step for step in deciding if step.works]
     is_plain = diagnosis.rank >= lines.REPORTED or bool(diagnosis.test)
     is_one = event.exit_code in (1, None)
@@ -121,9 +108,7 @@ def _by_output(event: Event, steps: list[Step], root: str) -> Failure | Pass | N
     is_success = event.what == SUCCEEDED
     if code == 0:
         return Pass(steps) if is_success else None
-    is_clean = not any(map(output.lower().__contains__, _SUSPICIOUS)) and not re.search(
-        r"[\w)]:\d+[:,]|\d:\d+ ", output
-    )
+    is_clean = not is_suspicious(output)
     if code or not is_clean:
         from goodvibes_memory.loop import lines
 

@@ -11,6 +11,7 @@ _TOKEN = (
     r"""|(?:[$<>]\([^()]*\)?|[^\s"'\\;&|<>()]|\\[\s\S]|'[^']*'?|"(?:[^"\\]|\\[\s\S])*"?)+"""
 )
 _MAX_LENGTH = 20_000
+_MAX_STEPS = 100
 
 
 def _words(text: str) -> frozenset[str]:
@@ -72,6 +73,7 @@ class Step:
         self.is_filter = is_filter  # reads from a pipe
         self.then = then  # the operator after it
         self.writes = writes  # files that its output goes to
+        self.is_hidden = False  # the shell can report success although this step failed
 
     @property
     def answers(self) -> bool:
@@ -155,6 +157,18 @@ def parse(command: str, depth: int = 0) -> list[Step]:
             redirect = ""
         elif token[0] != "#":
             words.append(_unquoted(token))
+    return _mark_hidden(steps[-_MAX_STEPS:])
+
+
+def _mark_hidden(steps: list[Step]) -> list[Step]:
+    """A failure before `&&` skips the next pipeline, and is as hidden as that pipeline's own exit code."""
+    end_is_hidden = False
+    for step in reversed(steps):
+        if step is steps[-1] or step.then == "&":
+            step.is_hidden = step.then == "&"
+        else:
+            step.is_hidden = step.then != "&&" or end_is_hidden
+        end_is_hidden = end_is_hidden if step.then == "|" else step.is_hidden
     return steps
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.loop.event import SHELL, SUCCEEDED, Event
 from goodvibes_memory.loop.journal import Journal, Loop, open_loops
+from goodvibes_memory.loop.suspicion import is_suspicious
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.state import State
 
@@ -38,8 +39,7 @@ class Tracker:
     def after_tool(self) -> list[str]:
         event = self.event
         loops = open_loops(self.journal.records())
-        may_hide_failure = any(mark in event.attempt for mark in "|;\n")
-        if not (loops or may_hide_failure or event.what != SUCCEEDED):
+        if event.what == SUCCEEDED and not self._could_matter(loops):
             return []
         from goodvibes_memory.loop.outcome import Failure, judge
 
@@ -47,6 +47,14 @@ class Tracker:
         if isinstance(outcome, Failure):
             return self._failed(outcome, loops)
         return self._passed(outcome, loops) if outcome else []
+
+    def _could_matter(self, loops: dict[str, Loop]) -> bool:
+        """A quick look at a reported success: could it hide a failure, or end a count?"""
+        command = self.event.attempt
+        if any(mark in command for mark in "|;\n") and ("$?" in command or is_suspicious(self.event.output)):
+            return True
+        programs = {target[0] for loop in loops.values() for attempt in loop.attempts for target in attempt["targets"]}
+        return any(program in command for program in programs)
 
     def after_edit(self) -> list[str]:
         """Check the memory files that a command or an edit names."""

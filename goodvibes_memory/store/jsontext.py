@@ -87,7 +87,7 @@ class JsonText:
 def is_blank(text: str) -> bool:
     """Whether there is nothing but space and comments."""
     text = text.strip()
-    return not text or (text[0] in "/#" and not re.sub(COMMENT, _blank, text).strip())
+    return not text or (text[0] in "/#" and "\0" not in text and not re.sub(COMMENT, _blank, text).strip())
 
 
 def canonical(value: Any) -> str:

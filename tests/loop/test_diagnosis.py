@@ -132,3 +132,8 @@ def test_no_command_or_output_crashes_it(command, output, what):
     found = outcome(f"run {command}", output, what, 1)
     if isinstance(found, Failure):
         assert len(found.headline) <= 280 and Signature(found.headline).is_worded_as(found.headline)
+
+
+@pytest.mark.parametrize(("command", "output"), [("a&&" * 7000, "x"), ("a", "<failure\n" + ("<testcase " * 190 + "\n") * 70)], ids=["steps", "xml"])
+def test_input_that_once_took_minutes(command, output):
+    assert isinstance(outcome(command, output, FAILED, 1), Failure)

@@ -121,6 +121,7 @@ def test_an_ambiguous_date_is_kept_and_named(project):
         ("[1e999]", 1, 2, "not a number"),
         ('/* [{"title": "a"}]', 1, 1, "not valid JSON"),
         ('"text"', 1, 1, "array"),
+        ("#\0s", 1, 4, "cut off"),
         ("\0" * 64, 1, 1, "not valid JSON"),
     ],
     ids=lambda value: repr(value)[:20],

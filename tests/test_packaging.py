@@ -1,0 +1,64 @@
+"""The package as users get it. These tests need a package index."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+
+from tests.support import BIN, PATH, REPO, YAML, Project
+
+
+@pytest.fixture
+def source(tmp_path):
+    """The working tree, committed to a repository of its own."""
+    ignored = shutil.ignore_patterns(".git", ".venv", ".*_cache", "tests")
+    copy = Project(shutil.copytree(REPO, tmp_path / "source", ignore=ignored))
+    copy.git("init", "-q")
+    copy.commit()
+    return copy.root
+
+
+def failing(project):
+    call = {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "error": f"Exit code 1\n{YAML}"}
+    return json.dumps({"hook_event_name": "PostToolUseFailure", "cwd": str(project.root), **call})
+
+
+@pytest.mark.parametrize("form", ["wheel", "git"])
+def test_an_install_in_a_new_venv_runs_init_add_and_the_hook(project, source, tmp_path, form):
+    venv = tmp_path / "Zoë María/my venv"
+    project.run(sys.executable, "-m", "venv", venv)
+    pip = [venv / "bin/python", "-m", "pip", "-q"]
+    if form == "wheel":
+        project.run(*pip, "wheel", "--no-deps", "-w", tmp_path, source)
+    project.run(*pip, "install", next(tmp_path.glob("*.whl"), f"git+{source.as_uri()}"))
+    shutil.rmtree(source)
+
+    program = venv / "bin/gv-memory"
+    project.run(program, "init")
+    project.run(program, "add", "pattern", "--name", "a", "--description", "b")
+    settings = json.loads((project.root / ".claude/settings.json").read_text())
+    for _ in range(6):
+        project.run("sh", "-c", settings["hooks"]["PostToolUseFailure"][0]["hooks"][0]["command"], input=failing(project))
+    assert len(project.stored("patterns")) == len(project.stored("failures")) == 1
+    assert (project.root / ".claude/skills/goodvibes-memory/SKILL.md").exists()
+    project.run(program, "doctor")
+    assert "goodvibes-memory[mcp]" in project.run(program, "mcp", code=1).stderr
+
+
+def test_the_plugin_runs_through_uv_without_an_install(project, source, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/uv").symlink_to(BIN / "uv")
+    env = {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{PATH}", "UV_PYTHON": sys.executable}
+    for _ in range(6):
+        project.run("sh", source / "hooks/plugin.sh", input=failing(project), env=env)
+    passing = {**json.loads(failing(project)), "hook_event_name": "PostToolUse", "tool_response": {"stdout": ""}}
+    asked = project.run("sh", source / "hooks/plugin.sh", input=json.dumps(passing), env=env).stdout
+    project.run("sh", "-c", json.loads(asked)["hookSpecificOutput"]["additionalContext"].split("`")[1])
+    assert [entry["status"] for entry in project.stored("failures")] == ["resolved"]
+
+
+def test_the_hook_script_runs(project):
+    script = REPO / "hooks/post_tool_use_failure.py"
+    assert "three times" in [project.run(sys.executable, script, input=failing(project)) for _ in range(3)][-1].stdout

@@ -1,0 +1,82 @@
+"""What every later release must keep: the public names, and the stores that this one wrote.
+
+Add to these lists and samples. Never change or remove what is in them.
+"""
+
+import inspect
+import json
+import shutil
+
+import click
+
+import goodvibes_memory
+from goodvibes_memory import Memory
+from goodvibes_memory.cli import cli
+from tests.support import DATA
+
+FROZEN = DATA / "store-v1"
+METHODS = {
+    "open": "path=",
+    "read": "kind *superseded=",
+    "get": "id",
+    "add": "kind entry *supersedes=",
+    "update": "id fields",
+    "resolve": "id fix",
+    "remove": "id",
+    "recall": "query= *file= *kind= *tags= *since= *limit= *budget= *superseded= *also= *semantic=",
+    "edit": "kind",
+}
+ADD = "--date --tag --file --pin --supersedes --from"
+FLAGS = {
+    "": "--root --global --version",
+    "init": "--client --mcp --dry-run",
+    "uninstall": "--dry-run",
+    "doctor": "--json",
+    "add decision": f"--title --rationale --alternative --agent {ADD}",
+    "add pattern": f"--name --description {ADD}",
+    "add failure": f"--approach --reason --suggestion --tool --tried --error {ADD}",
+    "add preference": f"--key --value --notes {ADD}",
+    "edit": "--title --name --approach --value --tag --file --pin --unpin --status --unset",
+    "resolve": "--fix",
+    "remove": "",
+    "list": "--all --json",
+    "show": "--history --json",
+    "recall": "--file --kind --tag --since --limit --budget --all --also --semantic --json",
+    "check": "--fix --strict --json",
+    "export": "--format --out",
+    "import": "--apply",
+    "merge": "",
+    "mcp": "--project",
+}
+
+
+def test_the_python_api():
+    names = ["DamagedFileError", "Entry", "InvalidEntryError", "Memory", "StoreError", "UnknownIdError"]
+    assert goodvibes_memory.__all__ == names and all(hasattr(goodvibes_memory, name) for name in names)
+    assert {name for name in vars(Memory) if name[0] != "_"} == {*METHODS, "root"}
+    for name, expected in METHODS.items():
+        parameters = [p for p in inspect.signature(getattr(Memory, name)).parameters.values() if p.name != "self"]
+        spelled = ["*" * (p.kind is p.KEYWORD_ONLY) + p.name + "=" * (p.default is not p.empty) for p in parameters]
+        assert spelled == expected.split()
+
+
+def test_the_commands_and_their_flags():
+    for words, flags in FLAGS.items():
+        command = cli
+        for word in words.split():
+            command = command.get_command(click.Context(command), word)
+        assert set(flags.split()) <= {flag for option in command.params for flag in option.opts + option.secondary_opts}
+        assert "Example" in command.help
+
+
+def test_a_frozen_store_reads_with_the_same_ids(project):
+    shutil.copytree(FROZEN / "memory", project.root / ".goodvibes/memory", dirs_exist_ok=True)
+    assert project.gv_json("list", "--all") == json.loads((FROZEN / "entries.json").read_text("utf-8"))
+    project.gv("check", "--strict")
+
+
+def test_frozen_fingerprints_still_match_their_errors(project):
+    stored = json.loads((FROZEN / "memory/failures.json").read_text("utf-8"))
+    project.write("failures", [{**entry, "approach": "reworded by hand", "error": None} for entry in stored])
+    for run in json.loads((FROZEN / "errors.json").read_text("utf-8")):
+        assert run["fix"] in project.fail(run["output"], run["command"])
