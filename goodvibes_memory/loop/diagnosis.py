@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 
 from goodvibes_memory.loop import lines as shapes
 from goodvibes_memory.loop.failed_tests import first_failed_test
@@ -61,6 +61,13 @@ class Diagnosis:
         found = dict.fromkeys(self._headline(at, "") for at in self.peers()[:_MAX_OTHERS])
         return [headline for headline in found if headline != self.headline]
 
+    def also_says(self, error: Signature) -> bool:
+        """Whether an error is in the output, although another was taken for the root."""
+        if self.test and error.test and not error.stands_alone:
+            return False
+        places = (at for at, line in enumerate(self._lines) if line.rank >= shapes.HINTED and error.needle in line.text)
+        return any(error.matches(Signature(self._headline(at, self.test))) for at in islice(places, _MAX_OTHERS))
+
     def _choose(self) -> int | None:
         """The first of the plainest errors: later ones tend to follow from it."""
         lines = self._lines
@@ -115,7 +122,8 @@ class Diagnosis:
                 break  # the stack begins
             if after.rank == shapes.NOISE:
                 continue
-            belongs = after.indent > line.indent or (line.prefix and after.prefix == line.prefix)
+            explains = after.rank == shapes.HINTED and not line.is_exception and after.text.count('"') > 1
+            belongs = explains or after.indent > line.indent or (line.prefix and after.prefix == line.prefix)
             if (
                 not (belongs or (is_header and len(taken) < 2))
                 or after.rank == shapes.SUMMARY
@@ -229,7 +237,7 @@ def _unpacked(output: str) -> str:
         return output
     unpacked = []
     for line in output.split("\n"):
-        pattern = r'"(level|severity|event|message|msg|error|err|exception|reason|Output)": ?("[^"\\]*(?:\\.[^"\\]*)*")'
+        pattern = r'"(level|severity|event|message|msg|error|err|exception|reason|summary|detail|Output)": ?("[^"\\]*(?:\\.[^"\\]*)*")'
         fields = re.findall(pattern, line) if line.lstrip().startswith(("{", "[{", '"')) else []
         try:
             pairs = [(name, json.loads(value, strict=False)) for name, value in fields]

@@ -27,7 +27,7 @@ _PASSING = ("✓", "✔", "√", "ok ", "PASS", "--- PASS", "=== RUN", "=== PAUS
 _SCENERY = (
     "at ", 'File "', "from ", "In file included", "Traceback ", "+ ", "++", "> ", "$ ", "|", "-->", "= ", "❯", "raise ",
     "throw ", "│", "╷", "╵", "Require stack", "Stack trace", "stack backtrace", "During handling", "The above exception",
-    "For more information", "See ", "Try ", "(Use ", "Usage:", "usage:", "Did you mean",
+    "For more information", "See ", "Try ", "(Use ", "on ", "Usage:", "usage:", "Did you mean",
 )  # fmt: skip
 # What a wrapper or a closing line says: that something failed, but not what.
 _CLOSING = (
@@ -39,7 +39,7 @@ _CLOSING = (
 ).split("|")
 
 _LOCATION = (
-    r"(?:[\w-]+: ?)?(?P<file>(?:[A-Z]:)?[^\s:()]+)(?::\d+(?::\d+)?(?::in [`'][^']*')?(?::| -| (?=[A-Z]+\d))"
+    r"(?:[\w-]+: ?)?(?P<file>(?:[A-Z]:|<\w+:)?[^\s:()]+)(?::\d+(?::\d+)?(?::in [`'][^']*')?(?::| -| (?=[A-Z]+\d))"
     r"|: (?:line )?\d+:|:?\((?:\d+(?:,\d+)?|\.\S+)\) ?:|:\[\d+,\d+\]) *|\d+:\d+:? +"
 )
 _EXCEPTION = r"(?:^|[ (\[])[\w.:\\$]*(?:[a-z]|[A-Z]{2})(?:Error|Exception|Exit|Fault|Failure)(?: \[\w+\])?(?::|$|\))"
@@ -52,7 +52,7 @@ _HEADINGS = _words("errors error error: failures failures: failure: fail failed"
 
 class Line:
     def __init__(self, raw: str) -> None:
-        self.raw = raw
+        self.raw = raw = raw[2:] if raw.startswith("│ ") else raw  # a frame around the whole message
         self.indent = len(raw) - len(raw.lstrip())
         self.text = raw.strip()
         self.file = ""
@@ -111,7 +111,8 @@ class Line:
             return NOISE if is_frame and not has_trouble else REPORTED if has_trouble else HINTED
         if has_trouble and not is_logged and (text.split()[0].endswith(":") or " line " in text or text.startswith(_COMPLAINTS)):
             return REPORTED
-        return HINTED if has_trouble else PLAIN
+        names_something = text.split()[0].endswith(":") and text.split()[0].islower() and ("'" in text or "’" in text)
+        return HINTED if has_trouble or names_something else PLAIN
 
     def _drop_prefixes(self) -> bool:
         """Drop what a logger or a wrapper puts before each line. True if it is a log line."""
@@ -177,4 +178,4 @@ def _label(text: str) -> str:
 def _is_excerpt(text: str) -> bool:
     """A numbered line of source, or the marks under one."""
     rest = text.lstrip("0123456789> ")
-    return rest.startswith(("|", "│")) or not text.strip("^~-_=. ")
+    return rest.startswith(("|", "│")) or (rest != text and rest.startswith(":  ")) or not text.strip("^~-_=. ")

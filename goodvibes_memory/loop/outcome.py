@@ -13,6 +13,7 @@ from goodvibes_memory.store.hashing import short_hash
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from goodvibes_memory.loop.diagnosis import Diagnosis
+    from goodvibes_memory.loop.signature import Signature
 
 _INTERRUPTED = 130
 _DECLINED = ("user doesn't want", "user rejected", "user denied", "user declined", "by the user", "user cancelled")
@@ -36,6 +37,9 @@ class Failure:
 
     def others(self) -> list[str]:
         return self._diagnosis.others() if self._diagnosis else []
+
+    def also_says(self, error: Signature) -> bool:
+        return bool(self._diagnosis and self._diagnosis.also_says(error))
 
 
 class Pass:

@@ -15,6 +15,7 @@ _VARYING = (
     (("-packages/",), rf"(?<!{_PATH_CHARACTER}){_PATH_CHARACTER}*/(?:site|dist)-packages/", ""),
     (("#<",), r"#<(\w+(?:::\w+)*)[ :][^<>]{0,400}>", r"#<\1>"),
     ((" (",), r" \((?:at [^()\s]{1,200}|\d+:\d+)\)", ""),
+    ((":(.", ".o:", "<tmp>:"), r"(?<!\S)(?:<tmp>|[^\s:]+\.[oc]):\S+: ", ""),  # where a linker was
     (("0x",), r"\b0x[0-9a-fA-F]{6,}", "0x…"),
     (
         (":",),
@@ -58,7 +59,7 @@ def steady(text: str, root: str) -> str:
         temporary = rf"(?<![\w.])(?:(?:/private|/var)?/tmp/|(?:/private)?/var/folders/|~\S*\\Temp\\){_PATH_CHARACTER}*"
         text = re.sub(temporary, _temporary, text)
     for hints, pattern, replacement in _VARYING:
-        if any(hint in text for hint in hints) and any(digit in text for digit in "0123456789/#"):
+        if any(hint in text for hint in hints) and any(digit in text for digit in "0123456789/#<"):
             text = re.sub(pattern, replacement, text)
     return " ".join(text.split()).replace(" () ", " ")
 

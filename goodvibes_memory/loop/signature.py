@@ -130,11 +130,13 @@ def _tokens(message: str, *, first_claim: bool = False) -> list[tuple[str, int]]
     tokens: list[tuple[str, int]] = []
     for match in re.finditer(_TOKEN, message):
         is_new_clause = match[0] == "and" or message.endswith((", ", "; ", ". "), 0, match.start())
-        if first_claim and is_new_clause and ("absent", 0) in tokens and any(weight > 1 for _, weight in tokens):
+        is_complete = ("absent", 0) in tokens or message.endswith("; ", 0, match.start())
+        if first_claim and is_new_clause and is_complete and any(weight > 1 for _, weight in tokens):
             break
         word = match[1] or match[2].rstrip(".-/")
         if word.startswith(("/", "~/")) and message[match.start() - 1 : match.start()] != ".":  # where things are installed differs between machines
             word = "/".join(word.split("/")[1:][-2:]) or word
+        word = re.sub(r"\b[a-z_]+::", "", word) if "::" in word else word  # namespaces come and go
         word = word.rpartition("./")[2].lstrip("/")
         if not match[1] and word.lower() in _ABSENT:
             word = "absent"

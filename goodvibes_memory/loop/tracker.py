@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 PHASE_TWO = 3
 EXHAUSTED = 6
 _LOCK_PATIENCE = 1.0
+_RECENT = 10  # loops whose error is looked for among the rest of an output
 
 
 class Tracker:
@@ -91,8 +92,9 @@ class Tracker:
         error = Signature(failure.headline)
         own_key = _continued(error, loops)
         # Flags and targets change which of several errors comes first.
-        others = [] if own_key else [other for other in map(Signature, failure.others()) if other.stands_alone]
-        key = own_key or next(filter(None, (_continued(other, loops) for other in others)), error.fingerprint)
+        earlier = (loop for loop in list(loops.values())[: -_RECENT - 1 : -1] if not own_key)
+        still_there = next((loop.key for loop in earlier if failure.also_says(Signature(loop.attempts[0]["headline"]))), None)
+        key = own_key or still_there or error.fingerprint
         command = impersonal(event.attempt, self.root).removeprefix("cd . && ") if event.tool == SHELL else ""
         attempt = {
             "failed": key,
@@ -108,7 +110,8 @@ class Tracker:
         if attempt["call"] and any(record.get("call") == attempt["call"] for record in before):
             return []
         loop = open_loops([*before, attempt])[key]
-        said = self._show_known([error, *others], loop) if not own_key else []
+        others = (other for other in map(Signature, [] if own_key else failure.others()) if other.stands_alone)
+        said = [] if own_key else self._show_known([error, *others], loop)
         if loop.count > open_loops(before).get(key, Loop(key)).peak:
             said += [self._exhaust(loop)] if loop.count == EXHAUSTED else []
             said += [advice.PHASES[loop.count]] if loop.count in advice.PHASES else []
