@@ -26,7 +26,9 @@ chance = random.Random(1)
 
 
 def sentence(length):
-    return " ".join(chance.choice(WORDS) + chance.choice(["", "", "s", str(chance.randrange(500))]) for _ in range(length))
+    return " ".join(
+        chance.choice(WORDS) + chance.choice(["", "", "s", str(chance.randrange(500))]) for _ in range(length)
+    )
 
 
 def decision(n):
@@ -137,7 +139,9 @@ def main():
         bench = Bench(folder)
         if "--large" in sys.argv:
             kinds = {"session start": bench.start, "recall": bench.recall, "add": bench.add}
-            return bench.report({f"{name}, {n:,}": make(n) for name, make in kinds.items() for n in (10_000, 100_000)}, 5)
+            return bench.report(
+                {f"{name}, {n:,}": make(n) for name, make in kinds.items() for n in (10_000, 100_000)}, 5
+            )
         cases = {
             "passing command": bench.passed(),
             "passing command, an error open": bench.passed(session="open", command="ls"),

@@ -102,7 +102,12 @@ class Project:
 
     def hook(self, event, *, session="one", env=None, **fields):
         """Act as Claude Code, and return what the model is told."""
-        payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.root), "tool_use_id": uuid.uuid4().hex}
+        payload = {
+            "hook_event_name": event,
+            "session_id": session,
+            "cwd": str(self.root),
+            "tool_use_id": uuid.uuid4().hex,
+        }
         reply = self.send({**payload, **fields}, env={"CLAUDE_PROJECT_DIR": str(self.root), **(env or {})})
         assert set(reply) <= {"hookSpecificOutput"}  # nothing for the user's screen
         return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
@@ -112,7 +117,11 @@ class Project:
         return self.hook("PostToolUseFailure", **{**call, **fields})
 
     def succeed(self, command="pytest", output="", **fields):
-        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": {"stdout": output, "stderr": ""}}
+        call = {
+            "tool_name": "Bash",
+            "tool_input": {"command": command},
+            "tool_response": {"stdout": output, "stderr": ""},
+        }
         return self.hook("PostToolUse", **{**call, **fields})
 
     def exhaust(self, *arguments, **fields):

@@ -54,7 +54,9 @@ def test_three_tools_that_recall_add_and_update(project):
 def test_the_server_and_the_command_write_side_by_side(project):
     async def conversation(client, call):
         with ThreadPoolExecutor(3) as pool:
-            adds = [pool.submit(project.gv, "add", "decision", "--title", f"cli {n}", "--rationale", "r") for n in range(9)]
+            adds = [
+                pool.submit(project.gv, "add", "decision", "--title", f"cli {n}", "--rationale", "r") for n in range(9)
+            ]
             count = 0
             while not all(add.done() for add in adds):
                 count += 1

@@ -40,7 +40,9 @@ def test_an_install_in_a_new_venv_runs_init_add_and_the_hook(project, source, tm
     project.run(program, "add", "pattern", "--name", "a", "--description", "b")
     settings = json.loads((project.root / ".claude/settings.json").read_text())
     for _ in range(6):
-        project.run("sh", "-c", settings["hooks"]["PostToolUseFailure"][0]["hooks"][0]["command"], input=failing(project))
+        project.run(
+            "sh", "-c", settings["hooks"]["PostToolUseFailure"][0]["hooks"][0]["command"], input=failing(project)
+        )
     assert len(project.stored("patterns")) == len(project.stored("failures")) == 1
     assert (project.root / ".claude/skills/goodvibes-memory/SKILL.md").exists()
     project.run(program, "doctor")

@@ -85,7 +85,9 @@ class Diagnosis:
         if best == shapes.SUMMARY:  # whatever the wrapper is summing up stands just before it
             return next((at for at in range(found[0] - 1, -1, -1) if lines[at].rank == shapes.PLAIN), found[0])
         if best == shapes.HINTED:
-            return next((at for at in found if lines[at].file or has_name(lines[at].text)), found[0])
+            # Nothing is labelled. A compiler leads with its error; any other program ends with it.
+            located = [at for at in found if lines[at].file and not lines[at].text.startswith("in ")]
+            return located[0] if located else max(found[-50:], key=lambda at: (_weight(lines[at]), at))
         if best == shapes.LABELLED and not lines[found[0]].is_exception and not has_name(self._message(found[0])):
             return next((at for at in own if at < found[0] and lines[at].rank == shapes.REPORTED), found[0])
         return found[0]
@@ -140,7 +142,9 @@ class Diagnosis:
         prefix = self._lines[at].prefix
         rest = takewhile(lambda line: line.prefix == prefix, self._lines[at + 1 : at + 20])
         texts = [self._tidy(line.text) for line in rest if line.rank not in (shapes.NOISE, shapes.SUMMARY)]
-        names = {text: Signature(text).lead.rpartition("@")[0] or Signature(text).lead for text in texts if has_name(text)}
+        names = {
+            text: Signature(text).lead.rpartition("@")[0] or Signature(text).lead for text in texts if has_name(text)
+        }
         return max(names, key=lambda text: sum(names[text] in other for other in texts), default="")
 
     def _tidy(self, text: str) -> str:
@@ -181,9 +185,11 @@ class Diagnosis:
             nearby = "\n".join(
                 line.raw for line in self._lines[at : at + 6] if line is self._lines[at] or line.rank <= shapes.PLAIN
             )
+            if frame := re.search(r" in (\w+) \S+:\d", nearby):
+                return frame[1]
             match = re.search(r"(?<![\w-])([\w-]+\.[a-z]{1,5})(?::| \d+:)\d", nearby)
             file = match[1] if match else ""
-        name = file.replace("\\", "/").rpartition("/")[2]
+        name = file.replace("\\", "/").rpartition("/")[2].rstrip(">")
         is_script_runner = "not found" in self._lines[at].text and name.endswith("sh")
         return ": ".join(filter(None, [name, self._underlined(at)])) if "." in name and not is_script_runner else ""
 
@@ -195,6 +201,10 @@ class Diagnosis:
                 word = source.raw[start : len(marks.raw.rstrip())]
                 return word if len(word) > 1 and word.strip("$@").replace("-", "_").isidentifier() else ""
         return ""
+
+
+def _weight(line: Line) -> int:
+    return 2 * has_name(line.text) + line.is_grave + ("'" in line.text.replace("n't", "") or '"' in line.text)
 
 
 def _is_underline(line: Line) -> bool:

@@ -14,12 +14,17 @@ def _words(text: str) -> frozenset[str]:
 
 _LABELS = _words("error fatal panic err emerg crit critical exception conflict abort failure severe")
 _ASIDES = _words("warning warn note hint help info debug trace notice deprecated deprecation verbose tip style")
-_TROUBLE = _words(
+_GRAVE = _words(
     "error failed failure fail fails cannot can't couldn't unable denied refused invalid unknown undefined missing "
-    "unexpected unrecognized unrecognised unsupported unresolved unbound undeclared illegal bad fatal timeout timed "
-    "aborted killed segmentation corrupt malformed forbidden unauthorized rejected mismatch duplicate requires "
-    "required must not no doesn't don't isn't already exceeded conflict wrong attempt died unterminated expected"
+    "unexpected unrecognized unrecognised unsupported unresolved unbound undeclared illegal fatal timed aborted "
+    "killed segmentation corrupt malformed forbidden unauthorized rejected mismatch duplicate exceeded died "
+    "unterminated"
 )
+_TROUBLE = _GRAVE | _words(
+    "bad timeout requires required must not no doesn't don't isn't already conflict wrong attempt expected"
+)
+# A complaint that goes on to say how the program coped is not what stopped it.
+_COPING = _words("assuming falling fallback skipping retrying ignoring defaulting continuing")
 _COMPLAINTS = ("Cannot ", "Can't ", "Could not ", "Couldn't ", "Unable to ", "Failed to ", "No such ", "Unknown ")
 _HOST_ENDINGS = ("", "com", "org", "net", "io", "local", "localhost")  # what follows these is a port, not a line
 _PASSING = ("✓", "✔", "√", "ok ", "PASS", "--- PASS", "=== RUN", "=== PAUSE", "=== CONT", "# Subtest")
@@ -59,13 +64,23 @@ class Line:
         self.prefix = ""  # a mark that the tool repeats on each line of one message
         self.is_exception = False
         self.is_aside = False
+        self.is_grave = False
         self.rank = self._judge() if self.text else NOISE
 
     def _judge(self) -> int:
         text = self.text
-        if text.startswith(_PASSING) or text.endswith((" ok", " PASSED")) or "TODO" in text or "XFAIL" in text or " PASSED " in text or _is_excerpt(text):
+        if (
+            text.startswith(_PASSING)
+            or text.endswith((" ok", " PASSED"))
+            or "TODO" in text
+            or "XFAIL" in text
+            or " PASSED " in text
+            or _is_excerpt(text)
+        ):
             return NOISE
-        is_frame = self.indent and text[-1] != "." and re.match(r"[\w./-]+\.\w+(?: \d+:\d+ |:\d+(?: \+0x|$))", text)
+        is_frame = (
+            self.indent and text[-1] != "." and re.match(r"[\w./-]+\.\w+(?: \d+:\d+ |:\d+(?: \+0x|$))|#\d+ ", text)
+        )
         if text.startswith(_SCENERY) or is_frame or "Bash failed: " in text:  # the latter is one of our own entries
             return NOISE
         if self.raw.startswith("E  "):
@@ -98,8 +113,17 @@ class Line:
             return LABELLED
         if text.strip("=-_⎯!*) 0123456789").lower() in _HEADINGS or text.split()[0] == "FAIL":
             return SUMMARY
+        if "usage:" in lowered[:20] or (not label and not _COPING.isdisjoint(words)):
+            return NOISE
         has_trouble = not _TROUBLE.isdisjoint(words)
-        if label or (self.prefix and (has_trouble or is_located or self.prefix == "FAILED")) or text[0] in "✘×✖╰" or text.startswith(("! ", "!\t")) or "panicked at" in text:
+        self.is_grave = not _GRAVE.isdisjoint(words) or "not found" in lowered
+        if (
+            label
+            or (self.prefix and (has_trouble or is_located or self.prefix == "FAILED"))
+            or text[0] in "✘×✖╰"
+            or text.startswith(("! ", "!\t", "*** "))
+            or "panicked at" in text
+        ):
             return LOGGED if is_logged else LABELLED
         if lowered.startswith(("assert", "expect", "failed asserting")) or (is_located and " want" in lowered):
             return LABELLED if self.indent < 12 else HINTED
@@ -109,14 +133,25 @@ class Line:
         if is_located:
             is_frame = words[0] in ("in", "required") or text.endswith(":")
             return NOISE if is_frame and not has_trouble else REPORTED if has_trouble else HINTED
-        if has_trouble and not is_logged and (text.split()[0].endswith(":") or " line " in text or text.startswith(_COMPLAINTS)):
+        if (
+            has_trouble
+            and not is_logged
+            and (text.split()[0].endswith(":") or " line " in text or text.startswith(_COMPLAINTS))
+        ):
             return REPORTED
-        names_something = text.split()[0].endswith(":") and text.split()[0].islower() and ("'" in text or "’" in text)
+        names_something = (
+            text.split()[0].endswith(":")
+            and text.split()[0].islower()
+            and " In " not in text
+            and ("'" in text or "’" in text)
+        )
         return HINTED if has_trouble or names_something else PLAIN
 
     def _drop_prefixes(self) -> bool:
         """Drop what a logger or a wrapper puts before each line. True if it is a log line."""
         is_logged = False
+        if self.text.startswith("#  "):  # TAP's diagnostics
+            self.text = self.text.lstrip("# ") or "#"
         self.text = self.text.lstrip("^~- ") if self.text[0] == "^" else self.text
         if self.text[0].isdigit() or self.text[0] == "[":
             stamp = re.match(r"\[?(?:[\d/-]{8,10}[T ])?\d\d:\d\d:\d\d[\d.,:+Z]*\]? *", self.text)

@@ -52,7 +52,11 @@ class Pass:
 
 def judge(event: Event, root: str) -> Failure | Pass | None:
     """None if the call shows neither: an answer, an interrupt, a log being read, or output that leaves it open."""
-    if event.what == FAILED and event.exit_code is None and any(map(event.output[:300].lower().__contains__, _DECLINED)):
+    if (
+        event.what == FAILED
+        and event.exit_code is None
+        and any(map(event.output[:300].lower().__contains__, _DECLINED))
+    ):
         return None
     if event.tool != SHELL:
         return _tool_failure(event, root) if event.what == FAILED else None
@@ -88,7 +92,13 @@ def _open_failure(event: Event, steps: list[Step], root: str) -> Failure | None:
         shows_old_text = any(step.reads and not step.is_filter for step in steps)
         if not (is_plain and (workers or (not shows_old_text and any(step.works for step in steps)))):
             return None
-    elif is_one and not is_plain and workers and all(step.program == "git" for step in workers) and diagnosis.rank < lines.SUMMARY:
+    elif (
+        is_one
+        and not is_plain
+        and workers
+        and all(step.program == "git" for step in workers)
+        and diagnosis.rank < lines.SUMMARY
+    ):
         return None  # when git fails, it says so
     if diagnosis.headline:
         return Failure(diagnosis.headline, steps, diagnosis)
@@ -105,7 +115,12 @@ def _by_output(event: Event, steps: list[Step], root: str) -> Failure | Pass | N
     written = {path for step in steps for path in step.writes}
     if any(step.reads and not step.is_filter and written.isdisjoint(step.arguments) for step in steps):
         return None  # some of the output is old text
-    if any(word.endswith((".log", ".log.gz")) and word not in written for step in steps if not step.is_filter for word in step.arguments):
+    if any(
+        word.endswith((".log", ".log.gz")) and word not in written
+        for step in steps
+        if not step.is_filter
+        for word in step.arguments
+    ):
         return None
     output = event.output
     code = _echoed_code(event)

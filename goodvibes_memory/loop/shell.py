@@ -28,7 +28,9 @@ _RUNNERS |= {"bundle": "exec", "pnpm": "exec", "npm": "exec", "yarn": "exec"}
 _SHELLS = _words("sh bash zsh dash")
 # Exit 1 from these is an answer.
 _ANSWERS = _words("grep egrep fgrep zgrep rg ag ack diff cmp test [ [[ which type command hash whereis pgrep pkill")
-_ANSWERS |= _words("pidof lsof fuser ps printenv getent mountpoint pg_isready expr tty locate look diff3 sdiff colordiff")
+_ANSWERS |= _words(
+    "pidof lsof fuser ps printenv getent mountpoint pg_isready expr tty locate look diff3 sdiff colordiff"
+)
 _ANSWERING_ARGUMENTS = {
     "git": _words(
         "grep check-ignore --exit-code --quiet --is-ancestor --no-index --get show-ref config --error-unmatch"

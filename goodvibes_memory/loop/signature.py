@@ -16,10 +16,12 @@ _TOKEN = r"""(?<!\w)['"`‘“]([^'"`‘’“”]{1,200})['"`’”](?!\w)|([\w
 # Labels and filler, which one output format has and the next has not.
 _FILLER = frozenset(
     "error errors err fatal failed failure fail exception uncaught unhandled parse runtime php warning stop a an "
-    "the at in on near of to for is was by caused tmp errno".split()
+    "the at in on near of to for is was by caused tmp errno 0x".split()
 )
 # Every tool has its own way to say that something is not there, and some have two.
-_ABSENT = frozenset("undefined undeclared unresolved unknown unbound missing found find locate such exist".split())
+_ABSENT = frozenset(
+    "undefined undeclared unresolved unknown unbound missing defined declared found find locate such exist".split()
+)
 _COMMON = frozenset("command not no file directory cannot could can invalid absent".split())
 _ASSERTING = ("assert", "expect", "want", " got ", "should", "!=", "mismatch")
 
@@ -43,7 +45,11 @@ class Signature:
         self.is_assertion = any(word in message.lower().replace("unexpected", "") for word in _ASSERTING)
         # A name identifies an error wherever it happens. Without one, the test or file is part of what it is.
         self.stands_alone = bool(self.names) and not self.is_assertion
-        rare = [word for word in self.sequence if word.lower() not in _COMMON and word not in self.classes] or self.sequence or [""]
+        rare = (
+            [word for word in self.sequence if word.lower() not in _COMMON and word not in self.classes]
+            or self.sequence
+            or [""]
+        )
         self.lead = self.names[0] if self.names else max(rare, key=len)
 
     @cached_property
@@ -69,11 +75,21 @@ class Signature:
         if self.test and other.test and not (self.stands_alone and other.stands_alone):
             if not _is_same_test(self.test, other.test):
                 return False
+            if not (self.classes or self.names or self.is_assertion) or not (
+                other.classes or other.names or other.is_assertion
+            ):
+                return True  # a terse reporter gave only the test's name
             if self.is_assertion and other.is_assertion:  # each reporter words it its own way
                 mine, theirs = self._values(), other._values()
                 return mine <= theirs or theirs <= mine
         elif not (self.stands_alone and other.stands_alone):
-            if not (f"{self.place}: ".startswith(f"{other.place}: ") or f"{other.place}: ".startswith(f"{self.place}: ")) and self.place and other.place:
+            if (
+                not (
+                    f"{self.place}: ".startswith(f"{other.place}: ") or f"{other.place}: ".startswith(f"{self.place}: ")
+                )
+                and self.place
+                and other.place
+            ):
                 return False
             if bool(self.test) != bool(other.test) and not self.names:
                 return False
@@ -129,12 +145,16 @@ def _tokens(message: str, *, first_claim: bool = False) -> list[tuple[str, int]]
     """
     tokens: list[tuple[str, int]] = []
     for match in re.finditer(_TOKEN, message):
-        is_new_clause = match[0] == "and" or message.endswith((", ", "; ", ". "), 0, match.start())
+        is_new_clause = match[0] in ("and", "in", "at", "from") or message.endswith(
+            (", ", "; ", ". "), 0, match.start()
+        )
         is_complete = ("absent", 0) in tokens or message.endswith("; ", 0, match.start())
         if first_claim and is_new_clause and is_complete and any(weight > 1 for _, weight in tokens):
             break
         word = match[1] or match[2].rstrip(".-/")
-        if word.startswith(("/", "~/")) and message[match.start() - 1 : match.start()] != ".":  # where things are installed differs between machines
+        if (
+            word.startswith(("/", "~/")) and message[match.start() - 1 : match.start()] != "."
+        ):  # where things are installed differs between machines
             word = "/".join(word.split("/")[1:][-2:]) or word
         word = re.sub(r"\b[a-z_]+::", "", word) if "::" in word else word  # namespaces come and go
         word = word.rpartition("./")[2].lstrip("/")
@@ -152,7 +172,7 @@ def _tokens(message: str, *, first_claim: bool = False) -> list[tuple[str, int]]
         if not tokens and word.isdigit() and message.startswith(":", match.end()):
             tokens.append((word, 0))  # an error's code, which only verbose output has
             continue
-        is_last = before.endswith(": ") and match.end() >= len(message.rstrip("."))
+        is_last = before.endswith((": ", "-- ")) and message[match.end() :][:2] in ("", " (")
         tokens.append((word, _weight(word, is_quoted=bool(match[1]), is_last=is_last)))
     return tokens
 

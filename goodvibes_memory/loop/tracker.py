@@ -93,7 +93,9 @@ class Tracker:
         own_key = _continued(error, loops)
         # Flags and targets change which of several errors comes first.
         earlier = (loop for loop in list(loops.values())[: -_RECENT - 1 : -1] if not own_key)
-        still_there = next((loop.key for loop in earlier if failure.also_says(Signature(loop.attempts[0]["headline"]))), None)
+        still_there = next(
+            (loop.key for loop in earlier if failure.also_says(Signature(loop.attempts[0]["headline"]))), None
+        )
         key = own_key or still_there or error.fingerprint
         command = impersonal(event.attempt, self.root).removeprefix("cd . && ") if event.tool == SHELL else ""
         attempt = {

@@ -31,7 +31,9 @@ def project(project):
 @pytest.fixture
 def plugin(tmp_path):
     """The repository as a user gets it, without anybody's virtual environment."""
-    return shutil.copytree(REPO, tmp_path / "plugin", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "tests"))
+    return shutil.copytree(
+        REPO, tmp_path / "plugin", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "tests")
+    )
 
 
 def first_with(requests, words):
@@ -39,7 +41,12 @@ def first_with(requests, words):
 
 
 def assert_one_exhausted_loop(project, requests):
-    assert [first_with(requests, words) for words in ("SKIP LOCKED", "three times", "five times", "six times")] == [0, 3, 5, 6]
+    assert [first_with(requests, words) for words in ("SKIP LOCKED", "three times", "five times", "six times")] == [
+        0,
+        3,
+        5,
+        6,
+    ]
     assert requests[-1].count("SKIP LOCKED") == requests[-1].count("three times") == 1
     (entry,) = project.stored("failures")
     assert entry["approach"] == "Bash failed: ModuleNotFoundError: No module named 'shop_settings'"
@@ -76,9 +83,17 @@ def test_a_dead_end_is_hit_once_per_team(project, home, next_client):
 def test_claude_offers_the_skill_briefs_a_subagent_and_hears_of_a_bad_edit(project, home):
     project.gv("init", "--client", "claude")
     path = str(project.file("patterns"))
-    subagent = {"description": "d", "prompt": "a side task", "subagent_type": "general-purpose", "run_in_background": False}
+    subagent = {
+        "description": "d",
+        "prompt": "a side task",
+        "subagent_type": "general-purpose",
+        "run_in_background": False,
+    }
     steps = [Call("Agent", subagent), None, Call("Skill", {"skill": "goodvibes-memory"})]
-    steps += [Call("Read", {"file_path": path}), Call("Edit", {"file_path": path, "old_string": "[]", "new_string": "[{"})]
+    steps += [
+        Call("Read", {"file_path": path}),
+        Call("Edit", {"file_path": path, "old_string": "[]", "new_string": "[{"}),
+    ]
     requests = run_agent("claude", project.root, steps, home=home)
     assert "a side task" in requests[1] and requests[1].count("SKIP LOCKED") == 1
     assert first_with(requests, "Never rewrite the array") == 3
@@ -124,9 +139,13 @@ def test_the_plugin_records_a_failure(project, plugin, home, case):
             assert done.returncode == 0, done.stdout + done.stderr
         arguments = []
     env = {"PATH": WITH_PACKAGE + base_path()}
-    assert_one_exhausted_loop(project, run_agent(client, project.root, [FAILING] * 6, home=home, env=env, args=arguments))
+    assert_one_exhausted_loop(
+        project, run_agent(client, project.root, [FAILING] * 6, home=home, env=env, args=arguments)
+    )
 
 
 def test_the_plugin_says_once_what_is_missing(project, plugin, home):
     requests = run_agent("claude", project.root, [FAILING] * 2, home=home, args=["--plugin-dir", str(plugin)])
-    assert requests[0].count("neither gv-memory-hook nor uv") == requests[-1].count("neither gv-memory-hook nor uv") == 1
+    assert (
+        requests[0].count("neither gv-memory-hook nor uv") == requests[-1].count("neither gv-memory-hook nor uv") == 1
+    )

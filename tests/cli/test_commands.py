@@ -45,7 +45,16 @@ def test_a_mistake_gets_its_next_step(project, arguments, code, words):
 
 @pytest.mark.parametrize(
     ("typed", "value"),
-    [("true", True), ("4", 4), ('{"a": [1]}', {"a": [1]}), ("3.10", "3.10"), ("007", "007"), ("NaN", "NaN"), ("", ""), ("1 # x", "1 # x")],
+    [
+        ("true", True),
+        ("4", 4),
+        ('{"a": [1]}', {"a": [1]}),
+        ("3.10", "3.10"),
+        ("007", "007"),
+        ("NaN", "NaN"),
+        ("", ""),
+        ("1 # x", "1 # x"),
+    ],
 )
 def test_a_preferences_value_comes_back_as_typed(project, typed, value):
     project.gv("add", "preference", "--key", "k", "--value", typed)
@@ -55,7 +64,14 @@ def test_a_preferences_value_comes_back_as_typed(project, typed, value):
 def test_a_batch_is_added_whole_or_not_at_all(project):
     project.gv("add", "decision", "--from", "-", input=json.dumps([decision("a"), {"title": "b"}]), code=1)
     assert project.stored("decisions") == []
-    assert len(project.gv("add", "decision", "--from", "-", input=json.dumps([decision("a"), decision("b")])).stdout.split()) == 2
+    assert (
+        len(
+            project.gv(
+                "add", "decision", "--from", "-", input=json.dumps([decision("a"), decision("b")])
+            ).stdout.split()
+        )
+        == 2
+    )
 
 
 def test_which_store(project, home, tmp_path):

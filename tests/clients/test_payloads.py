@@ -55,14 +55,18 @@ def test_each_payload_is_the_right_event(name, what, exit_code):
 @pytest.mark.parametrize(("outcome", "what"), [("failure", FAILED), ("success", SUCCEEDED)])
 def test_codex_exit_codes_come_from_its_rollout(tmp_path, outcome, what):
     rollout = tmp_path / "rollout.jsonl"
-    rollout.write_text("".join(json.dumps(captured(f"codex-rollout-shell-{n}")) + "\n" for n in ("failure", "success")) + "{")
+    rollout.write_text(
+        "".join(json.dumps(captured(f"codex-rollout-shell-{n}")) + "\n" for n in ("failure", "success")) + "{"
+    )
     payload = {**captured(f"codex-PostToolUse-shell-{outcome}"), "transcript_path": str(rollout)}
     assert clients.sender("claude", payload).read(payload).what == what  # as from the plugin
 
 
 def test_a_gemini_command_cannot_print_its_own_exit_code():
     payload = captured("gemini-AfterTool-shell-success")
-    payload["tool_response"] = {key: text.replace("hello", "hello\nExit Code: 9") for key, text in payload["tool_response"].items()}
+    payload["tool_response"] = {
+        key: text.replace("hello", "hello\nExit Code: 9") for key, text in payload["tool_response"].items()
+    }
     assert clients.load("gemini").read(payload).what == SUCCEEDED
 
 

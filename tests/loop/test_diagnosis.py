@@ -51,7 +51,10 @@ def test_different_errors(template, one, other):
         (YAML, f"DEBUG loading\nmake[1]: Entering directory\n{YAML}\nmake: *** [Makefile:2: test] Error 1"),
         ("bash: line 1: helm: command not found", "./deploy.sh: 9: helm: not found"),
         ("cp: cannot stat 'assets/a.env': No such file", "cp: cannot stat 'a.env': No such file"),
-        ("error[E0425]: cannot find value `n`", "a.rs:3:1: error[E0425]: cannot find value `n`: not found in this scope"),
+        (
+            "error[E0425]: cannot find value `n`",
+            "a.rs:3:1: error[E0425]: cannot find value `n`: not found in this scope",
+        ),
     ],
 )
 def test_the_same_error(one, other):
@@ -123,7 +126,19 @@ def test_captured_pipes_never_turn_a_failure_into_a_pass_or_a_log_into_a_failure
         assert type(outcome(run["command"], run["output"])) is not wrong.get(run["label"]), run["command"]
 
 
-WORDS = [*"'\"`()[]{}:;|&<>^#$\\\n =", "error", "E   ", "a.py", "1", "FAILED ", "KeyError", "::", "npm error", "<<", "sh -c "]
+WORDS = [
+    *"'\"`()[]{}:;|&<>^#$\\\n =",
+    "error",
+    "E   ",
+    "a.py",
+    "1",
+    "FAILED ",
+    "KeyError",
+    "::",
+    "npm error",
+    "<<",
+    "sh -c ",
+]
 SOUP = st.lists(st.sampled_from(WORDS), max_size=25).map("".join)
 
 
@@ -134,6 +149,10 @@ def test_no_command_or_output_crashes_it(command, output, what):
         assert len(found.headline) <= 280 and Signature(found.headline).is_worded_as(found.headline)
 
 
-@pytest.mark.parametrize(("command", "output"), [("a&&" * 7000, "x"), ("a", "<failure\n" + ("<testcase " * 190 + "\n") * 70)], ids=["steps", "xml"])
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [("a&&" * 7000, "x"), ("a", "<failure\n" + ("<testcase " * 190 + "\n") * 70)],
+    ids=["steps", "xml"],
+)
 def test_input_that_once_took_minutes(command, output):
     assert isinstance(outcome(command, output, FAILED, 1), Failure)

@@ -83,7 +83,9 @@ def test_an_entry_waits_for_a_held_lock(project):
     assert len(project.stored("failures")) == 1
 
 
-@pytest.mark.parametrize(("obstacle", "why"), [(".git/MERGE_HEAD", "merge"), (".goodvibes/memory/failures.json", "cut off")])
+@pytest.mark.parametrize(
+    ("obstacle", "why"), [(".git/MERGE_HEAD", "merge"), (".goodvibes/memory/failures.json", "cut off")]
+)
 def test_an_entry_waits_for_a_merge_or_a_damaged_file(project, obstacle, why):
     (project.root / obstacle).write_text("[{")
     assert why in project.exhaust()[-1]
@@ -220,7 +222,9 @@ def test_a_fix_that_did_not_help_reopens_its_entry(project):
     ids=lambda flags: flags[-1][:20],
 )
 def test_a_deliberate_entry_is_shown_once_at_its_own_error(project, flags):
-    id = project.gv("add", "failure", "--approach", "System Python", "--suggestion", "Use the venv", *flags).stdout.strip()
+    id = project.gv(
+        "add", "failure", "--approach", "System Python", "--suggestion", "Use the venv", *flags
+    ).stdout.strip()
     assert project.fail(NUMPY) == ""
     assert "Use the venv" in project.fail() and project.fail() == ""
     assert id in offered(project.succeed())
@@ -279,7 +283,9 @@ def test_the_home_folder_is_no_project(home):
 
 
 def test_no_personal_path_is_stored(project, home):
-    project.exhaust(f"OSError: cannot copy '{project.root}/a.txt' to '{home}/b'", f"cd {project.root} && ./copy {home}/b")
+    project.exhaust(
+        f"OSError: cannot copy '{project.root}/a.txt' to '{home}/b'", f"cd {project.root} && ./copy {home}/b"
+    )
     (entry,) = project.stored("failures")
     assert (entry["approach"], entry["tried"]) == ("Bash failed: OSError: cannot copy 'a.txt' to '~/b'", ["./copy ~/b"])
 

@@ -72,7 +72,12 @@ def test_filters(project):
     project.write("failures", [failure("dead end")])
     (project.root / "src").mkdir()
     (project.root / "src/db.py").touch()
-    assert titles(project.gv_json("recall", "--file", "db.py", cwd=project.root / "src")) == ["file", "glob", "prose", "folder"]
+    assert titles(project.gv_json("recall", "--file", "db.py", cwd=project.root / "src")) == [
+        "file",
+        "glob",
+        "prose",
+        "folder",
+    ]
     assert titles(project.gv_json("recall", "--tag", "db")) == ["file"]
     assert titles(project.gv_json("recall", "--since", "7d")) == ["glob"]
     assert titles(project.gv_json("recall", "--kind", "failures")) == ["dead end"]
@@ -142,7 +147,11 @@ def test_the_digest_favours_pins_lessons_and_changed_files(project):
 def test_the_digest_comes_once_at_each_start(project):
     assert project.hook("SessionStart", session="empty") == ""
     project.memory.add("decision", decision("Use Postgres"))
-    starts = [("SessionStart", {"source": "startup"}), ("SessionStart", {"source": "compact"}), ("SubagentStart", {"agent_id": "a"})]
+    starts = [
+        ("SessionStart", {"source": "startup"}),
+        ("SessionStart", {"source": "compact"}),
+        ("SubagentStart", {"agent_id": "a"}),
+    ]
     for event, fields in starts:
         assert "Use Postgres" in project.hook(event, tool_use_id=None, **fields)
         assert project.hook(event, tool_use_id=None, **fields) == ""
@@ -178,7 +187,9 @@ def test_semantic_says_what_to_install(project):
 def test_semantic_finds_a_paraphrase_and_its_cache_is_disposable(project):
     assert find_spec("onnxruntime")
     env = {"HF_HOME": os.environ["GV_TEST_MODELS"]}
-    project.write("decisions", [decision(f"Invoice rule {n}") for n in range(40)] + [decision("Cars must be washed weekly")])
+    project.write(
+        "decisions", [decision(f"Invoice rule {n}") for n in range(40)] + [decision("Cars must be washed weekly")]
+    )
     assert project.gv_json("recall", "cleaning automobiles") == []
     first = project.gv("recall", "cleaning automobiles", "--semantic", env=env)
     assert "Cars" in first.stdout and "Embedding" in first.stderr

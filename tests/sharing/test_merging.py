@@ -51,11 +51,26 @@ def test_two_appends(wired, how, base):
 
 
 MERGEABLE = {
-    "different fields": ([A], [{**A, "agent": "x"}], [{**A, "rationale": "y"}], [{**A, "rationale": "y", "agent": "x"}]),
+    "different fields": (
+        [A],
+        [{**A, "agent": "x"}],
+        [{**A, "rationale": "y"}],
+        [{**A, "rationale": "y", "agent": "x"}],
+    ),
     "removed and untouched": ([A, B], [A], [A, B, C], [A, C]),
     "the same add": ([A], [A, B], [A, C, B], [A, B, C]),
-    "retitled by hand": ([A], [{**A, "title": "z"}], [{**A, "rationale": "y"}], [{**A, "title": "z", "rationale": "y"}]),
-    "tags": ([{**A, "tags": ["x", "y"]}], [{**A, "tags": ["y", "o"]}], [{**A, "tags": ["x", "y", "t"]}], [{**A, "tags": ["y", "o", "t"]}]),
+    "retitled by hand": (
+        [A],
+        [{**A, "title": "z"}],
+        [{**A, "rationale": "y"}],
+        [{**A, "title": "z", "rationale": "y"}],
+    ),
+    "tags": (
+        [{**A, "tags": ["x", "y"]}],
+        [{**A, "tags": ["y", "o"]}],
+        [{**A, "tags": ["x", "y", "t"]}],
+        [{**A, "tags": ["y", "o", "t"]}],
+    ),
     "two appends": ([A], [A, B], [A, C], [A, B, C]),
 }
 

@@ -22,7 +22,9 @@ def test_wherever_a_file_is_cut_every_whole_entry_is_saved(project, data, encodi
     store = Store(str(project.root))
     assert repair(store, DECISION) and not repair(store, DECISION)
     readable = cut.decode(encoding, "ignore")
-    assert project.stored("decisions") == [entry for entry, text in zip(ENTRIES, texts, strict=True) if text in readable]
+    assert project.stored("decisions") == [
+        entry for entry, text in zip(ENTRIES, texts, strict=True) if text in readable
+    ]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +40,12 @@ def test_slips_of_the_hand_are_mended(project, text):
 
 @pytest.mark.parametrize(
     "text",
-    ['[{"title": "a", "rationale": "x", "rationale": "y"}]', f'[{{"title": "a\n}}, {B}]', f"[{A[:-1]}, {B}, {C}]", "notes"],
+    [
+        '[{"title": "a", "rationale": "x", "rationale": "y"}]',
+        f'[{{"title": "a\n}}, {B}]',
+        f"[{A[:-1]}, {B}, {C}]",
+        "notes",
+    ],
     ids=["two values", "an open quote", "an open brace", "prose"],
 )
 def test_what_would_be_a_guess_is_left_alone(project, text):
@@ -54,8 +61,13 @@ def test_an_upgrade_keeps_every_value(project):
     project.gv("check", "--fix", "--strict")
     assert project.stored("decisions") == [
         {
-            "title": "a", "rationale": "b", "date": "2026-02-15", "status": "superseded", "files": ["x"],
-            "original_date": "2026-02-15T18:00:00Z", "original_status": "deprecated",
+            "title": "a",
+            "rationale": "b",
+            "date": "2026-02-15",
+            "status": "superseded",
+            "files": ["x"],
+            "original_date": "2026-02-15T18:00:00Z",
+            "original_status": "deprecated",
             "comments": ["ask first", 'last_updated: "today"'],
         }
     ]

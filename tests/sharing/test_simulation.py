@@ -44,7 +44,12 @@ class Team:
             self.expected[id][field] = memory.update(id, {field: f"edit {self.made}"})[field]
         else:
             old = chance.choice(own)["id"] if action == "supersede" and own else None
-            fields = {headline: f"entry {self.made}", body: f"why {self.made}", "owner": me, "lasting": chance.random() < 0.5}
+            fields = {
+                headline: f"entry {self.made}",
+                body: f"why {self.made}",
+                "owner": me,
+                "lasting": chance.random() < 0.5,
+            }
             new = memory.add(kind, {**fields, "date": "2026-07-02"}, supersedes=old)
             self.expected[new["id"]] = dict(new)
             if old:

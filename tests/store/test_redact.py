@@ -39,7 +39,7 @@ def test_a_secret_goes_and_its_surroundings_stay(template):
         f"eyJ{S}.{S}.{S}",
         f"xoxb-{S}",
         f"-----BEGIN PRIVATE KEY-----\n{S}",
-        f"-----BEGIN PRIVATE KEY-----\nMIIabc\n-----END PRIVATE KEY-----",
+        "-----BEGIN PRIVATE KEY-----\nMIIabc\n-----END PRIVATE KEY-----",
         f"-----BEGIN EC PRIVATE KEY-----\\n{S}\\nAb==\\n-----END EC PRIVATE KEY-----",
     ],
 )
