@@ -14,7 +14,9 @@ REPO = Path(__file__).parent.parent
 DATA = REPO / "tests" / "data"
 BIN = Path(sysconfig.get_path("scripts"))
 PATH = os.pathsep.join([os.defpath, str(Path(shutil.which("git")).parent)])
-YAML = "Traceback (most recent call last):\n  File \"app.py\", line 1, in <module>\nModuleNotFoundError: No module named 'yaml'"
+YAML = """Traceback (most recent call last):
+  File "app.py", line 1, in <module>
+ModuleNotFoundError: No module named 'yaml'"""
 
 
 def decision(title, **fields):

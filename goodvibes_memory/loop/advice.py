@@ -6,6 +6,8 @@ import os
 import sys
 
 from goodvibes_memory.quoting import NAME, block, one_line
+from goodvibes_memory.store.entries import fix_of, is_automatic
+from goodvibes_memory.store.location import find_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,32 +30,27 @@ def postponed(why: str) -> str:
 
 
 def seen_before(entries: list[Entry]) -> str:
-    from goodvibes_memory.store.entries import fix_of, is_automatic
-
     lines = []
     for entry in entries:
-        lines.append(
-            f"[{one_line(entry['id'], 64)}] {one_line(str(entry.get('date', '')), 24)} {one_line(entry['approach'], 320)}"
-        )
+        date = one_line(str(entry.get("date", "")), 24)
+        lines.append(f"[{one_line(entry['id'], 64)}] {date} {one_line(entry['approach'], 320)}")
         if isinstance(entry.get("reason"), str) and not is_automatic(entry):
             lines.append(f"  Why: {one_line(entry['reason'], 500)}")
-        fix = fix_of(entry)
-        label = "Fix that did not help last time" if "fix_did_not_help" in entry else "Fix"
-        lines.append(
-            f"  {label}: {one_line(fix, 1500)}" if fix else "  No fix is recorded. It may have been ordinary debugging."
-        )
+        if fix := fix_of(entry):
+            label = "Fix that did not help last time" if "fix_did_not_help" in entry else "Fix"
+            lines.append(f"  {label}: {one_line(fix, 1500)}")
+        elif is_automatic(entry):
+            lines.append("  No fix is recorded. It may have been ordinary debugging.")
     return f"{NAME}: this error has been seen before.\n{block(lines)}"
 
 
-def solved(entry_id: str, program: str, *, is_removable: bool) -> str:
+def solved(entry_id: str, program: str, *, is_removable: bool, headline: str) -> str:
+    """The headline says which error is meant, where the session has had several."""
     entry_id = _safe(entry_id)
-    otherwise = (
-        f"If it was routine, run `{program} remove {entry_id}`." if is_removable else "Skip this if it was routine."
-    )
-    return (
-        f"{NAME}: that error is gone. Record what fixed it for the next agent: "
-        f'`{program} resolve {entry_id} --fix "..."`. {otherwise}'
-    )
+    request = f'Record what fixed it for the next agent: `{program} resolve {entry_id} --fix "..."`.'
+    routine = f"run `{program} remove {entry_id}`" if is_removable else "skip this"
+    which = f"\n{block([one_line(headline, 300)])}" if headline else ""
+    return f"{NAME}: that error is gone. {request} If it was routine, {routine}.{which}"
 
 
 def damaged(findings: list[str]) -> str:
@@ -65,8 +62,6 @@ def damaged(findings: list[str]) -> str:
 def program(root: str, cwd: str) -> str:
     """How the agent can start gv-memory on this store, exactly as printed."""
     import shlex
-
-    from goodvibes_memory.store.location import find_root
 
     folders = os.environ.get("PATH", "").split(os.pathsep)
     beside = os.path.join(os.path.dirname(os.path.abspath(sys.argv[0])), "gv-memory")

@@ -34,6 +34,11 @@ class Loop:
         self.peak = 0
         self.was_shown = False  # an unresolved entry was shown for it
 
+    @property
+    def headline(self) -> str:
+        """Its first wording. An attempt whose output led with another error has none."""
+        return next((attempt["headline"] for attempt in self.attempts if attempt["headline"]), "")
+
     def add(self, attempt: Record) -> None:
         sizes = [old["size"] for old in self.attempts if old["size"] and old["targets"] == attempt["targets"]]
         is_progress = bool(sizes) and 0 < attempt["size"] < min(sizes)

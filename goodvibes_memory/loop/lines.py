@@ -1,216 +1,182 @@
-"""Judge one line of output by its shape: how likely is it to be the root error, and what does it say?"""
+"""Rank each line of output by its shape: how likely is it to state the root error?"""
 
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
-# From "says nothing" to "the tool itself marked it as the cause".
-NOISE, PLAIN, SUMMARY, WARNING, HINTED, LOGGED, REPORTED, LABELLED, MARKED = range(9)
+from goodvibes_memory.loop import vocabulary
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_LABELS = _words("error fatal panic err emerg crit critical exception conflict abort failure severe")
-_ASIDES = _words("warning warn note hint help info debug trace notice deprecated deprecation verbose tip style")
-_GRAVE = _words(
-    "error failed failure fail fails cannot can't couldn't unable denied refused invalid unknown undefined missing "
-    "unexpected unrecognized unrecognised unsupported unresolved unbound undeclared illegal fatal timed aborted "
-    "killed segmentation corrupt malformed forbidden unauthorized rejected mismatch duplicate exceeded died "
-    "unterminated"
-)
-_TROUBLE = _GRAVE | _words(
-    "bad timeout requires required must not no doesn't don't isn't already conflict wrong attempt expected"
-)
-# A complaint that goes on to say how the program coped is not what stopped it.
-_COPING = _words("assuming falling fallback skipping retrying ignoring defaulting continuing")
-_COMPLAINTS = ("Cannot ", "Can't ", "Could not ", "Couldn't ", "Unable to ", "Failed to ", "No such ", "Unknown ")
-_HOST_ENDINGS = ("", "com", "org", "net", "io", "local", "localhost")  # what follows these is a port, not a line
-_PASSING = ("✓", "✔", "√", "ok ", "PASS", "--- PASS", "=== RUN", "=== PAUSE", "=== CONT", "# Subtest")
-# Stack frames, source excerpts, shell traces and the echo of a script.
-_SCENERY = (
-    "at ", 'File "', "from ", "In file included", "Traceback ", "+ ", "++", "> ", "$ ", "|", "-->", "= ", "❯", "raise ",
-    "throw ", "│", "╷", "╵", "Require stack", "Stack trace", "stack backtrace", "During handling", "The above exception",
-    "For more information", "See ", "Try ", "(Use ", "on ", "Usage:", "usage:", "Did you mean",
-)  # fmt: skip
-# What a wrapper or a closing line says: that something failed, but not what.
-_CLOSING = (
-    "(0 errors|exit code|exit status|exited with|non-zero|previous error|command failed|build failed|build failure|"
-    "build stopped|compilation failed|compilation terminated|compilation aborted|compilation error|test failed|"
-    "tests failed|lifecycle|not remade|complete log|exiting|not recoverable|errors occurred|had errors|"
-    "waiting for unfinished|] error |subprocess-exited|short test summary|error collecting|error at setup|"
-    "error at teardown|failed to run|while importing|terminate called|core dumped|no tests ran|failed to push|re-run|rerun"
-).split("|")
+NOISE = 0  # frames, excerpts, passing tests, advice
+PLAIN = 1
+SUMMARY = 2  # `make: *** [all] Error 1`, `2 failed`
+WARNING = 3  # at a place in a file
+HINTED = 4  # has a word such as "missing"
+LOGGED = 5  # an error with a timestamp, which the program may have survived
+REPORTED = 6  # `program: complaint`, or `file:line: complaint`
+LABELLED = 7  # `error: ...`, an exception, an assertion
+MARKED = 8  # the test runner itself marked it as the cause
 
 _LOCATION = (
     r"(?:[\w-]+: ?)?(?P<file>(?:[A-Z]:|<\w+:)?[^\s:()]+)(?::\d+(?::\d+)?(?::in [`'][^']*')?(?::| -| (?=[A-Z]+\d))"
     r"|: (?:line )?\d+:|:?\((?:\d+(?:,\d+)?|\.\S+)\) ?:|:\[\d+,\d+\]) *|\d+:\d+:? +"
 )
+_HOST_ENDINGS = ("", "com", "org", "net", "io", "local", "localhost")  # what follows these is a port, not a line
+_FRAME = r"[\w./-]+\.\w+(?: \d+:\d+ |:\d+(?: \+0x|$))|#\d+ "
+_TIMESTAMP = r"\[?(?:[\d/-]{8,10}[T ])?\d\d:\d\d:\d\d[\d.,:+Z]*\]? *"
 _EXCEPTION = r"(?:^|[ (\[])[\w.:\\$]*(?:[a-z]|[A-Z]{2})(?:Error|Exception|Exit|Fault|Failure)(?: \[\w+\])?(?::|$|\))"
 _COUNT = (
     r"(?:^|[^\w\s.:-] ?|[ :] |(?:found|with|tests|files|and|generated|to) )([1-9]\d*) (?:\w+ )?(?:fail|error|problem)"
     r"|\b(?:fail(?:ed|ures)?|errors)(?:[:=] ?| )([1-9]\d*)\b(?![.:])"
 )
-_HEADINGS = _words("errors error error: failures failures: failure: fail failed")
 
 
 class Line:
     def __init__(self, raw: str) -> None:
-        self.raw = raw = raw[2:] if raw.startswith("│ ") else raw  # a frame around the whole message
-        self.indent = len(raw) - len(raw.lstrip())
-        self.text = raw.strip()
-        self.file = ""
+        self.raw = raw.removeprefix("│ ")  # a frame around the whole message
+        self.indent = len(self.raw) - len(self.raw.lstrip())
+        self.text = self.raw.strip()  # in the end, without timestamp, prefix and location
         self.prefix = ""  # a mark that the tool repeats on each line of one message
-        self.is_exception = False
-        self.is_aside = False
-        self.is_grave = False
-        self.rank = self._judge() if self.text else NOISE
+        self.file = ""
+        self.label = ""
+        self.is_located = self.is_logged = self.is_exception = self.is_grave = False
+        self.rank = NOISE if _is_scenery(self.text, self.indent) else self._rank()
 
-    def _judge(self) -> int:
+    @property
+    def is_aside(self) -> bool:
+        return self.label in vocabulary.ASIDES or self.label.endswith("warning")
+
+    @property
+    def is_underline(self) -> bool:
+        return ("^" in self.raw or "~~" in self.raw) and not self.raw.strip("^~-|│ \t")
+
+    def _rank(self) -> int:
+        if self.raw.startswith("E  "):  # pytest
+            self.prefix, self.text = "E", self.text[1:].strip()
+            self.is_exception = _is_exception(self.text)
+            return NOISE if _is_scenery(self.text, 0) else MARKED
+        self._drop_prefixes()
+        self._drop_location()
         text = self.text
-        if (
-            text.startswith(_PASSING)
-            or text.endswith((" ok", " PASSED"))
-            or "TODO" in text
-            or "XFAIL" in text
-            or " PASSED " in text
-            or _is_excerpt(text)
-        ):
-            return NOISE
-        is_frame = (
-            self.indent and text[-1] != "." and re.match(r"[\w./-]+\.\w+(?: \d+:\d+ |:\d+(?: \+0x|$))|#\d+ ", text)
-        )
-        if text.startswith(_SCENERY) or is_frame or "Bash failed: " in text:  # the latter is one of our own entries
-            return NOISE
-        if self.raw.startswith("E  "):
-            self.prefix, self.text = "E", text[1:].strip()
-            self.is_exception = re.search(_EXCEPTION, self.text) is not None
-            return NOISE if self.text.startswith(_SCENERY) or _is_excerpt(self.text) else MARKED
-        is_logged = self._drop_prefixes()
-        is_located = self._drop_location()
-        text, lowered = self.text, self.text.lower()
-        words = re.findall(r"[a-z]+(?:'t)?", lowered)
-        label = _label(text)
-        if label in _ASIDES or label.endswith("warning"):
-            self.is_aside = True
-            if "Warning: " in text and "Error: " in text:
-                return HINTED
-            return WARNING if is_located and label in ("warning", "style", "info", "note") else NOISE
-        if not words:
-            return (
-                LABELLED if is_located and not text and self.raw.rstrip().endswith(":") and not self.indent else NOISE
-            )
-        self.is_exception = ("rror" in text or "xception" in text or "Exit" in text or "ure" in text) and bool(
-            re.search(_EXCEPTION, text)
-        )
-        if self.is_exception and not text.startswith(("except", "catch", "class ", "FAILED ", "ERROR ")):
-            return LOGGED if is_logged else REPORTED if is_located and " " not in text else LABELLED
-        if not is_located and (failures_counted(text) or any(phrase in lowered for phrase in _CLOSING)):
-            return SUMMARY
-        if text.strip("=-_⎯!*) 0123456789").lower() in _HEADINGS and is_located:
-            self.text = ""  # only says where; the message follows
+        self.label = _label(text)
+        if self.is_aside:
+            return HINTED if "Warning: " in text and "Error: " in text else WARNING if self.is_located else NOISE
+        is_heading = text.strip("=-_⎯!*) 0123456789").lower() in vocabulary.HEADINGS
+        if self.is_located and (is_heading or not (text or self.indent)):
+            self.text = ""  # it only says where, and the message follows
             return LABELLED
-        if text.strip("=-_⎯!*) 0123456789").lower() in _HEADINGS or text.split()[0] == "FAIL":
-            return SUMMARY
-        if "usage:" in lowered[:20] or (not label and not _COPING.isdisjoint(words)):
+        if not any(map(str.isalpha, text)):
             return NOISE
-        has_trouble = not _TROUBLE.isdisjoint(words)
-        self.is_grave = not _GRAVE.isdisjoint(words) or "not found" in lowered
-        if (
-            label
-            or (self.prefix and (has_trouble or is_located or self.prefix == "FAILED"))
-            or text[0] in "✘×✖╰"
-            or text.startswith(("! ", "!\t", "*** "))
-            or "panicked at" in text
-        ):
-            return LOGGED if is_logged else LABELLED
-        if lowered.startswith(("assert", "expect", "failed asserting")) or (is_located and " want" in lowered):
-            return LABELLED if self.indent < 12 else HINTED
-        first = text.split()[0].strip("[]():").partition("(")[0]
-        if first[:1].isupper() and first[-3:].isdigit() and first.isalnum() and len(first) < 9:  # a linter's code
-            return LABELLED if first[0] in "EF" else REPORTED
-        if is_located:
-            is_frame = words[0] in ("in", "required") or text.endswith(":")
-            return NOISE if is_frame and not has_trouble else REPORTED if has_trouble else HINTED
-        if (
-            has_trouble
-            and not is_logged
-            and (text.split()[0].endswith(":") or " line " in text or text.startswith(_COMPLAINTS))
-        ):
-            return REPORTED
-        names_something = (
-            text.split()[0].endswith(":")
-            and text.split()[0].islower()
-            and " In " not in text
-            and ("'" in text or "’" in text)
+        self.is_exception = _is_exception(text)
+        if self.is_exception:
+            return LOGGED if self.is_logged else REPORTED if self.is_located and " " not in text else LABELLED
+        lowered = text.lower()
+        is_closing = not self.is_located and (
+            failures_counted(text) or any(map(lowered.__contains__, vocabulary.CLOSING))
         )
-        return HINTED if has_trouble or names_something else PLAIN
+        if is_closing or is_heading or text.split()[0] == "FAIL":
+            return SUMMARY
+        return self._rank_by_words(lowered)
 
-    def _drop_prefixes(self) -> bool:
-        """Drop what a logger or a wrapper puts before each line. True if it is a log line."""
-        is_logged = False
-        if self.text.startswith("#  "):  # TAP's diagnostics
-            self.text = self.text.lstrip("# ") or "#"
-        self.text = self.text.lstrip("^~- ") if self.text[0] == "^" else self.text
-        if self.text[0].isdigit() or self.text[0] == "[":
-            stamp = re.match(r"\[?(?:[\d/-]{8,10}[T ])?\d\d:\d\d:\d\d[\d.,:+Z]*\]? *", self.text)
-            if stamp:
-                is_logged, self.text = True, self.text[stamp.end() :]
-        for prefix in ("npm error", "npm ERR!", "[ERROR]"):
-            if self.text.startswith(prefix):
-                self.prefix, self.text = prefix, self.text[len(prefix) :].strip()
-        if self.text.startswith(("::error", "::warning")):  # GitHub's annotations
-            self.text = f"{self.text[2:].split()[0].partition(':')[0]}: {self.text[2:].partition('::')[2]}"
-        if self.text.startswith(("FAILED ", "ERROR ")) and self.text.split()[2:3] == ["-"]:  # pytest's summary
-            self.prefix, self.text = "FAILED", self.text.partition(" - ")[2]
-        if self.text.startswith("Exception in thread"):
-            self.text = self.text.partition('" ')[2] or self.text
-        return is_logged
+    def _rank_by_words(self, lowered: str) -> int:
+        text, first = self.text, self.text.split()[0]
+        words = re.findall(r"[a-z]+(?:'t)?", lowered)
+        if "usage:" in lowered[:20] or not (self.label or vocabulary.COPING.isdisjoint(words)):
+            return NOISE
+        has_trouble = not vocabulary.TROUBLE.isdisjoint(words)
+        self.is_grave = not vocabulary.GRAVE.isdisjoint(words) or "not found" in lowered
+        is_prefixed = self.prefix == "FAILED" or (self.prefix and (has_trouble or self.is_located))
+        if self.label or is_prefixed or text.startswith(vocabulary.ERROR_MARKS) or "panicked at" in text:
+            return LOGGED if self.is_logged else LABELLED
+        if lowered.startswith(("assert", "expect", "failed asserting")) or (self.is_located and " want" in lowered):
+            return LABELLED
+        code = first.strip("[]():").partition("(")[0]
+        if code[:1].isupper() and code[-3:].isdigit() and code.isalnum() and len(code) < 9:  # a linter's
+            return LABELLED if code[0] in "EF" else REPORTED
+        if self.is_located:
+            is_frame = first in ("in", "required") or text.endswith(":")
+            return NOISE if is_frame else REPORTED if has_trouble else HINTED
+        is_complaint = first.endswith(":") or " line " in text or text.startswith(vocabulary.COMPLAINTS)
+        if has_trouble:
+            return REPORTED if is_complaint and not self.is_logged else HINTED
+        return HINTED if is_complaint and first.islower() and "'" in text and not text.endswith(":") else PLAIN
 
-    def _drop_location(self) -> bool:
+    def _drop_prefixes(self) -> None:
+        """Drop what a logger or a wrapper puts before its message."""
+        text = self.text
+        if text.startswith(("#  ", "^")):  # TAP's diagnostics; a message beside its underline
+            text = text.lstrip("#^~- ")
+        if text[:1] in "[0123456789" and (stamp := re.match(_TIMESTAMP, text)):
+            self.is_logged, text = True, text[stamp.end() :]
+        for prefix in vocabulary.REPEATED_PREFIXES:
+            if text.startswith(prefix):
+                self.prefix, text = prefix, text[len(prefix) :].strip()
+        if text.startswith(("::error", "::warning")):  # GitHub's annotations
+            text = f"{text[2:].split()[0].partition(':')[0]}: {text[2:].partition('::')[2]}"
+        elif text.startswith(("FAILED ", "ERROR ")) and text.split()[2:3] == ["-"]:  # pytest's summary
+            self.prefix, text = "FAILED", text.partition(" - ")[2]
+        elif text.startswith("Exception in thread"):
+            text = text.partition('" ')[2] or text
+        self.text = text
+
+    def _drop_location(self) -> None:
         match = re.match(_LOCATION, self.text) if ":" in self.text else None
-        if match and (match["file"] or "").rpartition(".")[2].rstrip("0123456789") in _HOST_ENDINGS and match["file"]:
-            return False
-        if match:
-            self.file = match["file"] or ""
-            self.text = self.text[match.end() :]
-        return match is not None
+        if match and not (match["file"] and match["file"].rpartition(".")[2].rstrip("0123456789") in _HOST_ENDINGS):
+            self.is_located, self.file, self.text = True, match["file"] or "", self.text[match.end() :]
+
+
+def ranked(output: str) -> list[Line]:
+    """The lines of an output, each judged by its own shape and then by its neighbours'."""
+    lines = [Line(raw) for raw in output.split("\n")]
+    aside = None
+    for line, after in pairwise(lines):
+        if after.is_underline and not (line.label or line.is_located or line.is_exception):
+            line.rank = NOISE  # source code
+        if line.text.startswith('File "') and after.indent > line.indent:
+            after.rank = NOISE
+    for line in lines:
+        if aside and line.indent > aside.indent and line.rank < LABELLED and not line.is_aside:
+            line.rank = NOISE  # the rest of a warning
+        else:
+            aside = line if line.is_aside else None
+    return lines
 
 
 def failures_counted(text: str) -> int:
     """How many failures a summary line reports."""
     lowered = text.lower()
-    if "fail" not in lowered and "error" not in lowered and "problem" not in lowered:
+    if not ("fail" in lowered or "error" in lowered or "problem" in lowered) or "(0 errors" in lowered:
         return 0
-    lowered = lowered.replace("problem", "") if "(0 errors" in lowered else lowered
     return max((int((a or b)[:9]) for a, b in re.findall(_COUNT, lowered)), default=0)
+
+
+def _is_scenery(text: str, indent: int) -> bool:
+    rest = text.lstrip("0123456789> ")  # a numbered line of source
+    return (
+        not text.strip("^~-_=. ")
+        or rest.startswith(("|", "│", ":  "))
+        or text.startswith(vocabulary.SCENERY + vocabulary.PASSING_STARTS)
+        or any(map(text.__contains__, vocabulary.PASSING_MARKS))
+        or "Bash failed: " in text  # one of our own entries
+        or bool(indent and re.match(_FRAME, text))
+    )
+
+
+def _is_exception(text: str) -> bool:
+    is_likely = any(map(text.__contains__, ("rror", "xception", "Exit", "Fault", "Failure")))
+    return is_likely and not text.startswith(("except", "catch", "class ")) and bool(re.search(_EXCEPTION, text))
 
 
 def _label(text: str) -> str:
     """The severity that a line opens with, perhaps after a program's name: `error:`, `[WARN]`, `npm warn`."""
-    words = text.split(None, 4)[:4]
-    for index, word in enumerate(words):
+    words = [*text.split(None, 4)[:4], ""]
+    for index, (word, after) in enumerate(pairwise(words)):
         bare = word.lstrip("[(*").partition("[")[0].partition(":")[0].rstrip("])!,").removeprefix("level=")
         name = bare.lower()
-        if name in _LABELS or name in _ASIDES or name.endswith("warning"):
-            is_marked = bare != word or bare.isupper() or (index + 1 < len(words) and words[index + 1].endswith(":"))
-            if (
-                is_marked
-                or index == 0
-                or (
-                    index == 1
-                    and (
-                        words[0].endswith(":")
-                        or (words[0].isalpha() and name in ("error", "warn", "warning", "notice"))
-                    )
-                )
-            ):
+        if name in vocabulary.LABELS or name in vocabulary.ASIDES or name.endswith("warning"):
+            stands_out = bare != word or bare.isupper() or after.endswith(":")
+            is_usual = name in ("error", "warn", "warning", "notice")
+            follows_program = index == 1 and (words[0].endswith(":") or (words[0].isalpha() and is_usual))
+            if stands_out or index == 0 or follows_program:
                 return name
     return ""
-
-
-def _is_excerpt(text: str) -> bool:
-    """A numbered line of source, or the marks under one."""
-    rest = text.lstrip("0123456789> ")
-    return rest.startswith(("|", "│")) or (rest != text and rest.startswith(":  ")) or not text.strip("^~-_=. ")

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import re
 
+from goodvibes_memory.loop import lines as ranks
+from goodvibes_memory.loop.diagnosis import Diagnosis
 from goodvibes_memory.loop.event import FAILED, SHELL, SUCCEEDED, Event
 from goodvibes_memory.loop.scrub import clipped, impersonal
-from goodvibes_memory.loop.shell import Step, covers, parse, targets
-from goodvibes_memory.loop.suspicion import is_suspicious
+from goodvibes_memory.loop.shell import parse
+from goodvibes_memory.loop.steps import Step, covers, targets
+from goodvibes_memory.loop.vocabulary import is_suspicious
+from goodvibes_memory.quoting import NAME
 from goodvibes_memory.store.hashing import short_hash
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.loop.diagnosis import Diagnosis
-    from goodvibes_memory.loop.signature import Signature
 
 _INTERRUPTED = 130
 _DECLINED = ("user doesn't want", "user rejected", "user denied", "user declined", "by the user", "user cancelled")
@@ -25,21 +24,14 @@ _ALL_WELL = (
 
 
 class Failure:
-    def __init__(self, headline: str, steps: list[Step], diagnosis: Diagnosis | None = None) -> None:
-        self.headline = headline
+    def __init__(self, diagnosis: Diagnosis, steps: list[Step], headline: str = "") -> None:
+        self.diagnosis = diagnosis
+        self.headline = headline or diagnosis.headline
         self.targets = targets(steps)
-        self._diagnosis = diagnosis
-        # How much is broken, where the run shows all of it.
-        self.size = 0
-        if diagnosis and not any(step.stops_early for step in steps):
+        self.size = 0  # how much is broken, where the run shows all of it
+        if not any(step.stops_early for step in steps):
             is_whole = not any(step.is_filter for step in steps)
             self.size = diagnosis.counted or (len(diagnosis.peers()) + 1 if is_whole else 0)
-
-    def others(self) -> list[str]:
-        return self._diagnosis.others() if self._diagnosis else []
-
-    def also_says(self, error: Signature) -> bool:
-        return bool(self._diagnosis and self._diagnosis.also_says(error))
 
 
 class Pass:
@@ -52,98 +44,73 @@ class Pass:
 
 def judge(event: Event, root: str) -> Failure | Pass | None:
     """None if the call shows neither: an answer, an interrupt, a log being read, or output that leaves it open."""
-    if (
-        event.what == FAILED
-        and event.exit_code is None
-        and any(map(event.output[:300].lower().__contains__, _DECLINED))
-    ):
+    is_declined = event.exit_code is None and any(map(event.output[:300].lower().__contains__, _DECLINED))
+    if is_declined or event.exit_code == _INTERRUPTED:
         return None
     if event.tool != SHELL:
-        return _tool_failure(event, root) if event.what == FAILED else None
+        diagnosis = Diagnosis(event.output, root)
+        message = diagnosis.headline.partition(" Note: your current")[0] or "no message"  # that varies with `cd`
+        return Failure(diagnosis, [], clipped(message, 140) + _attempted(event.attempt, root))
     steps = parse(impersonal(event.attempt, root))
-    if not steps or event.exit_code == _INTERRUPTED:
+    if not steps:
         return None
     if event.what == FAILED:
-        return _open_failure(event, steps, root)
+        return _reported_failure(event, steps, root)
     work = [step for step in steps if step.works]
-    if event.what == SUCCEEDED and not any(step.is_hidden for step in work[-1:] or steps[:1]):
+    if event.what == SUCCEEDED and not (work[-1] if work else steps[0]).is_hidden:
         return Pass([step for step in steps if not step.is_hidden])
-    return _by_output(event, steps, root) if work else None
+    if not work or steps[-1].then == "&" or _shows_old_text(steps):
+        return None
+    outcome = _by_output(event, steps, root)
+    return outcome if event.what == SUCCEEDED or isinstance(outcome, Failure) else None
 
 
-def _diagnose(event: Event, root: str) -> Diagnosis:
-    from goodvibes_memory.loop.diagnosis import Diagnosis
-    from goodvibes_memory.quoting import without_our_words
-
-    return Diagnosis(without_our_words(event.output), root)
-
-
-def _open_failure(event: Event, steps: list[Step], root: str) -> Failure | None:
-    from goodvibes_memory.loop import lines
-    from goodvibes_memory.quoting import NAME
-
-    diagnosis = _diagnose(event, root)
-    deciding = [step for step in steps if step.then != "|" and not step.is_hidden]
-    workers = [step for step in deciding if step.works]
-    is_plain = diagnosis.rank >= lines.REPORTED or bool(diagnosis.test)
-    is_one = event.exit_code in (1, None)
-    if any(step.answers and (is_one or not step.has_error_code) for step in deciding):
-        # An answer, unless something else could have failed and the output plainly says that it did.
-        shows_old_text = any(step.reads and not step.is_filter for step in steps)
-        if not (is_plain and (workers or (not shows_old_text and any(step.works for step in steps)))):
-            return None
-    elif (
-        is_one
-        and not is_plain
-        and workers
-        and all(step.program == "git" for step in workers)
-        and diagnosis.rank < lines.SUMMARY
-    ):
-        return None  # when git fails, it says so
+def _reported_failure(event: Event, steps: list[Step], root: str) -> Failure | None:
+    diagnosis = Diagnosis(event.output, root)
+    if _is_answer(event.exit_code or 1, steps, diagnosis):
+        return None
     if diagnosis.headline:
-        return Failure(diagnosis.headline, steps, diagnosis)
-    if NAME in event.output:
+        return Failure(diagnosis, steps)
+    if NAME in event.output:  # nothing but a hint of ours
         return None
     what = "; ".join(" ".join(key) for key in targets(steps))
-    return Failure(f"exit code {event.exit_code or 'not 0'} with no message{_attempted(what, root)}", steps)
+    return Failure(diagnosis, steps, f"exit code {event.exit_code or 1} with no message{_attempted(what, root)}")
+
+
+def _is_answer(exit_code: int, steps: list[Step], diagnosis: Diagnosis) -> bool:
+    deciding = [step for step in steps if step.then != "|" and not step.is_hidden]
+    workers = [step for step in deciding if step.works]
+    if any(step.answers and (exit_code == 1 or not step.has_error_code) for step in deciding):
+        # An answer, unless something else could have failed and the output plainly says that it did.
+        could_fail = workers or (any(step.works for step in steps) and not _shows_old_text(steps))
+        return not (could_fail and (diagnosis.rank >= ranks.REPORTED or diagnosis.test))
+    # When git fails, it says so.
+    return exit_code == 1 and {step.program for step in workers} == {"git"} and diagnosis.rank < ranks.SUMMARY
 
 
 def _by_output(event: Event, steps: list[Step], root: str) -> Failure | Pass | None:
     """Judge a run whose exit code was hidden by a pipe, `|| true` or `; echo`, or was never reported."""
-    if steps[-1].then == "&":
-        return None  # it is still running
-    written = {path for step in steps for path in step.writes}
-    if any(step.reads and not step.is_filter and written.isdisjoint(step.arguments) for step in steps):
-        return None  # some of the output is old text
-    if any(
-        word.endswith((".log", ".log.gz")) and word not in written
-        for step in steps
-        if not step.is_filter
-        for word in step.arguments
-    ):
-        return None
-    output = event.output
     code = _echoed_code(event)
-    is_success = event.what == SUCCEEDED
     if code == 0:
-        return Pass(steps) if is_success else None
-    is_clean = not is_suspicious(output)
-    if code or not is_clean:
-        from goodvibes_memory.loop import lines
-
-        diagnosis = _diagnose(event, root)
+        return Pass(steps)
+    if code or is_suspicious(event.output):
+        diagnosis = Diagnosis(event.output, root)
         # Passing tests print errors too, and expected failures are reported much like real ones.
         if not (code or diagnosis.counted) and re.search(_TALLY if diagnosis.test else _ALL_WELL, diagnosis.ending()):
-            return Pass(steps) if is_success else None
-        is_said = bool(code or diagnosis.test or diagnosis.counted)
-        needed = lines.PLAIN if code or diagnosis.test else lines.HINTED if is_said else lines.REPORTED
-        if diagnosis.rank >= needed:
-            return Failure(diagnosis.headline, steps, diagnosis)
-        if is_said:
+            return Pass(steps)
+        is_certain = code or diagnosis.test
+        if diagnosis.rank >= (ranks.PLAIN if is_certain else ranks.HINTED if diagnosis.counted else ranks.REPORTED):
+            return Failure(diagnosis, steps)
+        if is_certain or diagnosis.rank not in (ranks.NOISE, ranks.PLAIN, ranks.WARNING) or diagnosis.counted:
             return None
-        is_clean = diagnosis.rank in (lines.NOISE, lines.PLAIN, lines.WARNING)
-    is_plainly_well = _shows_everything(steps, output) or re.search(_ALL_WELL, output[-600:])
-    return Pass(steps) if is_success and is_clean and is_plainly_well else None
+    return Pass(steps) if _shows_everything(steps, event.output) or re.search(_ALL_WELL, event.output[-600:]) else None
+
+
+def _shows_old_text(steps: list[Step]) -> bool:
+    """Whether some of the output is from a file that this command line did not just write."""
+    written = {path for step in steps for path in step.writes}
+    sources = [step for step in steps if not step.is_filter and written.isdisjoint(step.arguments)]
+    return any(step.reads or any(word.endswith((".log", ".log.gz")) for word in step.arguments) for step in sources)
 
 
 def _shows_everything(steps: list[Step], output: str) -> bool:
@@ -151,6 +118,7 @@ def _shows_everything(steps: list[Step], output: str) -> bool:
     for step in steps:
         if step.program in ("head", "tail"):
             limit = next((word.lstrip("-n") for word in step.arguments if word.lstrip("-n").isdecimal()), "10")
+            # Clients trim blank lines, so output that nearly fills the limit may have been cut.
             if "-c" in step.arguments or (output.strip() and output.strip().count("\n") + 3 >= int(limit[:9])):
                 return False
         elif step.is_filter and step.program not in ("tee", "cat"):
@@ -165,11 +133,6 @@ def _echoed_code(event: Event) -> int | None:
         return None
     match = re.search(r"(?<!\d)\d{1,3}(?=\W*$)", event.output[-80:])
     return int(match[0]) if match else None
-
-
-def _tool_failure(event: Event, root: str) -> Failure | None:
-    message = _diagnose(event, root).headline.partition(" Note: your current")[0] or "no message"
-    return Failure(clipped(message, 140) + _attempted(event.attempt, root), [])
 
 
 def _attempted(what: str, root: str) -> str:

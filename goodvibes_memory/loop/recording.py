@@ -6,14 +6,18 @@ import json
 import os
 
 from goodvibes_memory.errors import StoreError, UnknownIdError
+from goodvibes_memory.loop.diagnosis import Diagnosis
+from goodvibes_memory.loop.headline import MAX_HEADLINE
 from goodvibes_memory.loop.known import about
+from goodvibes_memory.loop.scrub import clipped, steady
 from goodvibes_memory.loop.signature import Signature
 from goodvibes_memory.store.dates import today
 from goodvibes_memory.store.disk import discard
 from goodvibes_memory.store.entries import PLACEHOLDER, derived_id, fix_of
 from goodvibes_memory.store.kinds import FAILURE
 from goodvibes_memory.store.location import git_dir
-from goodvibes_memory.store.state import DAY
+from goodvibes_memory.store.state import DAY, WAITING
+from goodvibes_memory.store.store import matching
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +27,6 @@ if TYPE_CHECKING:
     from goodvibes_memory.store.kinds import Kind
     from goodvibes_memory.store.store import Store
 
-WAITING = "waiting"  # exhausted loops that could not be written yet
 OFFERED = "offered"  # solved loops, which become entries only if the agent resolves them
 _MAX_TRIED = 10
 _GIT_OPERATIONS = {
@@ -41,7 +44,7 @@ def entry_for(loop: Loop, reason: str) -> Entry:
     tried = list(dict.fromkeys(attempt["command"] for attempt in loop.attempts if attempt["command"]))
     return {
         "date": today(),
-        "approach": f"{first['tool']} failed: {first['headline']}",
+        "approach": f"{first['tool']} failed: {loop.headline}",
         "reason": reason,
         "suggestion": PLACEHOLDER,
         "tool": first["tool"],
@@ -74,8 +77,7 @@ def write_waiting(store: Store, name: str) -> Entry | None:
 
 def resolve(store: Store, reference: str, fix: str) -> tuple[Entry, str | None]:
     """Record a failure's fix, also for a loop that is no entry yet. Also returns the fix that this replaces."""
-    from goodvibes_memory.store import changes
-    from goodvibes_memory.store.store import matching
+    from goodvibes_memory.store import changes  # too heavy for the hook, which never resolves
 
     if matching(store.read_all(), reference):
         return changes.resolve(store, reference, fix)
@@ -96,9 +98,6 @@ def with_fingerprint(kind: Kind, fields: Entry, root: str) -> Entry:
     text = fields.get("error")
     if kind is not FAILURE or not isinstance(text, str) or not text.strip():
         return fields
-    from goodvibes_memory.loop.diagnosis import MAX_HEADLINE, Diagnosis
-    from goodvibes_memory.loop.scrub import clipped, steady
-
     headline = Diagnosis(text, root).headline or clipped(steady(text, root), MAX_HEADLINE)
     return {"fingerprint": Signature(headline).fingerprint, **fields, "error": headline}
 

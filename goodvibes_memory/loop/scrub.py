@@ -28,17 +28,11 @@ _VARYING = (
     ((" ",), r"(?<![\w.'\"-])\d+(?:\.\d+)? ?(?:[mµn]?s|sec|(?:milli)?seconds)\b", "…"),
     (
         ("line", "col", "pos", "char", "offset", "pid", "PID", "process", "attempt", "Errno", "LINE"),
-        r"(?i)(?:,? (?:at|on|near|in))? ?\b(?:line|col|column|position|char|character|offset|pid|process|attempt):?[ =]\d+(?:[:/]\d+)?",
+        r"(?i)(?:,? (?:at|on|near|in))? ?\b(?:line|col|column|position|char|character|offset|pid|process|attempt)"
+        r":?[ =]\d+(?:[:/]\d+)?",
         "",
     ),
 )
-
-
-def plain(output: str) -> str:
-    """Output as a terminal would leave it."""
-    if "\x1b" in output:
-        output = re.sub(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\(B)", "", output)
-    return output.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def impersonal(text: str, root: str, here: str = ".") -> str:

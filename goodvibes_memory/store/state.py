@@ -11,6 +11,7 @@ from goodvibes_memory.store.location import inside
 # The GoodVibes plugin keeps files in .goodvibes/state too, so ours have a folder of their own.
 STATE = os.path.join(".goodvibes", "state", "gv-memory")
 FAULT_LOG = "faults.log"
+WAITING = "waiting"  # entries that the hook could not write yet
 DAY = 24 * 60 * 60
 
 

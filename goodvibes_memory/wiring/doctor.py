@@ -17,15 +17,14 @@ from typing import NamedTuple
 from goodvibes_memory import clients
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.git import git, git_text
-from goodvibes_memory.loop.recording import WAITING
-from goodvibes_memory.loop.tracker import EXHAUSTED
+from goodvibes_memory.loop.counting import EXHAUSTED
 from goodvibes_memory.store.check import check_file
 from goodvibes_memory.store.disk import read_bytes
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.jsontext import STRING
 from goodvibes_memory.store.kinds import FAILURE, KINDS
 from goodvibes_memory.store.location import MEMORY, git_dir, home
-from goodvibes_memory.store.state import DAY, FAULT_LOG
+from goodvibes_memory.store.state import DAY, FAULT_LOG, WAITING
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.wiring import driver
 from goodvibes_memory.wiring.install import skill_files

@@ -92,7 +92,8 @@ def test_earlier_and_unknown_fields(project, kind, stored, fields):
 
 @pytest.mark.parametrize(
     "text",
-    "2026/7/13|2026.07.13|20260713|13.07.2026|13/07/2026|7/13/2026|13 July 2026|Jul 13th, 2026|13-Jul-2026|2026年7月13日"
+    "2026/7/13|2026.07.13|20260713|13.07.2026|13/07/2026|7/13/2026|13 July 2026|Jul 13th, 2026|13-Jul-2026"
+    "|2026年7月13日"
     "|Monday, July 13, 2026|Mon, 13 Jul 2026 10:00:00 GMT|2026-07-13 23:30:00-08:00| 2026-07-13 |1783900800".split("|"),
 )
 def test_date_spellings(text):
