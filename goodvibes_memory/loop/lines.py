@@ -48,7 +48,8 @@ class Line:
 
     @property
     def is_underline(self) -> bool:
-        return ("^" in self.raw or "~~" in self.raw) and not self.raw.strip("^~-|│ \t")
+        marks = self.raw.removesuffix(" error here")
+        return ("^" in marks or "~~" in marks) and not marks.strip("^~-|│ \t")
 
     def _rank(self) -> int:
         if self.raw.startswith("E  "):  # pytest
@@ -153,7 +154,7 @@ def failures_counted(text: str) -> int:
 def _is_scenery(text: str, indent: int) -> bool:
     rest = text.lstrip("0123456789> ")  # a numbered line of source
     return (
-        not text.strip("^~-_=. ")
+        not text.removesuffix(" error here").strip("^~-_=. ")
         or rest.startswith(("|", "│", ":  "))
         or text.startswith(vocabulary.SCENERY + vocabulary.PASSING_STARTS)
         or any(map(text.__contains__, vocabulary.PASSING_MARKS))

@@ -85,7 +85,7 @@ def _is_answer(exit_code: int, steps: list[Step], diagnosis: Diagnosis) -> bool:
         could_fail = workers or (any(step.works for step in steps) and not _shows_old_text(steps))
         return not (could_fail and (diagnosis.rank >= ranks.REPORTED or diagnosis.test))
     # When git fails, it says so.
-    return exit_code == 1 and {step.program for step in workers} == {"git"} and diagnosis.rank < ranks.SUMMARY
+    return exit_code == 1 and {step.program for step in workers} == {"git"} and not diagnosis.headline
 
 
 def _by_output(event: Event, steps: list[Step], root: str) -> Failure | Pass | None:

@@ -19,7 +19,7 @@ _ANSWERING_ARGUMENTS = {
     "jq": words("-e -er -re -ce --exit-status"),
     "tmux": words("has-session"),
     "make": words("-q --question"),
-    "sort": words("-c -C"),
+    "sort": words("-c -C -cu --check"),
     "rpm": words("-q"),
     "pip": words("show"),
     "openssl": words("-checkend"),
