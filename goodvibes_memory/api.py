@@ -10,6 +10,7 @@ from typing import Any
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.loop import recording
+from goodvibes_memory.loop.given import prepared
 from goodvibes_memory.recall.query import recall
 from goodvibes_memory.sharing.merge_files import merge_documents
 from goodvibes_memory.store import changes, location
@@ -57,17 +58,13 @@ class Memory:
 
     def add(self, kind: str, entry: Mapping[str, Any], *, supersedes: str | None = None) -> Entry:
         """Add an entry, dated today unless it has a date, and return it. An identical one is added only once."""
-        fields = (
-            recording.with_fingerprint(kind_named(kind), dict(entry), self.root)
-            if isinstance(entry, Mapping)
-            else entry
-        )
+        fields = prepared(kind_named(kind), dict(entry), self.root) if isinstance(entry, Mapping) else entry
         return changes.add(self._store, kind_named(kind), fields, supersedes=supersedes).entry
 
     def update(self, id: str, fields: Mapping[str, Any]) -> Entry:
         """Set some of an entry's fields. Its id stays."""
         kind = kind_named(self.get(id)["kind"])
-        return changes.edit(self._store, id, recording.with_fingerprint(kind, dict(fields), self.root))
+        return changes.edit(self._store, id, prepared(kind, dict(fields), self.root))
 
     def resolve(self, id: str, fix: str) -> Entry:
         """Record what ended a failure."""

@@ -10,14 +10,15 @@ from jsonschema.exceptions import best_match
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.loop import recording
+from goodvibes_memory.loop.given import prepared
 from goodvibes_memory.quoting import block, inert, one_line
 from goodvibes_memory.recall.digest import BUDGET
 from goodvibes_memory.recall.query import recall
 from goodvibes_memory.recall.upkeep import near_duplicate
 from goodvibes_memory.store import changes
+from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import KINDS, kind_named
 from goodvibes_memory.store.schema import entry_schema
-from goodvibes_memory.store.splice import dump
 from goodvibes_memory.store.store import Store, find
 
 _MAX_REPLY = 8000
@@ -62,7 +63,7 @@ def _recall(store: Store, arguments: Arguments) -> str:
 def _add(store: Store, arguments: Arguments) -> str:
     fields = dict(arguments)
     kind, supersedes = kind_named(fields.pop("kind")), fields.pop("supersedes", None)
-    added = changes.add(store, kind, recording.with_fingerprint(kind, fields, store.root), supersedes=supersedes)
+    added = changes.add(store, kind, prepared(kind, fields, store.root), supersedes=supersedes)
     said = [f"{'Added' if added.is_new else 'Already recorded as'} {one_line(added.entry['id'], 64)}."]
     said += [f"It supersedes {one_line(entry['id'], 64)}." for entry in added.superseded[:5]]
     if added.is_new and (twin := near_duplicate(added.entry, added.others)):
@@ -83,7 +84,7 @@ def _update(store: Store, arguments: Arguments) -> str:
         kind = kind_named(find(store.read_all(), reference)["kind"])
         if foreign := [name for name in fields if name not in kind.fields]:
             raise StoreError(f"A {kind.name} has no {foreign[0]}. Its fields are: {', '.join(kind.fields)}.")
-        entry = changes.edit(store, reference, recording.with_fingerprint(kind, fields, store.root))
+        entry = changes.edit(store, reference, prepared(kind, fields, store.root))
     return f"Updated {one_line(entry['id'], 64)}.{said}"
 
 

@@ -5,15 +5,19 @@ from __future__ import annotations
 import json
 import os
 import sys
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypeVar, cast
 
 import click
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import inert
 from goodvibes_memory.store import location
+from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import Kind, kind_named
 from goodvibes_memory.store.store import Store
+
+T = TypeVar("T")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -43,13 +47,21 @@ def kind_argument(name: str) -> Kind:
         raise click.UsageError(str(error)) from None
 
 
+def typed(value: T) -> T:
+    """An argument as it was typed. Under an ASCII locale, Python hands over UTF-8 bytes undecoded."""
+    if isinstance(value, str) and not value.isascii():
+        with suppress(UnicodeError):
+            return cast(T, value.encode("utf-8", "surrogateescape").decode())
+    return value
+
+
 def tell(text: str) -> None:
     """Everything but a result goes to stderr."""
     click.echo(inert(text, keep="\n"), err=True)
 
 
 def print_json(value: Any) -> None:
-    text = json.dumps(value, indent=2, ensure_ascii=False)
+    text = dump(value)
     click.echo(inert_json(text) if sys.stdout.isatty() else text)
 
 

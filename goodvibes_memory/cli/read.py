@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from typing import Any
 
 import click
 
-from goodvibes_memory.cli.common import Place, json_option, kind_argument, print_json, tell
+from goodvibes_memory.cli.common import Place, json_option, kind_argument, print_json, tell, typed
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import block, inert, one_line
 from goodvibes_memory.recall import lines
 from goodvibes_memory.recall.query import recall
 from goodvibes_memory.recall.sources import first_day, gather
 from goodvibes_memory.store.entries import Entry, is_live
+from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.store import Store, find, matching
 
 _all_option = click.option("--all", "superseded", is_flag=True, help="Include superseded entries.")
@@ -65,11 +65,11 @@ def recall_command(place: Place, /, query: tuple[str, ...], as_json: bool, **opt
         _refuse_misspelt_options(query)
     for kind in options["kinds"]:
         kind_argument(kind)
-    found = recall(place.open(), " ".join(query), **options)
+    found = recall(place.open(), typed(" ".join(query)), **options)
     if as_json:
         print_json(found.entries)
     elif not found.text:
-        tell("No match." if query or any(options.values()) else "Nothing is recorded yet.")
+        tell("No match." if query or any(options.values()) else "No entries to show.")
     elif sys.stdout.isatty():  # a person needs no warning label
         click.echo("\n".join(line for line in found.text.split("\n") if line not in block([]).split("\n")))
     else:
@@ -95,7 +95,7 @@ def list_command(place: Place, kind: str | None, superseded: bool, as_json: bool
     if as_json:
         print_json(entries)
     elif not entries:
-        tell("Nothing is recorded yet.")
+        tell("No entries to show.")
     else:
         click.echo("\n".join(_table(entries) if sys.stdout.isatty() else ("\t".join(_row(entry)) for entry in entries)))
 
@@ -141,7 +141,7 @@ def _fields(entry: Entry) -> str:
     rows = []
     for name, value in {"id": entry["id"], "kind": entry["kind"], **entry}.items():
         items = value if isinstance(value, list) and value and name != "value" else [value]
-        texts = (item if isinstance(item, str) else json.dumps(item, ensure_ascii=False) for item in items)
+        texts = (item if isinstance(item, str) else dump(item, indent=None) for item in items)
         label = one_line(name, 200) + ": "
         body = inert("\n".join(texts).replace("\r\n", "\n"), keep="\n\t").replace("\n", "\n" + " " * len(label))
         rows.append(click.style(label, bold=sys.stdout.isatty() or None, reset=sys.stdout.isatty()) + body)

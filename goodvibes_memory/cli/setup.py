@@ -10,7 +10,7 @@ import click
 from goodvibes_memory import clients
 from goodvibes_memory.cli.common import Place, json_option, print_json, tell
 from goodvibes_memory.quoting import inert
-from goodvibes_memory.store.location import home
+from goodvibes_memory.store.location import git_dir, home
 from goodvibes_memory.wiring import doctor, install
 
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would change.")
@@ -58,7 +58,10 @@ def init_command(place: Place, names: tuple[str, ...], mcp: bool, dry_run: bool)
         tell("The MCP server needs an extra. Run: pip install 'goodvibes-memory[mcp]'")
     if changes and not dry_run:
         steps = [f"  {wiring.title}: {wiring.trust}." for wiring in wirings]
-        tell("\n".join(["Left for you to do:", *steps, "  Commit these files. `gv-memory doctor` tests the wiring."]))
+        if rule := doctor.ignoring_rule(store.root):
+            steps.append(f"  Git ignores the memory, so nobody else will get it. Remove the rule {rule}.")
+        commit = "Commit these files. " if git_dir(store.root) else ""
+        tell("\n".join(["Left for you to do:", *steps, f"  {commit}`gv-memory doctor` tests the wiring."]))
     return None
 
 

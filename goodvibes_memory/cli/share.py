@@ -11,7 +11,6 @@ from goodvibes_memory.cli.common import Place, inert_json, tell
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.sharing import exchange, markdown
 from goodvibes_memory.sharing.merge_files import run_driver
-from goodvibes_memory.store import disk
 from goodvibes_memory.store.entries import headline
 from goodvibes_memory.store.kinds import KINDS
 
@@ -40,7 +39,7 @@ def export_command(place: Place, form: str, out: str | None) -> None:
     if form == "markdown":
         markdown.export(entries, out)
     else:
-        disk.replace(os.path.realpath(out), exchange.json_lines(entries).encode())
+        exchange.write_json_lines(entries, out)
     return tell(f"Exported to {out}. Entries: {len(entries)}.")
 
 
@@ -60,7 +59,7 @@ def import_command(place: Place, path: str, apply: bool) -> None:
     for entry in outcome.added:
         click.echo("\t".join(one_line(text, 200) for text in (entry["id"], entry["kind"], headline(entry))))
     for entry in outcome.differing:
-        tell(f'Kept this project\'s own version of "{one_line(headline(entry), 80)}".')
+        tell(f'Skipped "{one_line(headline(entry), 80)}": this project has its own version.')
     counts = f"{len(outcome.added)}; already here: {len(outcome.present) + len(outcome.differing)}."
     tell(f"Added: {counts}" if apply else f"Would add: {counts} This was a dry run; --apply writes.")
 

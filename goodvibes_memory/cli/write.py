@@ -7,18 +7,17 @@ from typing import Any, BinaryIO
 
 import click
 
-from goodvibes_memory.cli.common import Place, kind_argument, tell
+from goodvibes_memory.cli.common import Place, kind_argument, tell, typed
 from goodvibes_memory.errors import DamagedFileError, StoreError
-from goodvibes_memory.loop import recording
+from goodvibes_memory.loop.given import prepared
 from goodvibes_memory.quoting import inert, one_line
 from goodvibes_memory.recall.upkeep import near_duplicate
 from goodvibes_memory.store import changes, disk
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.entries import Entry, headline
-from goodvibes_memory.store.jsontext import JsonText
+from goodvibes_memory.store.jsontext import JsonText, dump
 from goodvibes_memory.store.kinds import KINDS, LIST_FIELDS, Kind, kind_named
 from goodvibes_memory.store.schema import entry_schema
-from goodvibes_memory.store.splice import dump
 from goodvibes_memory.store.store import find
 
 _NO_FLAG = ("id", "pinned", "status", "superseded_by", "fingerprint", "fix_did_not_help")
@@ -49,7 +48,9 @@ def _field_options(*kinds: Kind) -> list[click.Parameter]:
 
 def _given(flags: dict[str, Any]) -> Entry:
     fields: Entry = {
-        name: list(value) if name in LIST_FIELDS else value for name, value in flags.items() if value not in (None, ())
+        name: list(map(typed, value)) if name in LIST_FIELDS else typed(value)
+        for name, value in flags.items()
+        if value not in (None, ())
     }
     if "value" in fields:
         fields["value"] = _json_or_text(fields["value"])
@@ -110,11 +111,13 @@ def _add_command(kind: Kind) -> click.Command:
             raise click.UsageError(f"A {kind.name} needs {' and '.join(missing)}.")
         store = place.open()
         batch = [
-            recording.with_fingerprint(kind, {**fields, **given}, store.root) if isinstance(fields, dict) else fields
+            prepared(kind, {**fields, **given}, store.root) if isinstance(fields, dict) else fields
             for fields in (_from_file(source) if source else [{}])
         ]
         for added in changes.add_all(store, kind, batch, supersedes=supersedes):
             click.echo(inert(added.entry["id"]))
+            if given.get("error", added.entry.get("error")) != added.entry.get("error"):
+                tell(f"Of the error, this is kept: {added.entry.get('error')}")
             for old in added.superseded:
                 tell(f"It supersedes {_name(old)}.")
             if not added.is_new:
@@ -152,7 +155,8 @@ def edit_command(place: Place, /, id: str, unset: tuple[str, ...], **flags: Any)
     if fields.get("pinned") is False:
         del fields["pinned"]
         unset += ("pinned",)
-    after = changes.edit(store, id, recording.with_fingerprint(kind, fields, store.root), unset)
+    unset += ("superseded_by",) if "status" in unset else ()
+    after = changes.edit(store, id, prepared(kind, fields, store.root), unset)
     click.echo(inert(after["id"]))
     for name, value in before.items():
         if after.get(name) != value:
@@ -170,7 +174,11 @@ def resolve_command(place: Place, id: str, fix: str) -> None:
     Example:
       gv-memory resolve 3f9a --fix "Install the dev extra: pip install -e '.[dev]'"
     """
-    entry, replaced = recording.resolve(place.open(), id, fix)
+    from goodvibes_memory.loop import recording
+
+    entry, replaced = recording.resolve(place.open(), id, typed(fix))
+    if not any(map(str.isalnum, fix)):
+        tell("That fix says nothing. Run this again with what you did.")
     click.echo(inert(entry["id"]))
     if replaced:
         tell(f"It replaces this fix: {replaced}")

@@ -20,9 +20,9 @@ PHASES = {
 _GIVE_UP = "Change approach, or tell the user if you are out of ideas."
 
 
-def exhausted(entry_id: str) -> str:
-    where = ".goodvibes/memory/failures.json"
-    return f"{NAME}: same error six times; recorded as {_safe(entry_id)} in {where}, to be committed. {_GIVE_UP}"
+def exhausted(entry_id: str, *, is_news: bool) -> str:
+    where = f"recorded as {_safe(entry_id)} in .goodvibes/memory/failures.json"
+    return f"{NAME}: same error six times; {f'{where}, to be committed' if is_news else f'already {where}'}. {_GIVE_UP}"
 
 
 def postponed(why: str) -> str:

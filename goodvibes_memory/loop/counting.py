@@ -89,7 +89,7 @@ def _exhaust(store: Store, loop: Loop) -> str:
         written = recording.write_waiting(store, name)
     except StoreError as error:
         return advice.postponed(str(error))
-    return advice.exhausted(written["id"] if written else name)
+    return advice.exhausted(written[0]["id"], is_news=written[1]) if written else advice.exhausted(name, is_news=True)
 
 
 def _ask_for_fix(store: Store, journal: Journal, event: Event, loop: Loop, *, is_alone: bool) -> str:

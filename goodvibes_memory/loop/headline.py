@@ -44,7 +44,9 @@ class Headlines:
         message = self._tidy(line.text)
         if (" in " in message or " at " in message) and re.fullmatch(_ONLY_A_PLACE, message):
             message = ""
-        is_header = not message or message.endswith((":", "[", "{")) or (line.is_exception and failures_counted(message) > 0)
+        is_header = (
+            not message or message.endswith((":", "[", "{")) or (line.is_exception and failures_counted(message) > 0)
+        )
         if not is_header and (has_name(message) or line.prefix in ("E", "FAILED")):
             return message
         details = self._recurring(at) if line.prefix and not is_header else self._details(at, is_header=is_header)

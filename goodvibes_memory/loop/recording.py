@@ -6,10 +6,7 @@ import json
 import os
 
 from goodvibes_memory.errors import StoreError, UnknownIdError
-from goodvibes_memory.loop.diagnosis import Diagnosis
-from goodvibes_memory.loop.headline import MAX_HEADLINE
 from goodvibes_memory.loop.known import about
-from goodvibes_memory.loop.scrub import clipped, steady
 from goodvibes_memory.loop.signature import Signature
 from goodvibes_memory.store.dates import today
 from goodvibes_memory.store.disk import discard
@@ -24,7 +21,6 @@ if TYPE_CHECKING:
     from goodvibes_memory.loop.journal import Loop
     from goodvibes_memory.store.draft import Draft
     from goodvibes_memory.store.entries import Entry
-    from goodvibes_memory.store.kinds import Kind
     from goodvibes_memory.store.store import Store
 
 OFFERED = "offered"  # solved loops, which become entries only if the agent resolves them
@@ -61,8 +57,11 @@ def hold(store: Store, folder: str, entry: Entry) -> str:
     return entry_id
 
 
-def write_waiting(store: Store, name: str) -> Entry | None:
-    """Move one waiting entry into failures.json, or raise StoreError with the reason why not yet."""
+def write_waiting(store: Store, name: str) -> tuple[Entry, bool] | None:
+    """Move a waiting entry into failures.json, or raise StoreError with the reason why not yet.
+
+    Returns the error's entry and whether the file changed; None if another hook got there first.
+    """
     folder = git_dir(store.root)
     for marker, operation in _GIT_OPERATIONS.items():
         if folder and os.path.exists(os.path.join(folder, marker)):
@@ -93,15 +92,6 @@ def resolve(store: Store, reference: str, fix: str) -> tuple[Entry, str | None]:
     return result
 
 
-def with_fingerprint(kind: Kind, fields: Entry, root: str) -> Entry:
-    """Fields in which a failure's quoted `error` is cut down to its root error, and has a fingerprint."""
-    text = fields.get("error")
-    if kind is not FAILURE or not isinstance(text, str) or not text.strip():
-        return fields
-    headline = Diagnosis(text, root).headline or clipped(steady(text, root), MAX_HEADLINE)
-    return {"fingerprint": Signature(headline).fingerprint, **fields, "error": headline}
-
-
 def _held(store: Store, folder: str, name: str) -> Entry | None:
     try:
         entry: Entry = json.loads(store.state.read(folder, name))
@@ -118,10 +108,11 @@ def _entry_about(draft: Draft, new: Entry) -> Entry:
     return found[0] if found else draft.entries[-1]
 
 
-def _exhaust(draft: Draft, new: Entry) -> Entry:
+def _exhaust(draft: Draft, new: Entry) -> tuple[Entry, bool]:
     entry = _entry_about(draft, new)
-    if entry.get("status") == "resolved":
-        entry["status"] = "active"
-        if fix_of(entry):
-            entry["fix_did_not_help"] = new["date"]
-    return entry
+    if entry.get("status") != "resolved":
+        return entry, "id" not in entry
+    entry["status"] = "active"
+    if fix_of(entry):
+        entry["fix_did_not_help"] = new["date"]
+    return entry, True

@@ -44,8 +44,8 @@ def digest(
     def footer(shown: int) -> str:
         if shown == len(entries):
             return ""
-        counted = f" ({unexplained} of them errors with no lesson yet)" if unexplained else ""
-        return f"{len(entries) - shown} more left out{counted}. Search with `{program} recall QUERY`."
+        counted = f" (errors with no lesson yet: {unexplained})" if unexplained else ""
+        return f"Memory entries left out: {len(entries) - shown}{counted}. Search with `{program} recall QUERY`."
 
     pinned, *rest = sections.values()
     changed = _about_changed_files([entry for section in rest for entry in section], root)

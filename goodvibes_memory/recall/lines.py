@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
-
 from goodvibes_memory.quoting import block, one_line
 from goodvibes_memory.recall.sources import day, origin
 from goodvibes_memory.store.entries import fix_of, is_automatic, is_live
+from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import kind_named
 
 TYPE_CHECKING = False
@@ -37,7 +36,7 @@ def title(entry: Entry) -> str:
     if entry["kind"] != "preference":
         return text
     value = entry.get("value")
-    return f"{text} = {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+    return f"{text} = {value if isinstance(value, str) else dump(value, indent=None)}"
 
 
 def line(entry: Entry) -> str:

@@ -12,6 +12,7 @@ from goodvibes_memory.sharing.merge import Merge
 from goodvibes_memory.sharing.merge_files import merge_documents
 from goodvibes_memory.sharing.salvage import Salvage
 from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.jsontext import CONFLICT_MARKER
 from goodvibes_memory.store.kinds import Kind
 
 _MARKER = r"(<{7,}|\|{7,}|>{7,})(?: .*)?|(={7,})"
@@ -36,6 +37,11 @@ def from_stages(kind: Kind, text: str, versions: list[Document]) -> bytes | None
     if any(_bare(line) not in known and not re.fullmatch(_MARKER, line.rstrip("\r")) for line in text.split("\n")):
         return None
     data, _, conflicts = merge_documents(kind, *versions)
+    if conflicts and not re.search(CONFLICT_MARKER, text):
+        raise StoreError(
+            f"{versions[1].name} holds only our side, and {'; '.join(conflicts[:5])}. Copy in what you want from "
+            f"`git show :3:./.goodvibes/memory/{kind.filename}`, then `git add` it."
+        )
     return None if conflicts else data
 
 
@@ -47,12 +53,12 @@ def from_text(kind: Kind, text: str, name: str, ancestor: Document | None) -> tu
         raise StoreError(
             f"{name}: a side of the conflict is itself damaged. Remove the markers by hand, keeping both sides."
         )
-    base = ancestor.values if ancestor else []
+    base = ancestor.values if ancestor else None
     if base_text and not ancestor:
         try:
             base = Salvage(kind, base_text, name).values
         except StoreError:  # zdiff3 moves lines out of the sides, and the ancestor no longer fits between them
-            base = []
+            base = None
     merge = Merge(kind, base, ours.values, theirs.values)
     if merge.conflicts:
         raise StoreError(

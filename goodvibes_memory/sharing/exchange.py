@@ -11,10 +11,9 @@ from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.entries import Entry, content, is_automatic, is_live, read_entries
-from goodvibes_memory.store.jsontext import JsonText, canonical
+from goodvibes_memory.store.jsontext import JsonText, canonical, dump
 from goodvibes_memory.store.kinds import KINDS, PREFERENCE, Kind, kind_named
 from goodvibes_memory.store.location import MEMORY, named_root
-from goodvibes_memory.store.splice import dump
 from goodvibes_memory.store.store import Store
 
 Incoming = list[tuple[Kind, Entry, str]]  # each entry with the place that it came from
@@ -37,7 +36,20 @@ def json_lines(entries: list[Entry]) -> str:
     return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
 
 
+def write_json_lines(entries: list[Entry], path: str) -> None:
+    data = json_lines(entries).encode()
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
+        with open(path, "wb") as file:
+            file.write(data)
+    elif disk.read_bytes(path)[:9] in (b"", b'{"kind": '):
+        disk.replace(os.path.realpath(path), data)
+    else:
+        raise StoreError(f"{path} exists, and is not an earlier export. Remove it, or name another file.")
+
+
 def import_entries(store: Store, path: str, *, apply: bool) -> Outcome:
+    if os.path.basename(path) in [kind.filename for kind in KINDS]:
+        raise StoreError(f"{path} is one file of a store. Name its folder instead.")
     incoming = _from_store(path) if os.path.isdir(path) else _from_lines(path)
     kinds = [kind for kind in KINDS if any(kind is theirs for theirs, _, _ in incoming)]
 
@@ -65,7 +77,8 @@ def import_entries(store: Store, path: str, *, apply: bool) -> Outcome:
 def _take(draft: Draft, incoming: Incoming) -> Outcome:
     outcome = Outcome([], [], [])
     contents = {canonical(content(entry)) for entry in draft.entries}
-    ids = {entry["id"] for entry in draft.entries}
+    by_id = {entry["id"]: entry for entry in draft.entries}
+    draft.keeps_ambiguous_dates = True
     live = list(filter(is_live, draft.entries))
     errors = {str(entry["fingerprint"]) for entry in live if "fingerprint" in entry}
     current = {entry["key"]: entry["id"] for entry in live if draft.kind is PREFERENCE}
@@ -81,14 +94,18 @@ def _take(draft: Draft, incoming: Incoming) -> Outcome:
         except InvalidEntryError as error:
             problems.append(f"{place}: {str(error).removesuffix(' Nothing was written.')}")
             continue
-        if canonical(content(entry)) in contents:
+        namesake = by_id.get(entry.get("id"), {})
+        retired = {**entry, "status": "superseded", "superseded_by": namesake.get("superseded_by")}
+        if any(canonical(content(version)) in contents for version in (entry, retired)):
             outcome.present.append(entry)
-        elif entry.get("id") in ids or (is_automatic(entry) and entry.get("fingerprint") in errors):
+        elif _is_version_of(kind, entry, namesake) or (is_automatic(entry) and entry.get("fingerprint") in errors):
             outcome.differing.append(entry)
         else:
             contents.add(canonical(content(entry)))
+            if namesake:  # two projects numbered their entries alike
+                del entry["id"]
             draft.name(entry)
-            ids.add(entry["id"])
+            by_id[entry["id"]] = entry
             if kind is PREFERENCE and is_live(entry) and entry["key"] in current:  # ours stays the live value
                 entry.update(status="superseded", superseded_by=current[entry["key"]])
             draft.entries.append(entry)
@@ -96,6 +113,10 @@ def _take(draft: Draft, incoming: Incoming) -> Outcome:
     if problems:
         raise InvalidEntryError("\n".join(problems[:20]))
     return outcome
+
+
+def _is_version_of(kind: Kind, entry: Entry, ours: Entry) -> bool:
+    return bool(ours) and any(entry.get(name) == ours.get(name) for name in (kind.headline, kind.body))
 
 
 def _from_store(path: str) -> Incoming:

@@ -13,6 +13,7 @@ from goodvibes_memory.recall.words import unaccented
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.entries import Entry, headline, is_live
 from goodvibes_memory.store.hashing import short_hash
+from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import KINDS, kind_named
 from goodvibes_memory.store.location import inside
 
@@ -22,6 +23,8 @@ _PROPERTIES = ("id", "kind", "date", "status", "pinned", "superseded_by", "tags"
 
 def export(entries: list[Entry], folder: str) -> None:
     """Replaces only what an earlier export wrote and nobody has edited since."""
+    if os.path.isfile(folder):
+        raise StoreError(f"{folder} is a file. Name a folder for the notes.")
     folder = os.path.realpath(folder)
     paths = {entry["id"]: _path(entry) for entry in entries}
     pages = {_path(entry): _page(entry, paths).encode() for entry in entries} | {"index.md": _index(entries).encode()}
@@ -81,7 +84,7 @@ def _index(entries: list[Entry]) -> str:
 
 def _yaml(value: Any) -> str:
     """JSON is YAML, once the characters that YAML forbids are escaped."""
-    text = json.dumps(value, ensure_ascii=False)
+    text = dump(value, indent=None)
     return re.sub(
         "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]",
         lambda match: f"\\u{ord(match[0]):04x}",
@@ -91,5 +94,5 @@ def _yaml(value: Any) -> str:
 
 def _text(value: Any) -> str:
     """Text that Markdown shows as it is: no links, embeds, HTML, headings or emphasis."""
-    text = inert(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), keep="\n\t")
+    text = inert(value if isinstance(value, str) else dump(value, indent=None), keep="\n\t")
     return re.sub(r"(?m)[\\`*\[\]<#|~$]|&(?=#?\w{1,32};)|(?<!\w)_|_(?!\w)|%(?=%)|=(?==)|^[-+>=]", r"\\\g<0>", text)

@@ -8,7 +8,7 @@ from goodvibes_memory.quoting import one_line
 from goodvibes_memory.sharing.pairing import pair
 from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, read_fields, with_fields
 from goodvibes_memory.store.jsontext import canonical, same
-from goodvibes_memory.store.kinds import LIST_FIELDS, Kind
+from goodvibes_memory.store.kinds import LIST_FIELDS, PREFERENCE, Kind
 
 ABSENT: Any = object()
 
@@ -23,8 +23,10 @@ class Slot(NamedTuple):
 
 
 class Merge:
-    def __init__(self, kind: Kind, base: list[Any], ours: list[Any], theirs: list[Any]) -> None:
+    def __init__(self, kind: Kind, base: list[Any] | None, ours: list[Any], theirs: list[Any]) -> None:
+        """`base` is None if the common ancestor is not known."""
         self.kind = kind
+        is_base_known, base = base is not None, base or []
         self.slots: list[Slot] = []
         self.conflicts: list[str] = []
         old, mine, other = dict(enumerate(base)), dict(enumerate(ours)), dict(enumerate(theirs))
@@ -38,6 +40,8 @@ class Merge:
             {place: value for place, value in other.items() if place not in from_theirs},
             is_descendant=False,
         )
+        if is_base_known:
+            added_by_both = {a: b for a, b in added_by_both.items() if not _are_namesakes(kind, ours[a], theirs[b])}
         for place, value in mine.items():
             origin = from_ours.get(place)
             twin = added_by_both.get(place) if origin is None else to_theirs.get(origin)
@@ -67,6 +71,11 @@ class Merge:
 
     def _by_field(self, stored_base: Entry, stored: Entry, their_stored: Entry) -> tuple[Entry, Entry]:
         base, ours, theirs = (read_fields(self.kind, value) for value in (stored_base, stored, their_stored))
+        for reopened, mended in ((ours, theirs), (theirs, ours)):
+            # The old fix failed on one side. That says nothing about the new fix from the other.
+            if "fix_did_not_help" in reopened and fix_of(reopened) == fix_of(base) != fix_of(mended) and base:
+                del reopened["fix_did_not_help"]
+                reopened["status"] = mended.get("status", "active")
         agreed = _one_error(base, ours, theirs)
         sides: tuple[Entry, Entry] = {}, {}
         for name in {**ours, **theirs}:
@@ -88,6 +97,15 @@ class Merge:
 
     def _name(self, fields: Entry) -> str:
         return f'the {self.kind.name} "{one_line(str(fields.get(self.kind.headline)), 60)}"'
+
+
+def _are_namesakes(kind: Kind, ours: Any, theirs: Any) -> bool:
+    """Whether two people each wrote an entry of their own, on one day and under one headline."""
+    if kind is PREFERENCE or same(ours, theirs):
+        return False
+    mine, other = read_fields(kind, ours), read_fields(kind, theirs)
+    is_one = "id" in mine or "id" in other or (is_automatic(mine) and is_automatic(other))
+    return not is_one and mine.get(kind.body) != other.get(kind.body)
 
 
 def _at(values: list[Any], place: int | None) -> Any:

@@ -6,13 +6,15 @@ import os
 import subprocess
 import tempfile
 from bisect import bisect_right
+from collections import Counter
 from typing import Any
 
-from goodvibes_memory.errors import StoreError
+from goodvibes_memory.errors import DamagedFileError, StoreError
 from goodvibes_memory.sharing.merge import ABSENT, Merge, Slot
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import read_fields
+from goodvibes_memory.store.encoding import Decoded
+from goodvibes_memory.store.entries import read_entry, read_fields
 from goodvibes_memory.store.jsontext import same
 from goodvibes_memory.store.kinds import KINDS, Kind
 
@@ -28,10 +30,17 @@ def run_driver(base_path: str, our_path: str, their_path: str) -> list[str]:
         data, their_data, conflicts = merge_documents(_kind_of([base, ours, theirs]), base, ours, theirs)
     except StoreError as error:
         data = _merge_lines(*map(disk.read_bytes, paths), style=[]) or disk.read_bytes(our_path)
-        conflicts = [f"merged as plain text, because of {error}"]
+        why = (
+            f"{error.path} is damaged at line {error.line} ({error.cause})"
+            if isinstance(error, DamagedFileError)
+            else error
+        )
+        conflicts = [f"merged by lines, since {why}. Look the file over, then run `gv-memory check`."]
     else:
         if conflicts:  # with no ancestor, git marks exactly the lines that differ
-            data = _merge_lines(b"", data, their_data, style=["-c", "merge.conflictStyle=merge"]) or data
+            texts = [Decoded(side, "").exact.encode("utf-8", "surrogateescape") for side in (data, their_data)]
+            marked = _merge_lines(b"", *texts, style=["-c", "merge.conflictStyle=merge"])
+            data = ours.decoded.encode(marked.decode("utf-8", "surrogateescape")) or data
     disk.replace(our_path, data)
     return conflicts
 
@@ -45,12 +54,12 @@ def merge_documents(kind: Kind, base: Document, ours: Document, theirs: Document
         if not ours.wrapper or not any(
             same(mine.get(key, ABSENT), value) for value in (old.get(key, ABSENT), extras[key])
         ):
-            raise StoreError(f'a change to "{key}", which stands beside the entries.')
+            raise StoreError(f'both sides changed "{key}", which stands beside the entries')
 
     def render(items: list[tuple[Slot, Any]]) -> bytes:
         items = [(slot, value) for slot, value in items if value is not ABSENT]
         data = ours.with_values([(slot.our_place, value) for slot, value in items], extras)
-        return _with_their_comments(data, [slot for slot, _ in items], base, ours, theirs)
+        return _with_their_comments(kind, data, [slot for slot, _ in items], base, ours, theirs)
 
     data = render([(slot, slot.ours) for slot in merge.slots])
     return (
@@ -60,10 +69,15 @@ def merge_documents(kind: Kind, base: Document, ours: Document, theirs: Document
     )
 
 
-def _with_their_comments(data: bytes, slots: list[Slot], base: Document, ours: Document, theirs: Document) -> bytes:
+def _with_their_comments(
+    kind: Kind, data: bytes, slots: list[Slot], base: Document, ours: Document, theirs: Document
+) -> bytes:
     """Put each comment that their side added above the entry that it stood at."""
-    seen = {text for document in (base, ours) for _, text in document.source.comments()}
-    comments = [(position, text) for position, text in theirs.source.comments() if text not in seen]
+    seen = {place for document in (base, ours) for place in _comment_places(kind, document)}
+    added = Counter(text for _, text in theirs.source.comments())
+    added.subtract(text for _, text in base.source.comments())
+    rows = zip(theirs.source.comments(), _comment_places(kind, theirs), strict=True)
+    comments = [(position, text) for (position, text), place in rows if added[text] > 0 and place not in seen]
     if not comments:
         return data
     merged = Document(data, ours.name)
@@ -80,6 +94,14 @@ def _with_their_comments(data: bytes, slots: list[Slot], base: Document, ours: D
         parts += [text[done:start], comment, "\r\n" if "\r\n" in text else "\n", "" if line.strip() else line]
         done = start
     return merged.decoded.encode("".join([*parts, text[done:]]))
+
+
+def _comment_places(kind: Kind, document: Document) -> list[tuple[str, object]]:
+    """Each comment, with the id of the entry that it stands at."""
+    comments = document.source.comments()
+    ends = [end for _, _, end in document.spans()] if comments else []
+    values = [*document.values, None] if comments else []
+    return [(text, (read_entry(kind, values[bisect_right(ends, at)]) or {}).get("id")) for at, text in comments]
 
 
 def _kind_of(documents: list[Document]) -> Kind:

@@ -8,7 +8,7 @@ from typing import Any
 
 from goodvibes_memory.store.entries import Entry, content, derived_id, is_automatic, is_live, read_entry
 from goodvibes_memory.store.jsontext import canonical
-from goodvibes_memory.store.kinds import Kind
+from goodvibes_memory.store.kinds import PREFERENCE, Kind
 
 
 def pair(kind: Kind, old: dict[int, Any], new: dict[int, Any], *, is_descendant: bool) -> dict[int, int]:
@@ -26,7 +26,12 @@ def pair(kind: Kind, old: dict[int, Any], new: dict[int, Any], *, is_descendant:
     right = {place: entry for place, value in new.items() if place not in taken and (entry := read_entry(kind, value))}
 
     def without(field: str) -> Callable[[Entry], Hashable]:
-        return lambda entry: canonical({**content(entry), field: None})
+        def rest(entry: Entry) -> Hashable:
+            # A value such as `true`, or a hook's stock phrases, say nothing about which entry this is.
+            is_bland = kind is PREFERENCE or is_automatic(entry)
+            return None if is_bland and field == kind.headline else canonical({**content(entry), field: None})
+
+        return rest
 
     keys: list[Callable[[Entry], Hashable]] = [
         canonical,

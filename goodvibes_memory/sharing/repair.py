@@ -17,9 +17,8 @@ from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.entries import field_names, read_fields
 from goodvibes_memory.store.hashing import short_hash
-from goodvibes_memory.store.jsontext import CONFLICT_MARKER, canonical, same
+from goodvibes_memory.store.jsontext import CONFLICT_MARKER, canonical, dump, same
 from goodvibes_memory.store.kinds import Kind
-from goodvibes_memory.store.splice import dump
 from goodvibes_memory.store.state import STATE
 from goodvibes_memory.store.store import Store
 

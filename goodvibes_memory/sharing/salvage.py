@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.store.entries import Entry, field_names, read_entry
-from goodvibes_memory.store.jsontext import COMMENT, MAX_DEPTH, canonical
+from goodvibes_memory.store.jsontext import COMMENT, MAX_DEPTH, canonical, load
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.schema import entry_schema
 
@@ -42,12 +41,22 @@ class Salvage:
         self._earlier = earlier  # values from the file's history
         self._tokens = list(re.finditer(_TOKEN, self._text))
         self._at = 0
-        self._is_inside_entry = False
+        self._entry_start = len(self._tokens)
         try:
             self._read_top()
         except _CutOffError:
-            lost = "; what there was of the next is in the backup" if self._is_inside_entry else ""
-            self.repairs.append(f"saved the {len(self.values)} whole entries before the cut{lost}")
+            self._note_the_cut()
+
+    def _note_the_cut(self) -> None:
+        rest = [token[0] for token in self._tokens[self._entry_start :]]
+        keys = [key.strip('"') for key, after in pairwise(rest) if after == ":"]
+        if sum(field_names(self.kind, (key,)) == (self.kind.headline,) for key in keys) > 1 + (
+            "approach" in keys and "error" in keys
+        ):
+            self._at = self._entry_start  # whole entries follow, so the file is not cut off
+            raise self._stuck("a bracket in this entry is never closed") from None
+        partial = f", but not the partial one after them: {one_line(' '.join(rest), 200)}" if rest else ""
+        self.repairs.append(f"the file was cut off; saved every whole entry ({len(self.values)}){partial}")
 
     def _read_top(self) -> None:
         is_wrapped = self._peek() == "{" and self._peek(1).lower() in (f'"{self.kind.plural}"', '"entries"')
@@ -55,15 +64,15 @@ class Salvage:
         is_open = False
         while token := self._peek():
             if token == "{":
-                self._is_inside_entry = True
+                self._entry_start = self._at
                 self.values += self._entries(self._members(1))
-                self._is_inside_entry = False
+                self._entry_start = len(self._tokens)
             elif token in "[]," or (token == "}" and is_wrapped):
                 is_open = token == "[" or (is_open and token == ",")
                 self._at += 1
             elif self._peek(1) == ":" and is_wrapped and not is_open:
                 self._at += 2
-                self.comments.append((0, f"{json.loads(token)}: {canonical(self._value(1))}"))
+                self.comments.append((0, f"{token.strip(chr(34))}: {canonical(self._value(1))}"))
             elif is_open and self._peek(1) != ":":
                 self.values.append(self._value(1))
             else:
@@ -112,8 +121,7 @@ class Salvage:
             self._at += token == "]"
             return items
         try:
-            value = json.loads(token, strict=False)
-            json.dumps(value, allow_nan=False)
+            value = load(token)
         except ValueError:
             if self._peek(1) or token in ("]", "}"):
                 raise self._stuck(f"cannot read {one_line(token, 30)}") from None

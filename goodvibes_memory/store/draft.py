@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 from goodvibes_memory.errors import InvalidEntryError
 from goodvibes_memory.store import schema
+from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.entries import (
     ID_LENGTH,
@@ -19,10 +19,9 @@ from goodvibes_memory.store.entries import (
     with_fields,
 )
 from goodvibes_memory.store.hashing import short_hash
-from goodvibes_memory.store.jsontext import MAX_DEPTH, canonical, is_deeper_than, same
+from goodvibes_memory.store.jsontext import MAX_DEPTH, canonical, dump, is_deeper_than, load, same
 from goodvibes_memory.store.kinds import PREFERENCE, Kind
 from goodvibes_memory.store.redact import redact_value
-from goodvibes_memory.store.splice import dump
 
 MAX_ENTRY = 64 * 2**10
 
@@ -37,6 +36,7 @@ class Draft:
         self.entries: list[Entry] = list(filter(None, self._read))
         self.referred_to: set[str] = set()  # ids that must be written out, though they could be derived
         self.has_redacted = False
+        self.keeps_ambiguous_dates = False  # for entries that another store already holds
         self._taken = {entry["id"] for entry in self.entries}
         self._taken |= {taken.rpartition("-")[0] for taken in self._taken}  # the stems of long ids
 
@@ -45,7 +45,10 @@ class Draft:
         fields = self._supplied(entry, {})
         if fields.pop("kind", self.kind.name) not in (self.kind.name, self.kind.plural):
             fields["_kind"] = entry["kind"]
-        if found := schema.faults(self.kind, fields):
+        found = schema.faults(self.kind, fields)
+        if self.keeps_ambiguous_dates and is_ambiguous(str(fields.get("date"))):
+            del found["date"]
+        if found:
             raise self._invalid(schema.describe(found))
         return fields
 
@@ -134,7 +137,7 @@ class Draft:
         """Newly supplied fields as plain JSON within the limits, without secrets."""
         try:
             text = dump(fields, indent=None)
-            plain: Entry = json.loads(text)
+            plain: Entry = load(text)
             too_deep = is_deeper_than(MAX_DEPTH - (2 if self.document.wrapper else 1), plain)
         except RecursionError:
             too_deep = True

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from goodvibes_memory.store.dates import iso_date
 from goodvibes_memory.store.hashing import short_hash
-from goodvibes_memory.store.jsontext import canonical, same
+from goodvibes_memory.store.jsontext import Spelled, canonical, same
 from goodvibes_memory.store.kinds import LIST_FIELDS, Kind, kind_named
 
 TYPE_CHECKING = False
@@ -68,7 +68,12 @@ def with_fields(kind: Kind, stored: Entry, fields: Entry) -> Entry:
     changed = {key: stored[key] for name, key in keys.items() if name in fields or name not in before}
     for name, value in fields.items():
         if name not in before or not same(value, before[name]):
-            changed[keys.get(name, stored_key(name))] = value
+            key = keys.get(name, stored_key(name))
+            if name not in keys and key in changed:  # an earlier shape has this key for another field
+                owner = next(other for other in keys if keys[other] == key)
+                changed = {owner if old == key else old: item for old, item in changed.items()}
+                keys[owner] = owner
+            changed[key] = value
     return changed
 
 
@@ -150,7 +155,7 @@ def _copy(value: Any) -> Any:
 
 
 def _as_text(value: Any) -> Any:
-    return value if type(value) is str else str(value) if type(value) in (int, float) else _copy(value)
+    return value if type(value) is str else str(value) if type(value) in (int, float, Spelled) else _copy(value)
 
 
 def _as_list(value: Any) -> Any:

@@ -6,6 +6,7 @@ Blanking keeps every character's position, so errors and edits apply to the text
 from __future__ import annotations
 
 import json
+import os
 import re
 
 from goodvibes_memory.errors import DamagedFileError
@@ -19,6 +20,15 @@ MAX_DEPTH = 64
 STRING = r'"[^"\\]*(?:\\[\s\S][^"\\]*)*"?'
 COMMENT = r"(?://|#)[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 CONFLICT_MARKER = r"(?m)^(?:<{7,}|>{7,})(?: |\r?$)"
+
+
+class Spelled(float):
+    """A number that Python would write differently. Whoever typed 3.10 may well have meant a version."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
 
 
 class JsonText:
@@ -90,6 +100,26 @@ def is_blank(text: str) -> bool:
     return not text or (text[0] in "/#" and "\0" not in text and not re.sub(COMMENT, _blank, text).strip())
 
 
+def dump(value: Any, *, indent: str | None = "  ", ascii_only: bool = False) -> str:
+    mark = os.urandom(8).hex()
+
+    def marked(item: Any) -> Any:
+        if isinstance(item, dict):
+            return {key: child if type(child) is str else marked(child) for key, child in item.items()}
+        if isinstance(item, list):
+            return [marked(child) for child in item]
+        return f"{mark}{item!r}{mark}" if isinstance(item, Spelled) else item
+
+    text = json.dumps(marked(value), indent=indent, ensure_ascii=ascii_only, allow_nan=False)
+    text = text.replace(f'"{mark}', "").replace(f'{mark}"', "")
+    return text.encode("utf-8", "backslashreplace").decode()  # a lone surrogate becomes its JSON escape
+
+
+def load(text: str) -> Any:
+    """Parse one well-formed value. Raises ValueError for any other text."""
+    return json.loads(text, strict=False, parse_float=_finite, parse_constant=_finite)
+
+
 def canonical(value: Any) -> str:
     return json.dumps(value, sort_keys=True)
 
@@ -137,6 +167,9 @@ def _finite(text: str) -> float:
     number = float(text)
     if number - number != 0:
         raise ValueError("not a finite number")
+    if repr(number) != text:
+        number = Spelled(number)
+        number.text = text
     return number
 
 
@@ -157,7 +190,7 @@ def _locate_refusal(text: str) -> tuple[int, str]:
             open_keys[-1].add(key)
         elif not token[1]:
             try:
-                json.loads(token[0], parse_float=_finite, parse_constant=_finite)
+                load(token[0])
             except ValueError:
                 return token.start(), f"{token[0][:20]} is not a number that JSON can hold"
     return 0, "not valid JSON"

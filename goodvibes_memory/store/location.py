@@ -31,10 +31,10 @@ def find_root(start: str) -> str:
 
 def named_root(path: str) -> str:
     """A root that the user named: the project, or its memory folder."""
-    path = os.path.abspath(os.path.expanduser(path)).removesuffix(os.sep + MEMORY)
+    path = os.path.realpath(os.path.expanduser(path)).removesuffix(os.sep + MEMORY)
     if not os.path.isdir(path):
         raise StoreError(f"{path} is not a folder. Name the project's top folder.")
-    return os.path.realpath(path)
+    return path
 
 
 def choose_root(named: str | None, start: str) -> str:
@@ -59,7 +59,7 @@ def inside(root: str, *parts: str) -> str:
     if not is_within(path, root) and root != home():
         raise StoreError(
             f"{os.path.join(*parts)} is a symlink that leads out of the project, so it is neither read nor written. "
-            "Replace the link, or name the project that it leads to with --root."
+            "Replace the link; or, if it leads to another project's store, name that project with --root."
         )
     return path
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from goodvibes_memory.store.jsontext import JsonText, canonical, same
+from goodvibes_memory.store.jsontext import JsonText, canonical, dump, same
 
 
 class Traced(list[Any]):
@@ -18,11 +17,6 @@ class Traced(list[Any]):
     def __init__(self, items: Sequence[tuple[int | None, Any]]) -> None:
         super().__init__(value for _, value in items)
         self.origins = [origin for origin, _ in items]
-
-
-def dump(value: Any, *, indent: str | None = "  ", ascii_only: bool = False) -> str:
-    text = json.dumps(value, indent=indent, ensure_ascii=ascii_only, allow_nan=False)
-    return text.encode("utf-8", "backslashreplace").decode()  # a lone surrogate becomes its JSON escape
 
 
 def splice(source: JsonText, new: Any, *, ascii_only: bool = False, keep_trailing_comma: bool = False) -> str:

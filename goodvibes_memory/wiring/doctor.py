@@ -30,6 +30,7 @@ from goodvibes_memory.wiring import driver
 from goodvibes_memory.wiring.install import skill_files
 from goodvibes_memory.wiring.plan import SERVER, JsonPart, Wiring
 
+_SAMPLE_PATH = ".goodvibes/memory/failures.json"
 _INIT = "Run `gv-memory init`."
 
 
@@ -45,6 +46,13 @@ def examine(store: Store) -> Iterator[Result]:
         yield from _git(store)
         yield from _clients(store.root)
         yield from _hook_state(store)
+
+
+def ignoring_rule(root: str) -> str:
+    """The rule by which git ignores the memory, if there is one."""
+    if git(root, "check-ignore", "--no-index", "-q", _SAMPLE_PATH) is None:
+        return ""
+    return git_text(root, "check-ignore", "--no-index", "-v", _SAMPLE_PATH).partition("\t")[0]
 
 
 def _store(store: Store) -> Iterator[Result]:
@@ -63,7 +71,7 @@ def _store(store: Store) -> Iterator[Result]:
 
 
 def _git(store: Store) -> Iterator[Result]:
-    root, path = store.root, ".goodvibes/memory/failures.json"
+    root = store.root
     if not git_dir(root):
         yield Result(
             "warning",
@@ -71,11 +79,14 @@ def _git(store: Store) -> Iterator[Result]:
             "Run `git init`, then `gv-memory init`.",
         )
         return
-    if git(root, "check-ignore", "--no-index", "-q", path) is not None:
-        rule = git_text(root, "check-ignore", "--no-index", "-v", path).partition("\t")[0]
+    if rule := ignoring_rule(root):
         yield Result("broken", f"git ignores the memory ({rule})", "Remove that rule; .goodvibes/state ignores itself.")
     command = git_text(root, "config", driver.SETTING)
-    if not git_text(root, "check-attr", "merge", path).endswith(": gv-memory"):
+    chosen = git_text(root, "check-attr", "merge", _SAMPLE_PATH).rpartition(": ")[2]
+    if chosen != "gv-memory" and driver.ATTRIBUTE in _text(os.path.join(root, ".gitattributes")):
+        advice = "Move our lines to the end of .gitattributes, or remove the rule that overrides them."
+        yield Result("broken", f"git merges the memory with merge={chosen}, not with the merge driver", advice)
+    elif chosen != "gv-memory":
         yield Result("broken", ".gitattributes does not name the merge driver", _INIT)
     elif not command:
         yield Result("broken", ".gitattributes names the merge driver, but this clone has not defined it", _INIT)
@@ -125,7 +136,7 @@ def _client(root: str, wiring: Wiring, fix: str) -> Iterator[Result]:
         return
     faults = [fault for command in commands if (fault := _try_hook(root, wiring, command))]
     if faults:
-        yield Result("broken", f"{wiring.title}: {faults[0]}", fix)
+        yield Result("broken", f"{wiring.title}: {faults[0]}", f"{fix} If the command was edited, uninstall first.")
     else:
         yield Result("ok", f"{wiring.title}: the hook recorded a sample failure in a scratch store")
     if isinstance(wiring.hooks, JsonPart):

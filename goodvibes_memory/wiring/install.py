@@ -19,14 +19,13 @@ from goodvibes_memory.store import disk
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.kinds import KINDS
-from goodvibes_memory.store.location import git_dir, inside
-from goodvibes_memory.store.redact import redact
+from goodvibes_memory.store.location import common_dir, git_dir, inside
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.wiring import driver
 from goodvibes_memory.wiring.plan import BIN_SETTING, OwnFile, Part, TextPart, Wiring
 
 ATTRIBUTES = TextPart(".gitattributes", driver.ATTRIBUTES_LINE)
-_LEDGER = "wiring.json"  # for each file: a hash of what we wrote, and what was there before
+_LEDGER = "wiring.json"  # for each file: a hash of what we wrote, and how to take it out again
 
 
 def clients_in_use(root: str) -> list[str]:
@@ -85,7 +84,8 @@ def uninstall(store: Store, *, dry_run: bool) -> list[str]:
     for file in files:
         file.remove_ours()
     changes = _commit(store, files, dry_run=dry_run)
-    if git_dir(store.root):
+    folder = git_dir(store.root)
+    if folder and folder == common_dir(folder):  # a linked worktree shares these settings with the main one
         changes += _configure(store.root, {BIN_SETTING: "", driver.SETTING: ""}, dry_run=dry_run)
     if not dry_run:
         disk.discard(store.state.path("bin"))
@@ -113,24 +113,42 @@ class _File:
         self.is_foreign = is_own and bool(self.parts[0].removed(text))
         if text == self._text:
             return
-        # A copy is the surest way back, but not worth keeping somebody's secrets for.
-        if not self.record and self._stripped() == self._text and redact(self._text) == self._text:
-            self.record = {"original": None if self.new is None else self._text}
+        is_pristine = self._stripped() == self._text
+        original = self._original() if "cuts" in self.record else self._text if is_pristine else None
+        existed = self.record.get("existed", self.new is not None)
         self.new = self._decoded.encode(text)
-        self.record = {**self.record, "wrote": short_hash(repr(self.new))}
+        self.record = {"wrote": short_hash(repr(self.new)), "existed": existed}
+        if original is not None and (cuts := _insertions(original, text)) is not None:
+            self.record["cuts"] = cuts
 
     def remove_ours(self) -> None:
-        text = self.record["original"] if "original" in self.record else self._stripped() or None
+        text = self._original() if "cuts" in self.record else self._stripped()
         self.is_foreign = isinstance(self.parts[0], OwnFile) and bool(text)
-        if (text or "") != self._text:
-            self.new = None if text is None else self._decoded.encode(text)
+        if text != self._text:
+            self.new = self._decoded.encode(text) if text or self.record.get("existed") else None
         self.record = {}
+
+    def _original(self) -> str:
+        ends = [0, *(position for cut in self.record["cuts"] for position in cut), len(self._text)]
+        return "".join(self._text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True))
 
     def _stripped(self) -> str:
         text = self._text
         for part in self.parts:
             text = part.removed(text)
         return text
+
+
+def _insertions(old: str, new: str) -> list[tuple[int, int]] | None:
+    """What to cut from `new` to get `old` back. Settings can hold secrets, so no copy of them is kept."""
+    cuts, position = [], 0
+    for character in old:
+        found = new.find(character, position)
+        if found < 0:
+            return None
+        cuts += [(position, found)] if found > position else []
+        position = found + 1
+    return [*cuts, (position, len(new))]
 
 
 def _files(store: Store, parts: list[Part]) -> list[_File]:
@@ -160,7 +178,7 @@ def _commit(store: Store, files: list[_File], *, dry_run: bool) -> list[str]:
         if file.new is None:
             os.unlink(file.path)
             with suppress(OSError):  # stops at the first folder that holds anything else
-                os.removedirs(os.path.dirname(file.path))
+                os.removedirs(os.path.dirname(os.path.join(store.root, file.name)))
         elif not disk.replace(file.path, file.new, expected=file.old, scratch=store.state.folder("tmp")):
             raise StoreError(f"{file.name} changed meanwhile and was left alone. Run this again.")
     return changes

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from goodvibes_memory.errors import DamagedFileError, StoreError
-from goodvibes_memory.store.jsontext import JsonText, canonical, is_blank
-from goodvibes_memory.store.splice import dump, splice
+from goodvibes_memory.store.jsontext import JsonText, canonical, dump, is_blank
+from goodvibes_memory.store.splice import splice
 
 SERVER = "goodvibes-memory"
 # Where this clone's copy is installed is nobody else's business, so it is kept in the local git settings, or in
@@ -68,14 +68,14 @@ class JsonPart:
     def _merged(self, theirs: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:
         merged = dict(theirs)
         for key, value in ours.items():
-            if key not in theirs or (key == SERVER and _is_ours(theirs[key])):
+            if key not in theirs:
                 merged[key] = value
-            elif key != SERVER:  # a server that somebody registered by hand stays
+            elif key != SERVER:
                 self._expect(theirs[key], value, f'"{key}"')
                 if isinstance(value, dict):
                     merged[key] = self._merged(theirs[key], value)
-                elif not all(item in theirs[key] for item in value):  # in place, it keeps the approval it was given
-                    merged[key] = _without_our_hooks(theirs[key]) + value
+                elif not _is_ours(theirs[key]):  # a hook that is there keeps its edits, and its approval
+                    merged[key] = theirs[key] + value
         return merged
 
     def _expect(self, theirs: Any, ours: Any, what: str) -> None:

@@ -108,7 +108,7 @@ def test_an_agent_uses_the_mcp_server_beside_the_command(project, home, client):
     steps.insert(1, by_command)
 
     def next_step(request):
-        if "Record what the next agent" not in request:
+        if client == "codex" and "Record what the next agent" not in request:
             return "sleep 1"  # Codex starts its turn without waiting for the server
         return steps.pop(0) if steps else None
 

@@ -104,3 +104,17 @@ def test_a_terminal_gets_colour_and_a_pipe_gets_none(project):
         os.close(ours)
         os.close(theirs)
         assert ("\x1b[33m" in shown) == has_colour and "\x9b" not in shown
+
+
+def test_a_new_field_does_not_overwrite_an_earlier_shapes_field_of_that_name(project):
+    project.write("failures", [{"id": "f1", "date": "2026-01-01", "error": "Mocking the clock", "root_cause": "r"}])
+    project.gv("edit", "f1", "--error", "TimeoutError: never woke")
+    shown = project.gv_json("show", "f1")
+    assert (shown["approach"], shown["error"]) == ("Mocking the clock", "TimeoutError: never woke")
+
+
+def test_arguments_under_an_ascii_locale_and_absolute_paths(project):
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    project.gv("add", "decision", "--title", "Zoë", "--rationale", "r", "--file", project.root / "src/a.py", env=env)
+    (entry,) = project.gv_json("recall", "Zoë", "--file", "src/a.py", env=env)
+    assert (entry["title"], entry["files"]) == ("Zoë", ["src/a.py"])

@@ -126,7 +126,7 @@ def test_a_large_store_fits_the_budget_with_the_newest_correction(project):
     project.write("preferences", [{"key": f"k{n}", "value": n, "date": "2026-08-01"} for n in range(500)])
     for text in (project.hook("SessionStart"), project.gv("recall").stdout.rstrip()):
         assert len(text) <= 4000 and "Correction" in text and "recall QUERY" in text
-        assert f"{5500 - text.count('- [')} more left out" in text
+        assert f"left out: {5500 - text.count('- [')}." in text
     assert len(project.gv("recall", "rule", "--budget", "500").stdout) <= 501
 
 
@@ -138,7 +138,7 @@ def test_the_digest_favours_pins_lessons_and_changed_files(project):
     project.memory.add("failure", failure("A lesson", **old))
     before = project.hook("SessionStart", session="a")
     assert "Pinned" in before.split("\n")[1] and "A lesson" in before and "About db" not in before
-    assert "yaml" not in before and "1 of them errors with no lesson" in before
+    assert "yaml" not in before and "no lesson yet: 1" in before
     (project.root / "src").mkdir()
     (project.root / "src/db.py").touch()
     assert "About db" in project.hook("SessionStart", session="b")

@@ -67,3 +67,20 @@ def test_markdown_has_an_index_front_matter_and_text_that_stays_text(full):
     assert list(notes.glob("failures/*")) == []
     (notes / "index.md").write_text("my own notes")
     assert "own writing" in full.gv(*export, code=1).stderr
+
+
+def test_import_keeps_an_ambiguous_date_and_an_unrelated_entry_with_a_taken_id(project, tmp_path):
+    other = Project.create(tmp_path / "other")
+    project.write("decisions", [decision("tabs", id="dec_001")])
+    other.write("decisions", [decision("redis", id="dec_001", date="03/04/2026")])
+    for _ in range(2):
+        project.gv("import", other.root, "--apply")
+    assert project.stored("decisions") == [decision("tabs", id="dec_001"), decision("redis", date="03/04/2026")]
+
+
+def test_export_replaces_only_an_earlier_export(full):
+    (full.root / "notes.txt").write_text("mine")
+    full.gv("export", "--out", "notes.txt", code=1)
+    assert (full.root / "notes.txt").read_text() == "mine"
+    for _ in range(2):
+        full.gv("export", "--out", "memory.jsonl")

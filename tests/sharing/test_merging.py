@@ -229,3 +229,49 @@ def test_history_follows_an_entry_through_a_retitling_a_merge_and_its_removal(wi
         ("removed", []),
     ]
     assert "Test removed (drop it)" in wired.gv("show", id, "--history").stdout
+
+
+def test_an_edit_never_moves_to_a_preference_that_only_has_the_same_value(wired):
+    tabs = {"key": "use_tabs", "value": True, "date": "2026-07-02"}
+    signing = {**tabs, "key": "sign_commits"}
+    diverge(wired, [tabs], [signing], [{**tabs, "value": False}], "preferences")
+    wired.git("merge", "topic", code=1)
+    assert all(signing in side for side in sides(wired.file("preferences").read_text()))
+
+
+def test_two_peoples_entries_with_one_title_and_date_are_both_kept(wired):
+    diverge(wired, [], [A], [{**A, "rationale": "another"}])
+    wired.git("merge", "topic")
+    assert len({entry["id"] for entry in wired.memory.read("decisions")}) == 2
+
+
+def test_a_new_fix_does_not_inherit_the_old_ones_failure(wired):
+    old = failure("a", suggestion="old", status="resolved", fingerprint="v1:1")
+    new = {**old, "suggestion": "new"}
+    diverge(wired, [old], [{**old, "status": "active", "fix_did_not_help": "2026-07-03"}], [new], "failures")
+    wired.git("merge", "topic")
+    assert wired.stored("failures") == [new]
+
+
+@pytest.mark.parametrize("has_driver", [True, False])
+def test_a_disagreement_in_utf_16_is_not_hidden(project, has_driver):
+    if has_driver:
+        project.gv("init", "--client", "claude")
+    versions = ([A], [{**A, "rationale": "ours"}], [{**A, "rationale": "theirs"}, C])
+    diverge(project, *(json.dumps(values, indent=2).encode("utf-16") for values in versions))
+    project.git("merge", "topic", code=1)
+    assert 'a different "rationale"' in project.gv("check", "--fix", code=1).stderr
+    assert ("theirs" in project.file("decisions").read_text("utf-16")) == has_driver
+
+
+def test_a_comment_that_repeats_another_is_carried_over(wired):
+    a, b, c = map(json.dumps, (A, B, C))
+    diverge(wired, f"[// x\n{a},\n{b}]", f"[// x\n{a},\n{b},\n{c}]", f"[// x\n{a},\n// x\n{b}]")
+    wired.git("merge", "topic")
+    assert wired.file("decisions").read_text() == f"[// x\n{a},\n// x\n{b},\n{c}]"
+
+
+def test_doctor_names_a_rule_that_overrides_the_driver(wired):
+    with (wired.root / ".gitattributes").open("a") as file:
+        file.write("* merge=union\n")
+    assert "merge=union" in wired.gv("doctor", code=1).stdout

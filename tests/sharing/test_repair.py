@@ -44,9 +44,10 @@ def test_slips_of_the_hand_are_mended(project, text):
         '[{"title": "a", "rationale": "x", "rationale": "y"}]',
         f'[{{"title": "a\n}}, {B}]',
         f"[{A[:-1]}, {B}, {C}]",
+        f"[{A[:-2]}, {B}, {C}]",
         "notes",
     ],
-    ids=["two values", "an open quote", "an open brace", "prose"],
+    ids=["two values", "an open quote", "an open brace", "an open list", "prose"],
 )
 def test_what_would_be_a_guess_is_left_alone(project, text):
     project.write("decisions", text)
@@ -71,3 +72,11 @@ def test_an_upgrade_keeps_every_value(project):
             "comments": ["ask first", 'last_updated: "today"'],
         }
     ]
+
+
+def test_numbers_keep_their_spelling(project):
+    project.write("preferences", '[{"key": 3.10, "value": [3.10, 1E2], "date": "2026-07-02"},]')
+    project.gv("check", "--fix")
+    project.gv("add", "preference", "--key", "k", "--value", '{"python": 3.10}')
+    assert project.file("preferences").read_text().count("3.10") == project.gv("export").stdout.count("3.10") == 3
+    assert "3.10 = [3.10, 1E2]" in project.gv("list").stdout

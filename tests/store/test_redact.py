@@ -24,6 +24,11 @@ S = "Zq7" + "x9Kd" * 6
         "curl -u admin:%s x",
         "mysql -u root -p%s shop",
         "Cookie: session=%s",
+        'curl -d "{\\"password\\":\\"%s\\"}"',
+        'API_KEY=\\"%s\\"',
+        "postgres://u:%s@host/db?as=a",
+        "the key is API_KEY=%s",
+        "I logged in with the token: %s",
     ],
 )
 def test_a_secret_goes_and_its_surroundings_stay(template):
@@ -56,7 +61,13 @@ def test_a_secret_with_a_known_shape_goes(secret):
         "Use Bearer authentication; the token: it expires. The password is kept in the vault.",
         "commit 9f2c41d07be3a6c59f2c41d07be3a6c59f2c41d0, id 7cd39094-1c44-4486-b969-273f1b8800e6",
         "token = lexer.next() and api_key=os.environ['KEY'] and max_tokens=4096",
-        "SyntaxError: Unexpected token: '}'",
+        "SyntaxError: Unexpected token: 'export1'",
+        "max_token=4096, pad_token=eos_token_id, USE_AUTH=0, SORT_KEY=created_at_descending",
+        "Hash each password: argon2id, not bcrypt. Fixed the token: 9cf88bb. second-pass: 2026-01-03",
+        "Token: 7cd39094-1c44-4486-b969-273f1b8800e6",
+        "CACHE_KEY=9f2c41d07be3a6c59f2c41d07be3a6c59f2c41d0",
+        '{"credentials": "same-origin"}',
+        "docker run mysql -p3306:3306; find mysql -print; http://localhost:3000?user=a@example.com",
         "the sk-learn-compatible-estimator-interface",
         "a key starts with -----BEGIN PRIVATE KEY----- and must not be committed",
     ],
@@ -65,7 +76,14 @@ def test_what_is_no_secret_stays(text):
     assert redact(text) == text
 
 
+@pytest.mark.parametrize("template", ["postgres://u:%s@host", "PASSWORD=%s", "API_KEY=%s", "password: %s"])
+@pytest.mark.parametrize("secret", ["hunter2", "ab/cd123", "p@ss-w0rd", "0123456789abcdef0123456789abcdef"])
+def test_a_plain_looking_secret_goes_where_its_place_is_plain(template, secret):
+    assert redact(template % secret) == template % "[REDACTED]"
+
+
 def test_a_value_is_known_by_its_key():
+    assert redact_value("argon2id", "hash_password") == "argon2id"
     assert redact_value({"db": {"password": S, "host": S}}) == {"db": {"password": "[REDACTED]", "host": S}}
 
 

@@ -134,3 +134,29 @@ def test_doctor_reports_damage_faults_and_missing_wiring_each_with_a_fix(project
     assert all(result["fix"] for result in results)
     for words in ("decisions.json:1", "merge driver", "no client", "hook fault"):
         assert any(words in result["finding"] for result in results)
+
+
+@pytest.mark.parametrize("text", ["", "{}", '{"env":{"API_KEY":"abc123def456"},"hooks":{"PostToolUse":[],"Stop":[]}}'])
+def test_settings_come_back_exactly_though_no_copy_is_kept(project, text):
+    put(project, ".claude/settings.json", text)
+    project.gv("init")
+    assert "abc123" not in (project.root / ".goodvibes/state/gv-memory/wiring.json").read_text()
+    project.gv("uninstall")
+    assert project.files() == {".claude/settings.json": text.encode()}
+
+
+def test_init_keeps_an_edit_to_its_own_hook(project):
+    project.gv("init")
+    path = project.root / ".claude/settings.json"
+    path.write_text(edited := path.read_text().replace("--client claude", "--client claude 2>>log"))
+    project.gv("init")
+    assert path.read_text() == edited
+
+
+def test_uninstall_in_a_worktree_leaves_the_main_checkout_wired(project):
+    project.gv("init")
+    project.commit()
+    project.git("worktree", "add", "-q", "../tree")
+    project.gv("doctor", cwd=project.root / "../tree")
+    project.gv("uninstall", cwd=project.root / "../tree")
+    project.gv("doctor")
