@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 
 from goodvibes_memory.loop import lines as ranks
 from goodvibes_memory.loop import vocabulary
@@ -41,7 +41,9 @@ class Headlines:
         line = self._lines[at]
         if "panicked at" in line.text and line.text.endswith(":"):
             return " ".join(["panic:", *(self._tidy(after.text) for after in self._lines[at + 1 : at + 2])])
-        message = self._tidy(line.text)
+        message = self._tidy(self._uncut(line.text))
+        if details := self._why(at):
+            return " ".join([message, *details])
         if (" in " in message or " at " in message) and re.fullmatch(_ONLY_A_PLACE, message):
             message = ""
         is_header = (
@@ -51,6 +53,24 @@ class Headlines:
             return message
         details = self._recurring(at) if line.prefix and not is_header else self._details(at, is_header=is_header)
         return " ".join(filter(None, [message, *details]))
+
+    def _uncut(self, text: str) -> str:
+        """A summary is cut to the terminal's width. The report above it has the whole line."""
+        start = text.removesuffix("...").partition(": ")[2]
+        if not text.endswith("...") or len(start) < 15:
+            return text
+        whole = next((line.text for line in self._lines if start in line.text and not line.text.endswith("...")), "")
+        return text.partition(start)[0] + start + whole.partition(start)[2] if whole else text
+
+    def _why(self, at: int) -> list[str]:
+        """What follows a line that names only the file which could not be used, or the matcher which failed."""
+        text, following = self._lines[at].text, self._lines[at + 1 : at + 9]
+        if text.startswith("expect(") and "'" not in text and '"' not in text:
+            return [self._tidy(line.text) for line in following if line.text.startswith(("Expected", "Received"))][:2]
+        if any(map(text.lower().__contains__, vocabulary.UNUSABLE)):
+            reasons = (line for line in following if line.is_grave and any(map(line.text.__contains__, '`"‘')))
+            return [self._tidy(line.text) for line in islice(reasons, 1)]
+        return []
 
     def _details(self, at: int, *, is_header: bool) -> list[str]:
         line = self._lines[at]

@@ -146,7 +146,11 @@ def ranked(output: str) -> list[Line]:
 def failures_counted(text: str) -> int:
     """How many failures a summary line reports."""
     lowered = text.lower()
-    if not ("fail" in lowered or "error" in lowered or "problem" in lowered) or "(0 errors" in lowered:
+    if (
+        not ("fail" in lowered or "error" in lowered or "problem" in lowered)
+        or "(0 errors" in lowered
+        or " 0 remaining" in lowered
+    ):
         return 0
     return max((int((a or b)[:9]) for a, b in re.findall(_COUNT, lowered)), default=0)
 

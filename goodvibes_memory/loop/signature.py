@@ -42,7 +42,7 @@ class Signature:
 
     @cached_property
     def fingerprint(self) -> str:
-        subject = "" if self.stands_alone else self.test or self.place
+        subject = self.place or ("" if self.stands_alone else self.test)
         return "v1:" + short_hash(*sorted(self.words) or [self.message], subject, self.target)
 
     @cached_property
@@ -56,7 +56,7 @@ class Signature:
         return bool(headline) and self.needle in headline and self.matches(Signature(headline))
 
     def matches(self, other: Signature) -> bool:
-        if self.target != other.target:
+        if self.target != other.target or not _is_same_place(self.place, other.place):
             return False
         if self.stands_alone and other.stands_alone:
             return self._shares_words(other)
@@ -64,7 +64,7 @@ class Signature:
             return _is_same_test(self.test, other.test) and self._fails_alike(other)
         if (self.test or other.test) and not self.names:
             return False
-        return _is_same_place(self.place, other.place) and self._shares_words(other)
+        return self._shares_words(other)
 
     def is_quoted_in(self, text: str) -> bool:
         """Whether a note repeats this error's words, in order. Its class or code may be left out."""

@@ -28,7 +28,7 @@ _ANSWERING_ARGUMENTS = {
     "dpkg": words("--compare-versions -s -l"),
     "nc": words("-z"),
     "kill": words("-0"),
-    "npm": words("outdated"),
+    "npm": words("outdated ls list"),
 }
 # These show text that is already there, so an error in their output is somebody else's.
 _READERS = words("cat tac head tail less more bat nl sed awk gawk cut sort uniq tr wc tee jq yq strings zcat column")

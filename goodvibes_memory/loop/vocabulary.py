@@ -41,6 +41,7 @@ SCENERY = (
     "raise ", "throw ", "│", "╷", "╵", "Require stack", "Stack trace", "stack backtrace", "During handling",
     "The above exception", "For more information", "See ", "Try ", "(Use ", "Usage:", "usage:", "Did you mean",
 )  # fmt: skip
+UNUSABLE = [f"{verb} {act}" for verb in ("failed to", "could not") for act in ("parse", "load", "read", "compile")]
 ADVICE = (" Did you mean", " did you mean", " (did you mean", " (@INC", " (from versions")
 
 # Labels and filler, which one output format has and the next has not.

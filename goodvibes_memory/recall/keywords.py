@@ -11,14 +11,15 @@ from itertools import pairwise
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.recall.sources import texts
 from goodvibes_memory.recall.words import compounds, query_words, spaced, unaccented
-from goodvibes_memory.store.entries import PLACEHOLDER, Entry
+from goodvibes_memory.store.entries import PLACEHOLDER, Entry, strings
 from goodvibes_memory.store.kinds import kind_named
 
 _UNSEARCHED = frozenset({"id", "kind", "date", "status", "pinned", "superseded_by", "fingerprint", "store"})
 _K1, _B = 1.2, 0.75  # BM25's usual constants
 _BODY = 0.6  # a word in the body, against one in the headline or the tags
 _PREFIX = 0.5  # `config` for `configuration`, or the reverse
-_ADJACENT = 0.3  # two of the query's words side by side
+_ADJACENT = 0.3  # two of the query's words side by side, or a name such as `src/db.py` whole
+_KINDRED = 0.2  # sharing the tags of one of the best three hits
 _MIN_PREFIX = 4
 
 Places = dict[int, dict[tuple[str, int], float]]  # entry -> (column, offset) -> weight
@@ -72,11 +73,22 @@ def scores(entries: list[Entry], query: str) -> dict[int, float]:
     for name in compounds(query):
         holders = [number for number in totals if any(name in text.lower() for text in documents[number])]
         for number in holders:
-            totals[number] += _rarity(len(holders), len(entries))
+            totals[number] += _ADJACENT * _rarity(len(holders), len(entries))
     # One word in common is chance, when most of what was asked is nowhere in the memory.
     absent = sum(not found for found in places.values())
     is_chance = absent >= 2 and absent * 2 > len(places) and max(matched.values(), default=0) < 2
-    return {} if is_chance else totals
+    return {} if is_chance else _with_kindred(totals, entries)
+
+
+def _with_kindred(totals: dict[int, float], entries: list[Entry]) -> dict[int, float]:
+    """The best hits show what the query is about, so other hits on the same topic move up."""
+    tags = {number: set(strings(entries[number], "tags")) for number in totals if "tags" in entries[number]}
+    leaders = [number for number in sorted(totals, key=totals.__getitem__)[-3:] if tags.get(number)]
+    lifted = dict(totals)
+    for number, own in tags.items():
+        for leader in leaders:
+            lifted[number] += _KINDRED * totals[leader] * len(own & tags[leader]) / len(own | tags[leader])
+    return lifted
 
 
 def _rarity(found: int, total: int) -> float:

@@ -48,7 +48,7 @@ def query_words(query: str) -> list[str]:
 
 
 def compounds(query: str) -> set[str]:
-    """Names such as `src/db.py`, which the tokenizer takes apart. Finding one whole is worth a word of its own."""
+    """Names such as `src/db.py`, which the tokenizer takes apart."""
     return set(re.findall(r"\w+(?:[-./:]+\w+)+|[^\W_]+_\w+", unaccented(query[:2000]).lower()))
 
 
