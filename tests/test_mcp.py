@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters, types
+from mcp import Client, StdioServerParameters, stdio_client, types
 
 from tests.support import BIN, Project, decision
 
@@ -16,7 +16,7 @@ def talk(project, conversation, arguments=("mcp", "--project", "."), **options):
     async def run():
         env = {"HOME": os.environ["HOME"]}
         server = StdioServerParameters(command=str(BIN / "gv-memory"), args=list(arguments), cwd=project.root, env=env)
-        async with Client(server, **options) as client:
+        async with Client(stdio_client(server), **options) as client:
 
             async def call(tool, **fields):
                 result = await client.call_tool(tool, fields)

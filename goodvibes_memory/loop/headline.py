@@ -23,14 +23,14 @@ class Headlines:
         self._root = root
 
     def of(self, at: int, test: str = "") -> str:
-        message = self.message(at)
+        message, other_end = self.message(at), self._chained(at)
         subject = ""
         if test:
             subject = f" (test: {clipped(steady(test, self._root), 110)})"
-        elif (not has_name(message) or "expect" in message.lower()) and (place := self._place(at)):
+        elif (not has_name(f"{message} {other_end}") or "expect" in message.lower()) and (place := self._place(at)):
             subject = f" (in {clipped(steady(place, self._root), 60)})"
         room = MAX_HEADLINE - len(subject)
-        if other_end := self._chained(at):
+        if other_end:
             effect, cause = (message, other_end) if other_end.startswith("Caused by") else (other_end, message)
             cause = clipped(cause.removeprefix("Caused by:").strip(), max(room // 2, room - len(effect) - 8))
             message = f"{cause}, hence {effect}"

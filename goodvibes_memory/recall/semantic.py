@@ -6,6 +6,7 @@ import os
 import sqlite3
 import sys
 from contextlib import closing
+from typing import Any
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.recall.keywords import fields
@@ -20,7 +21,7 @@ try:
     import onnxruntime
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from numpy.typing import NDArray
-    from tokenizers import Tokenizer, Truncation
+    from tokenizers import Tokenizer
 except ImportError:
     raise StoreError("--semantic needs an extra. Run: pip install 'goodvibes-memory[semantic]'") from None
 
@@ -52,7 +53,8 @@ class _Model:
     def __init__(self, name: str) -> None:
         try:
             weights = _file(name, "onnx/model.onnx")
-            self._tokenizer = Tokenizer.from_file(_file(name, "tokenizer.json")).compile()
+            tokenizer = Tokenizer.from_file(_file(name, "tokenizer.json"))
+            self._tokenizer: Any = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # new in 1.0
             self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
         except Exception as error:  # each of the three libraries has its own classes
             raise StoreError(
@@ -62,8 +64,10 @@ class _Model:
         self.key = f"{weights} {os.path.getmtime(weights)}"
 
     def embed(self, texts: list[str]) -> NDArray[np.float32]:
-        truncation = Truncation(_MAX_TOKENS)
-        rows = [self._tokenizer.encode(text, padding=None, truncation=truncation).ids for text in texts]
+        rows = []
+        for encoding in map(self._tokenizer.encode, texts):  # a tokenizer's file may ask for padding, or for no limit
+            ids = [token for token, is_real in zip(encoding.ids, encoding.attention_mask, strict=True) if is_real]
+            rows.append(ids if len(ids) <= _MAX_TOKENS else [*ids[: _MAX_TOKENS - 1], ids[-1]])
         width = max(map(len, rows))
         tokens = np.array([row + [0] * (width - len(row)) for row in rows], np.int64)
         mask = np.array([[1] * len(row) + [0] * (width - len(row)) for row in rows], np.int64)
@@ -99,7 +103,7 @@ def _vectors(store: Store, model: _Model, texts: list[str]) -> NDArray[np.float3
         _write_cache(
             store,
             {key: cached[key] for key, _ in missing},
-            keep=2 * max(len(keys), len(cached) // 2 - len(missing), 5000),
+            keep=max(2 * len(keys), 10_000),
         )
     return np.stack([np.frombuffer(cached[key], np.float32) for key in keys])
 
