@@ -51,7 +51,7 @@ def run(what, command, output):
     found = judge(Event(what, session="", cwd="/p", attempt=command, output=output, exit_code=1), "/p")
     if isinstance(found, Failure):
         assert len(found.headline) <= 280 and Signature(found.headline).is_worded_as(found.headline)
-        found.others()
+        found.diagnosis.others()
 
 
 def fuzz_command(data):

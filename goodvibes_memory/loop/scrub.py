@@ -9,6 +9,7 @@ from goodvibes_memory.store.redact import redact
 
 # After a host, a number is a port and tells errors apart. After a file it is a line, and does not.
 NO_HOST = r"(?<!\.(?:com|org|net|dev|svc))(?<!\.io)(?<!\.local)(?<!localhost)(?<!\d)"
+_MAX_TEXT = 20_000
 _PATH_CHARACTER = r"[^\s'\"`:,;()\[\]<>]"
 # As in redaction, a pattern is compiled only if one of its hints is in the text.
 _VARYING = (
@@ -37,6 +38,8 @@ _VARYING = (
 
 def impersonal(text: str, root: str, here: str = ".") -> str:
     """Text without secrets, and with paths that mean the same in every clone."""
+    if len(text) > _MAX_TEXT:  # cut between words: half a secret would not be recognised as one
+        text = text[:_MAX_TEXT].rpartition(" ")[0]
     text = redact(text)
     for folder, name in ((root, here), (os.path.expanduser("~"), "~")):
         if len(folder) > 1 and folder in text:

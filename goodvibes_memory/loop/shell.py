@@ -12,7 +12,6 @@ _TOKEN = (
     r"""#[^\n]*|\d*[<>]&[\d-]+|&>>?|\d*(?:>>?|<<?<?)(?!\()|&&|\|[|&]?|[;&\n()]"""
     r"""|(?:[$<>]\([^()]*\)?|[^\s"'\\;&|<>()]|\\[\s\S]|'[^']*'?|"(?:[^"\\]|\\[\s\S])*"?)+"""
 )
-_MAX_LENGTH = 20_000
 _MAX_STEPS = 100
 
 
@@ -27,7 +26,7 @@ _SHELLS = vocabulary.words("sh bash zsh dash")
 
 
 def parse(command: str, depth: int = 0) -> list[Step]:
-    command = command[:_MAX_LENGTH].replace("\\\n", " ")
+    command = command.replace("\\\n", " ")
     if "<<" in command:
         command = re.sub(
             r"""(?<!<)<<-? ?['"]?(\w+)['"]?([^\n]*)\n[\s\S]*?(?:\n\s{0,16}\1(?=\n|\Z)|\Z)""",

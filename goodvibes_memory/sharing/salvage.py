@@ -67,7 +67,7 @@ class Salvage:
                 self._entry_start = self._at
                 self.values += self._entries(self._members(1))
                 self._entry_start = len(self._tokens)
-            elif token in "[]," or (token == "}" and is_wrapped):
+            elif token in ("]", ",") or (token == "[" and not is_open) or (token == "}" and is_wrapped):
                 is_open = token == "[" or (is_open and token == ",")
                 self._at += 1
             elif self._peek(1) == ":" and is_wrapped and not is_open:

@@ -151,7 +151,7 @@ def test_no_command_or_output_crashes_it(command, output, what):
 
 @pytest.mark.parametrize(
     ("command", "output"),
-    [("a&&" * 7000, "x"), ("a", "<failure\n" + ("<testcase " * 190 + "\n") * 70)],
+    [("a&& " * 7000, "x"), ("a", "<failure\n" + ("<testcase " * 190 + "\n") * 70)],
     ids=["steps", "xml"],
 )
 def test_input_that_once_took_minutes(command, output):
