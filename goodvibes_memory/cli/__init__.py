@@ -78,4 +78,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # the files are UTF-8, whatever the console's code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    cli(prog_name="gv-memory", windows_expand_args=False)
+    try:
+        cli(prog_name="gv-memory", windows_expand_args=False)
+    finally:
+        gc.freeze()  # spares the collection at exit

@@ -32,7 +32,11 @@ class Diagnosis:
         tail = takewhile(lambda line: line.rank < ranks.LABELLED, reversed(self._lines[-25:]))
         return "\n".join(line.raw for line in tail)
 
-    def peers(self) -> list[int]:
+    def size(self) -> int:
+        """How many errors are shown, of those that have a place or a test. Others are often one error told twice."""
+        return 1 + sum(bool(self._lines[at].file or self._lines[at].prefix) for at in self._peers())
+
+    def _peers(self) -> list[int]:
         """Where further errors begin that are reported as plainly as the root error."""
         rank = max(self.rank, ranks.REPORTED)
         return [
@@ -42,7 +46,7 @@ class Diagnosis:
         ]
 
     def others(self) -> list[Signature]:
-        found = dict.fromkeys(self._headlines.of(at) for at in self.peers()[:_MAX_OTHERS])
+        found = dict.fromkeys(self._headlines.of(at) for at in self._peers()[:_MAX_OTHERS])
         return [error for error in map(Signature, found) if error.stands_alone]
 
     def also_says(self, error: Signature) -> bool:
@@ -50,7 +54,8 @@ class Diagnosis:
         if self.test and error.test and not error.stands_alone:
             return False
         places = (at for at, line in enumerate(self._lines) if line.rank >= ranks.HINTED and error.needle in line.text)
-        return any(error.is_worded_as(self._headlines.of(at, self.test)) for at in islice(places, _MAX_OTHERS))
+        found = (Signature(self._headlines.of(at, self.test)) for at in islice(places, _MAX_OTHERS))
+        return any(other.has_names_of(error) and other.matches(error) for other in found)
 
     def _choose(self, report: int) -> int | None:
         """The first of the plainest errors, since later ones tend to follow from it."""
@@ -62,6 +67,10 @@ class Diagnosis:
         best = max(lines[at].rank for at in own)
         found = [at for at in own if lines[at].rank == best]
         first = found[0]
+        said = [at for at in own if lines[at].text]
+        closing = list(takewhile(lambda at: lines[at].label in ("warn", "warning"), reversed(said)))
+        if best <= ranks.PLAIN and closing:  # a checker that fails on warnings, and ends with them
+            return closing[-1]
         if best == ranks.NOISE:
             return None
         if best in (ranks.PLAIN, ranks.LOGGED):  # a program's last words

@@ -23,8 +23,9 @@ def known(store: Store, errors: list[Signature]) -> list[list[Entry]]:
     if not clues:
         return [[] for _ in errors]
     values = [value for value in Document(data, store.name(FAILURE)).values if isinstance(value, dict)]
-    texts = (" ".join([text for text in value.values() if type(text) is str]) for value in values)
-    candidates = [value for value, text in zip(values, texts, strict=True) if any(map(text.__contains__, clues))]
+    texts = list(map(_searched, values))
+    places = {place for clue in clues for place, text in enumerate(texts) if clue in text}
+    candidates = [values[place] for place in sorted(places)]
     entries = list(filter(None, read_entries(FAILURE, candidates)))
     return [about(error, entries) for error in errors]
 
@@ -37,6 +38,13 @@ def about(error: Signature, entries: list[Entry]) -> list[Entry]:
         if is_live(entry) and (entry.get("fingerprint") == fingerprint or _tells_of(entry, error))
     ]
     return sorted(reversed(found), key=lambda entry: (not fix_of(entry), entry.get("fingerprint") != fingerprint))
+
+
+def _searched(stored: Entry) -> str:
+    """The text in which a clue could be. Today's shape gets a shortcut, as there may be ten thousand of them."""
+    if "approach" in stored and "reason" in stored and "fingerprint" in stored and "context" not in stored:
+        return f"{stored['approach']} {stored['reason']} {stored['fingerprint']} {stored.get('error')}"
+    return " ".join(text for text in stored.values() if isinstance(text, str))
 
 
 def _tells_of(entry: Entry, error: Signature) -> bool:

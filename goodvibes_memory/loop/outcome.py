@@ -31,7 +31,7 @@ class Failure:
         self.size = 0  # how much is broken, where the run shows all of it
         if not any(step.stops_early for step in steps):
             is_whole = not any(step.is_filter for step in steps)
-            self.size = diagnosis.counted or (len(diagnosis.peers()) + 1 if is_whole else 0)
+            self.size = diagnosis.counted or (diagnosis.size() if is_whole else 0)
 
 
 class Pass:

@@ -28,8 +28,8 @@ _VARYING = (
     (("->",), r":\d+->", "->"),
     ((" ",), r"(?<![\w.'\"-])\d+(?:\.\d+)? ?(?:[mµn]?s|sec|(?:milli)?seconds)\b", "…"),
     (
-        ("line", "col", "pos", "char", "offset", "pid", "PID", "process", "attempt", "Errno", "LINE"),
-        r"(?i)(?:,? (?:at|on|near|in))? ?\b(?:line|col|column|position|char|character|offset|pid|process|attempt)"
+        ("line", "col", "pos", "char", "offset", "pid", "PID", "process", "attempt", "row", "LINE"),
+        r"(?i)(?:,? (?:at|on|near|in))? ?\b(?:line|row|col|column|position|char|character|offset|pid|process|attempt)"
         r":?[ =]\d+(?:[:/]\d+)?",
         "",
     ),

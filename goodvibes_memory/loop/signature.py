@@ -66,6 +66,10 @@ class Signature:
             return False
         return self._shares_words(other)
 
+    def has_names_of(self, other: Signature) -> bool:
+        """A fragment such as `code: 'EADDRINUSE'` fits many errors, and proves none."""
+        return all(self._has(name) for name in other.names if "-" not in name or name == other.lead)
+
     def is_quoted_in(self, text: str) -> bool:
         """Whether a note repeats this error's words, in order. Its class or code may be left out."""
         if self.target or (not self.stands_alone and _leaf(self.test) not in text):

@@ -43,6 +43,7 @@ _OUTPUT_FLAG = (
     r"-[vq]+$|--?(?:no-)?(?:verbose|quiet|silent|colou?r|tb|reporter|pretty|progress|header|durations|show|log-?level"
     r"|(?:output-|message-)?format|nocapture|capture|fdiagnostics|disable-warnings)|--$"
 )
+_TAKE_A_VALUE = words("--tb --reporter --format --output-format --maxfail --durations --log-level")
 _STOP_EARLY = ("--maxfail", "--bail", "--exitfirst", "--fail-fast", "--failfast", "-failfast", "-fmax-errors")
 _TEST_RUNNERS = words("pytest jest vitest mocha rspec phpunit")
 
@@ -99,14 +100,7 @@ class Step:
             if not (is_output_flag or takes_value or word.startswith(_STOP_EARLY)):
                 # A whole script can be one argument, and keys are kept in the session's log.
                 key.append(short_hash(word) if len(word) > 200 else word.removeprefix("./").rstrip("/") or word)
-            takes_value = word in (
-                "--tb",
-                "--reporter",
-                "--format",
-                "--output-format",
-                "--maxfail",
-                "--durations",
-            )
+            takes_value = word in _TAKE_A_VALUE
         if self.program in ("npm", "pnpm", "yarn") and key[1:2] in (["run"], ["run-script"]):
             del key[1]
         return key

@@ -28,7 +28,8 @@ def tokens(message: str, *, first_claim: bool = False) -> list[tuple[str, int]]:
             continue
         if _is_random(word):
             # A request's id differs each time. A revision that is not found does not.
-            if is_named or not (says_absent or (match[1] and len(found) < 2)):
+            is_sought = says_absent and (match[1] or not is_named)
+            if not (is_sought or (match[1] and len(found) < 2)):
                 continue
             weight = NAME
         elif not found and word.isdigit() and after.startswith(":"):

@@ -52,7 +52,8 @@ FILLER = words(
 # Every tool has its own way to say that something is not there, and some have two.
 ABSENCE = words("undefined undeclared unresolved unknown unbound missing defined declared found find locate such exist")
 COMMON = words("command not no file directory cannot could can invalid absent")
-ASSERTING = ("assert", "expect", "want", " got ", "should", "!=", "mismatch")
+# A message with one of these is about the test that gave it, whatever names it has.
+ASSERTING = ("assert", "expect", "want", " got ", "should", "!=", "mismatch", "timeout of", "test timed out")
 
 _SIGNS = (
     "error|err!|err |fail|exception|not |no |n't|fatal|panic|unknown|refused|denied|undefined|invalid|unable|conflict"

@@ -43,7 +43,7 @@ def scores(entries: list[Entry], query: str) -> dict[int, float]:
     stems = index.stems(query_words(query))
     if not stems or not entries:
         return {}
-    documents = [tuple(map(unaccented, fields(entry))) for entry in entries]
+    documents = [(unaccented(head), unaccented(body)) for head, body in map(fields, entries)]
     # Indexing is the cost, so index only what could match. Stemming can change the last letters of a word.
     clues = {
         (stem.removesuffix("plusplu").removesuffix("sharp").rstrip("eil") or stem[0])[:_MIN_PREFIX] for stem in stems

@@ -27,7 +27,7 @@ def spaced(text: str) -> str:
         text = re.sub(r"(?<=[A-Za-z])(?:\+\+|#(?!\w))", lambda match: "sharp" if match[0] == "#" else "plusplus", text)
     if not text.isascii():
         text = re.sub(_UNSPACED, _pairs, text)
-    if not text.islower() and re.search(r"[A-Z](?<=[a-z].)", text):
+    if text != text.lower() and re.search(r"[A-Z](?<=[a-z].)", text):
         text = re.sub(r"\b(?=[A-Za-z]{0,30}[a-z][A-Z])[A-Za-z]+", _with_parts, text)
     return text.replace("\0", " ")
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from itertools import chain
 
 from goodvibes_memory.errors import DamagedFileError
 
@@ -132,12 +133,8 @@ def same(a: Any, b: Any) -> bool:
 def is_deeper_than(limit: int, value: Any) -> bool:
     level: list[Any] = [[value]]
     for _ in range(limit + 1):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if type(child) is not str and isinstance(child, (dict, list))
-        ]
+        children = chain.from_iterable([parent.values() if type(parent) is dict else parent for parent in level])
+        level = [child for child in children if type(child) is not str and isinstance(child, (dict, list))]
         if not level:
             return False
     return True

@@ -1,3 +1,6 @@
+import json
+import subprocess
+import sys
 from collections import defaultdict
 
 import pytest
@@ -7,7 +10,7 @@ from hypothesis import strategies as st
 from goodvibes_memory.loop.event import FAILED, SUCCEEDED, UNKNOWN, Event
 from goodvibes_memory.loop.outcome import Failure, Pass, judge
 from goodvibes_memory.loop.signature import Signature
-from tests.support import YAML, runs
+from tests.support import BIN, DATA, REPO, YAML, runs
 
 ROOT = "/home/user/project"
 
@@ -34,6 +37,8 @@ def signature(output):
         ('  File "a.py", line 1, in %s\nIndexError: list index out of range', "parse", "render"),
         ("error: pathspec '%s' did not match", "feature/login", "bugfix/login"),
         ("KeyError: '%s'", "userId", "userid"),
+        ("ERROR [app.db] Can't locate revision '%s'", "3f9c2ab71d04", "b81e55c0a9f7"),
+        ("Checking...\n[warn] %s\n[warn] Style issues found.", "a.js", "b.js"),
     ],
 )
 def test_different_errors(template, one, other):
@@ -109,7 +114,7 @@ def test_an_unknown_outcome_is_never_a_pass():
     assert isinstance(outcome("pytest", YAML, UNKNOWN, None), Failure)
 
 
-@pytest.mark.parametrize("name", ["look-alikes-1.jsonl", "look-alikes-2.jsonl", "look-alikes-3.jsonl"])
+@pytest.mark.parametrize("name", [f"look-alikes-{n}.jsonl" for n in range(1, 11)])
 def test_captured_runs_quote_their_root_error(name):
     causes = defaultdict(list)
     for run in runs(name):
@@ -119,11 +124,18 @@ def test_captured_runs_quote_their_root_error(name):
     assert sum(map(all, causes.values())) >= 0.85 * len(causes)
 
 
-@pytest.mark.parametrize("name", ["hidden-1.jsonl", "hidden-2.jsonl"])
+@pytest.mark.parametrize("name", [f"hidden-{n}.jsonl" for n in range(1, 5)])
 def test_captured_pipes_never_turn_a_failure_into_a_pass_or_a_log_into_a_failure(name):
     wrong = {"failure": Pass, "reading": Failure}
     for run in runs(name):
         assert type(outcome(run["command"], run["output"])) is not wrong.get(run["label"]), run["command"]
+
+
+@pytest.mark.parametrize(("mode", "faults"), [("record", "junk"), ("recall", "wrongly_recalled")])
+def test_the_core_runs_through_the_real_hook(mode, faults):
+    command = [sys.executable, REPO / "benchmarks/score_failures.py", DATA / "runs/core.jsonl", mode]
+    score = json.loads(subprocess.check_output([*command, "--", BIN / "gv-memory-hook"]))
+    assert (score["share"], score[faults]) == (1, 0)
 
 
 WORDS = [

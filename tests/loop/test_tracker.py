@@ -139,6 +139,13 @@ def test_two_errors_alternating_among_other_work(project):
     assert [entry["approach"].split()[-1] for entry in project.stored("failures")] == ["'yaml'", "'numpy'"]
 
 
+def test_a_fragment_that_two_errors_share_does_not_join_them(project):
+    crash = (
+        "Error: listen EADDRINUSE: address already in use 127.0.0.1:%d\n  address: '127.0.0.1',\n  code: 'EADDRINUSE'"
+    )
+    assert [bool(project.fail(crash % port)) for port in (3000, 4000) * 2] == [False] * 4
+
+
 def test_six_hooks_at_one_instant(project):
     with ThreadPoolExecutor(6) as pool:
         said = list(pool.map(lambda _: project.fail(), range(6)))

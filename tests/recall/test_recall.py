@@ -202,5 +202,7 @@ def test_semantic_finds_a_paraphrase_and_its_cache_is_disposable(project):
 
 def test_ranking_on_outside_queries(shared):
     data = [shared / "retrieval/memories.jsonl", shared / "retrieval/queries.jsonl"]
-    scored = subprocess.check_output([sys.executable, shared / "tools/score_recall.py", *data, "--", BIN / "gv-memory"])
+    scored = subprocess.check_output(
+        [sys.executable, REPO / "benchmarks/score_recall.py", *data, "--", BIN / "gv-memory"]
+    )
     assert json.loads(scored)["ndcg_at_10"] >= 0.81
