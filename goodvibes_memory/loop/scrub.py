@@ -8,7 +8,7 @@ import re
 from goodvibes_memory.store.redact import redact
 
 # After a host, a number is a port and tells errors apart. After a file it is a line, and does not.
-NO_HOST = r"(?<!\.(?:com|org|net|dev|svc))(?<!\.io)(?<!\.local)(?<!localhost)(?<!\d)"
+_NO_HOST = r"(?<!\.(?:com|org|net|dev|svc))(?<!\.io)(?<!\.local)(?<!localhost)(?<!\d)"
 _MAX_TEXT = 20_000
 _PATH_CHARACTER = r"[^\s'\"`:,;()\[\]<>]"
 # As in redaction, a pattern is compiled only if one of its hints is in the text.
@@ -23,7 +23,7 @@ _VARYING = (
         r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?(?<![\d.:])\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?",
         "…",
     ),
-    ((":", "("), rf"(\.[A-Za-z]\w{{0,5}}\b)(?::\d+:\d+|{NO_HOST}:\d+|\(\d+,\d+\))", r"\1"),
+    ((":", "("), rf"(\.[A-Za-z]\w{{0,5}}\b)(?::\d+:\d+|{_NO_HOST}:\d+|\(\d+,\d+\))", r"\1"),
     (("#", "]:", "==", ":"), r"(?<!\S)(?:\d+#\d+:|==\d+==|\d+:\d+(?:-\d+)?(?!\S))|(?<=\w)\[\d+\](?=:)", ""),
     (("->",), r":\d+->", "->"),
     ((" ",), r"(?<![\w.'\"-])\d+(?:\.\d+)? ?(?:[mµn]?s|sec|(?:milli)?seconds)\b", "…"),

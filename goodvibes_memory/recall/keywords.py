@@ -30,10 +30,14 @@ def fields(entry: Entry) -> tuple[str, str]:
     headline = kind_named(entry["kind"]).headline
     head, body = [entry[headline]], []
     for name, value in entry.items():
+        if name in _UNSEARCHED or name == headline or value == PLACEHOLDER:
+            continue
         if name == "tags":
             head += texts(value)
-        elif name not in _UNSEARCHED and name != headline and value != PLACEHOLDER:
-            body += [value] if type(value) is str else texts(value)
+        elif type(value) is str:
+            body.append(value)
+        else:
+            body += texts(value)
     return " ".join(head), " ".join(body)
 
 
@@ -55,7 +59,7 @@ def scores(entries: list[Entry], query: str) -> dict[int, float]:
     )
     lengths = [len(head) + _BODY * len(body) for head, body in documents]
     average = sum(lengths) / len(lengths) or 1
-    places = {stem: index.places(stem) for stem in stems}
+    places = {stem: index.places(stem) for stem in dict.fromkeys(stems)}
     rarity = {stem: _rarity(len(found), len(entries)) for stem, found in places.items()}
     totals: dict[int, float] = defaultdict(float)
     matched: dict[int, int] = defaultdict(int)
@@ -99,12 +103,11 @@ class _Index:
     def __init__(self) -> None:
         self._db = sqlite3.connect(":memory:")
         try:
-            for table in ("query", "entries"):
-                self._db.execute(
-                    f"CREATE VIRTUAL TABLE {table} USING fts5(head, body, content='', columnsize=0, "
-                    "tokenize='porter unicode61 remove_diacritics 0')"
-                )
-                self._db.execute(f"CREATE VIRTUAL TABLE {table}_words USING fts5vocab({table}, instance)")
+            self._db.execute(
+                "CREATE VIRTUAL TABLE entries USING fts5(head, body, content='', columnsize=0, "
+                "tokenize='porter unicode61 remove_diacritics 0')"
+            )
+            self._db.execute("CREATE VIRTUAL TABLE words USING fts5vocab(entries, instance)")
         except sqlite3.OperationalError:
             raise StoreError(
                 "This Python's SQLite lacks FTS5, which search needs. Use another build of Python."
@@ -114,15 +117,18 @@ class _Index:
         self._db.close()
 
     def stems(self, words: list[str]) -> list[str]:
-        self._db.execute("INSERT INTO query(rowid, head, body) VALUES (0, ?, '')", [" ".join(words)])
-        return [stem for (stem,) in self._db.execute("SELECT term FROM query_words ORDER BY offset")]
+        """SQLite lends its stemmer only to an index, so the query passes through the still empty one."""
+        self.add([(0, " ".join(words), "")])
+        stems = [stem for (stem,) in self._db.execute("SELECT term FROM words ORDER BY offset")]
+        self._db.execute("INSERT INTO entries(entries) VALUES ('delete-all')")
+        return stems
 
     def add(self, rows: Iterable[tuple[int, str, str]]) -> None:
         self._db.executemany("INSERT INTO entries(rowid, head, body) VALUES (?, ?, ?)", rows)
 
     def places(self, stem: str) -> Places:
         """Where a stem occurs, and where words that begin with it or are its beginning do."""
-        select = "SELECT term, doc, col, offset FROM entries_words WHERE term >= ? AND term <= ?"
+        select = "SELECT term, doc, col, offset FROM words WHERE term >= ? AND term <= ?"
         is_open = stem.isalpha() and (len(stem) >= _MIN_PREFIX or not stem.isascii())
         ranges = [(stem, stem + "\U0010ffff" * is_open)]
         ranges += [(stem[:end], stem[:end]) for end in range(_MIN_PREFIX, min(len(stem), 20)) if is_open]

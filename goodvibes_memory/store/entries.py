@@ -50,11 +50,12 @@ def read_fields(kind: Kind, stored: Entry) -> Entry:
     """A copy of a stored object as its clean twin would be written."""
     fields = {}
     for name, value in zip(field_names(kind, tuple(stored)), stored.values(), strict=True):
-        if name == "value" or name not in kind.fields:
+        if type(value) is str and value and name not in _TIDY:  # nearly every field
+            fields[name] = value
+        elif name == "value" or name not in kind.fields:
             fields[name] = _copy(value)
         elif value is not None and value != "":
-            tidy = _TIDY.get(name)
-            fields[name] = tidy(value) if tidy else value if type(value) is str else _as_text(value)
+            fields[name] = _TIDY.get(name, _as_text)(value)
     # Earlier patterns had their date only in the id.
     if "date" not in fields and (day := re.search(r"_(20\d{6})_", str(fields.get("id")))):
         fields["date"] = iso_date(day[1])
