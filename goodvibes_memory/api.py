@@ -125,5 +125,4 @@ class Memory:
                 return merged
 
             self._store.rewrite(chosen, change)
-        if draft.has_redacted:
-            _log.warning("Redacted what looked like a secret.")
+        self._store.report(draft)

@@ -32,6 +32,7 @@ class Loop:
         self.attempts: list[Record] = []
         self.count = 0  # attempts since the last sign of progress
         self.peak = 0
+        self._smallest: dict[str, int] = {}  # the fewest failures that each command has shown
         self.was_shown = False  # an unresolved entry was shown for it
 
     @property
@@ -40,8 +41,10 @@ class Loop:
         return next((attempt["headline"] for attempt in self.attempts if attempt["headline"]), "")
 
     def add(self, attempt: Record) -> None:
-        sizes = [old["size"] for old in self.attempts if old["size"] and old["targets"] == attempt["targets"]]
-        is_progress = bool(sizes) and 0 < attempt["size"] < min(sizes)
+        run, size = repr(attempt["targets"]), attempt["size"]
+        is_progress = 0 < size < self._smallest.get(run, 0)
+        if size:
+            self._smallest[run] = min(size, self._smallest.get(run, size))
         self.count = 1 if is_progress else self.count + 1
         self.peak = max(self.peak, self.count)
         self.attempts.append(attempt)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
-from bisect import bisect_right
 from collections import Counter
 from typing import Any
 
@@ -73,21 +72,20 @@ def _with_their_comments(
     kind: Kind, data: bytes, slots: list[Slot], base: Document, ours: Document, theirs: Document
 ) -> bytes:
     """Put each comment that their side added above the entry that it stood at."""
-    seen = {place for document in (base, ours) for place in _comment_places(kind, document)}
+    seen = {(text, _id_at(kind, side, index)) for side in (base, ours) for index, text in side.comments()}
     added = Counter(text for _, text in theirs.source.comments())
     added.subtract(text for _, text in base.source.comments())
-    rows = zip(theirs.source.comments(), _comment_places(kind, theirs), strict=True)
-    comments = [(position, text) for (position, text), place in rows if added[text] > 0 and place not in seen]
+    comments = [
+        (index, text)
+        for index, text in theirs.comments()
+        if added[text] > 0 and (text, _id_at(kind, theirs, index)) not in seen
+    ]
     if not comments:
         return data
     merged = Document(data, ours.name)
     text = merged.decoded.exact
     starts = {slot.their_place: start for slot, (start, _, _) in zip(slots, merged.spans(), strict=True)}
-    ends = [end for _, _, end in theirs.spans()]
-    placed = sorted(
-        ((starts.get(bisect_right(ends, at), 0), comment) for at, comment in comments),
-        key=lambda pair: pair[0],
-    )
+    placed = sorted(((starts.get(index, 0), comment) for index, comment in comments), key=lambda pair: pair[0])
     parts, done = [], 0
     for start, comment in placed:
         line = text[text.rfind("\n", 0, start) + 1 : start]
@@ -96,12 +94,9 @@ def _with_their_comments(
     return merged.decoded.encode("".join([*parts, text[done:]]))
 
 
-def _comment_places(kind: Kind, document: Document) -> list[tuple[str, object]]:
-    """Each comment, with the id of the entry that it stands at."""
-    comments = document.source.comments()
-    ends = [end for _, _, end in document.spans()] if comments else []
-    values = [*document.values, None] if comments else []
-    return [(text, (read_entry(kind, values[bisect_right(ends, at)]) or {}).get("id")) for at, text in comments]
+def _id_at(kind: Kind, document: Document, index: int) -> str | None:
+    entry = read_entry(kind, document.values[index]) if index < len(document.values) else None
+    return entry["id"] if entry else None
 
 
 def _kind_of(documents: list[Document]) -> Kind:

@@ -81,8 +81,7 @@ class _Repair:
     def _strict(self, document: Document) -> bytes:
         if forms := loose_forms(document):
             self.done.append(f"rewrote it as plain UTF-8 JSON, since {'; '.join(forms)}")
-            ends = [end for _, _, end in document.spans()]
-            comments = [(bisect_right(ends, position), text) for position, text in document.source.comments()]
+            comments = document.comments()
             comments += [(0, f"{key}: {canonical(value)}") for key, value in document.extras().items()]
             return self._afresh(document.values, comments)
         items = self._tidied(document.values)

@@ -9,9 +9,9 @@ from goodvibes_memory.errors import DamagedFileError, StoreError
 from goodvibes_memory.store import schema
 from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import Entry, field_names, read_fields, stored_key
+from goodvibes_memory.store.entries import Entry, field_names, label_of, read_fields, stored_key
 from goodvibes_memory.store.jsontext import canonical, same
-from goodvibes_memory.store.kinds import PREFERENCE, Kind
+from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.redact import redact, redact_value
 from goodvibes_memory.store.store import Store
 
@@ -93,8 +93,7 @@ def _entry_findings(kind: Kind, stored: Any) -> Iterator[tuple[str, str | None, 
         else:
             yield "error", field, f'"{field}" {fault}.'
     for field, value in fields.items():
-        label = str(fields.get("key")) if kind is PREFERENCE and field == "value" else field
-        if redact_value(value, label) != value:
+        if redact_value(value, label_of(kind, fields, field)) != value:
             yield (
                 "error",
                 field,

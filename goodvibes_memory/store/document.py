@@ -58,6 +58,14 @@ class Document:
             found.append((line, start))
         return found
 
+    def comments(self) -> list[tuple[int, str]]:
+        """Each comment, with the index of the value that it is in or above; after the last, one past it."""
+        from bisect import bisect_right
+
+        comments = self.source.comments()
+        ends = [end for _, _, end in self.spans()] if comments else []
+        return [(bisect_right(ends, position), text) for position, text in comments]
+
     def with_values(self, items: Sequence[tuple[int | None, Any]], extras: dict[str, Any] | None = None) -> bytes:
         """The file with these values, each paired with the index of the value that it continues."""
         from goodvibes_memory.store.splice import Traced, splice

@@ -13,6 +13,7 @@ from goodvibes_memory.store.entries import (
     Entry,
     content,
     derived_id,
+    label_of,
     read_entries,
     read_fields,
     stored_key,
@@ -20,7 +21,7 @@ from goodvibes_memory.store.entries import (
 )
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import MAX_DEPTH, canonical, dump, is_deeper_than, load, same
-from goodvibes_memory.store.kinds import PREFERENCE, Kind
+from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.redact import redact_value
 
 MAX_ENTRY = 64 * 2**10
@@ -147,9 +148,9 @@ class Draft:
             raise self._invalid(f"it is nested more than {MAX_DEPTH} deep")
         if len(text.encode()) > MAX_ENTRY:
             raise self._invalid("it is over the limit of 64 KB an entry. Keep long text in a file, and name that")
-        clean = {}
+        clean, whole = {}, {**before, **plain}
         for name, value in plain.items():
-            label = str({**before, **plain}.get("key")) if self.kind is PREFERENCE and name == "value" else name
+            label = label_of(self.kind, whole, name)
             if isinstance(value, list) and isinstance(before.get(name), list):
                 clean[name] = [item if item in before[name] else redact_value(item, label) for item in value]
             else:

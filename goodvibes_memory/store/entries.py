@@ -8,7 +8,7 @@ from functools import lru_cache
 from goodvibes_memory.store.dates import iso_date
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import Spelled, canonical, same
-from goodvibes_memory.store.kinds import LIST_FIELDS, Kind, kind_named
+from goodvibes_memory.store.kinds import LIST_FIELDS, PREFERENCE, Kind, kind_named
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -120,6 +120,11 @@ def content(entry: Entry) -> Entry:
 def headline(entry: Entry) -> str:
     text: str = entry[kind_named(entry["kind"]).headline]
     return text
+
+
+def label_of(kind: Kind, fields: Entry, name: str) -> str:
+    """The name that a field's value goes by, which may mark it as a secret. A preference's value goes by its key."""
+    return str(fields.get("key")) if kind is PREFERENCE and name == "value" else name
 
 
 def strings(entry: Entry, field: str) -> list[str]:

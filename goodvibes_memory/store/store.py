@@ -114,9 +114,12 @@ class Store:
 
         self.rewrite(kind, render)
         result, draft = results[-1]
-        if draft.has_redacted:
-            self.warn("Redacted what looked like a secret.")
+        self.report(draft)
         return result
+
+    def report(self, written: Draft) -> None:
+        if written.has_redacted:
+            self.warn("Redacted what looked like a secret.")
 
 
 def matching(entries: list[Entry], reference: str) -> list[Entry]:
