@@ -41,7 +41,8 @@ class Loop:
         return next((attempt["headline"] for attempt in self.attempts if attempt["headline"]), "")
 
     def add(self, attempt: Record) -> None:
-        run, size = repr(attempt["targets"]), attempt["size"]
+        run = repr(attempt["targets"])
+        size: int = attempt["size"]
         is_progress = 0 < size < self._smallest.get(run, 0)
         if size:
             self._smallest[run] = min(size, self._smallest.get(run, size))
