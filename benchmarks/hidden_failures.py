@@ -8,8 +8,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from goodvibes_memory.loop.event import SUCCEEDED, Event
-from goodvibes_memory.loop.outcome import Failure, judge
+from goodvibes_memory.diagnosis.outcome import Failure, judge
+from goodvibes_memory.event import SUCCEEDED, Event
 
 ROOT = "/home/user/project"
 

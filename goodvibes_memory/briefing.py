@@ -12,7 +12,7 @@ from goodvibes_memory.wiring import driver
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from goodvibes_memory.loop.event import Event
+    from goodvibes_memory.event import Event
     from goodvibes_memory.loop.journal import Journal
 
 _SAME_START = 10  # seconds within which two deliveries are one event

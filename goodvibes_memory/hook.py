@@ -8,7 +8,7 @@ import os
 import sys
 
 from goodvibes_memory import clients
-from goodvibes_memory.loop.event import EDITED, START, Event
+from goodvibes_memory.event import EDITED, START, Event
 from goodvibes_memory.loop.tracker import Tracker
 from goodvibes_memory.store import location
 from goodvibes_memory.store.state import FAULT_LOG, State

@@ -11,9 +11,9 @@ import atheris
 
 with atheris.instrument_imports(include=["goodvibes_memory"]):
     from goodvibes_memory import DamagedFileError, StoreError
-    from goodvibes_memory.loop.event import FAILED, SUCCEEDED, Event
-    from goodvibes_memory.loop.outcome import Failure, judge
-    from goodvibes_memory.loop.signature import Signature
+    from goodvibes_memory.diagnosis.outcome import Failure, judge
+    from goodvibes_memory.diagnosis.signature import Signature
+    from goodvibes_memory.event import FAILED, SUCCEEDED, Event
     from goodvibes_memory.sharing.conflicts import from_text
     from goodvibes_memory.sharing.salvage import Salvage
     from goodvibes_memory.store.document import Document

@@ -19,8 +19,10 @@ finally:
 """
 ALLOWED = {"goodvibes_memory", "__future__", "_blake2", "encodings", "gc", "shlex"}
 LAYERS = [
-    {"__init__", "errors", "resources", "quoting", "git"},
+    {"__init__", "errors", "resources", "quoting", "git", "event"},
     {"store"},
+    {"shell"},
+    {"diagnosis"},
     {"loop", "recall", "sharing"},
     {"clients", "wiring"},
     {"api", "briefing", "cli", "hook", "mcp_server", "mcp_tools", "__main__"},

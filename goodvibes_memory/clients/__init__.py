@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Protocol
 
-    from goodvibes_memory.loop.event import Event
+    from goodvibes_memory.event import Event
     from goodvibes_memory.wiring.plan import Wiring
 
     Payload = dict[str, Any]

@@ -7,7 +7,7 @@ import os
 
 from goodvibes_memory.clients import claude
 from goodvibes_memory.clients.payload import attempt, get, text
-from goodvibes_memory.loop.event import EDITED, SHELL, START, Event
+from goodvibes_memory.event import EDITED, SHELL, START, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from goodvibes_memory.clients.payload import text
-from goodvibes_memory.loop.event import EDITED, FAILED, SHELL, START, Event
+from goodvibes_memory.event import EDITED, FAILED, SHELL, START, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

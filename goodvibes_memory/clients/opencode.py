@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from goodvibes_memory.clients.payload import attempt, get, text
-from goodvibes_memory.loop.event import EDITED, FAILED, START, Event
+from goodvibes_memory.event import EDITED, FAILED, START, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from goodvibes_memory.diagnosis.outcome import Failure, Pass
+from goodvibes_memory.diagnosis.scrub import clipped, impersonal
+from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.errors import StoreError
+from goodvibes_memory.event import SHELL, Event
 from goodvibes_memory.loop import advice, recording
-from goodvibes_memory.loop.event import SHELL, Event
 from goodvibes_memory.loop.journal import Journal, Loop, open_loops
 from goodvibes_memory.loop.known import known
-from goodvibes_memory.loop.outcome import Failure, Pass
-from goodvibes_memory.loop.scrub import clipped, impersonal
-from goodvibes_memory.loop.signature import Signature
 from goodvibes_memory.store.entries import fix_of, is_automatic
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.state import WAITING

@@ -17,10 +17,10 @@ def prepared(kind: Kind, fields: Entry, root: str) -> Entry:
         fields["files"] = [_relative(path, root) for path in fields["files"]]
     text = fields.get("error")
     if kind is FAILURE and isinstance(text, str) and text.strip():
-        from goodvibes_memory.loop.diagnosis import Diagnosis
-        from goodvibes_memory.loop.headline import MAX_HEADLINE
-        from goodvibes_memory.loop.scrub import clipped, steady
-        from goodvibes_memory.loop.signature import Signature
+        from goodvibes_memory.diagnosis.headline import MAX_HEADLINE
+        from goodvibes_memory.diagnosis.root_error import Diagnosis
+        from goodvibes_memory.diagnosis.scrub import clipped, steady
+        from goodvibes_memory.diagnosis.signature import Signature
 
         fields["error"] = Diagnosis(text, root).headline or clipped(steady(text, root), MAX_HEADLINE)
         fields.setdefault("fingerprint", Signature(fields["error"]).fingerprint)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from goodvibes_memory.loop.event import SHELL
+from goodvibes_memory.event import SHELL
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.entries import fix_of, is_automatic, is_live, read_entries
 from goodvibes_memory.store.kinds import FAILURE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from goodvibes_memory.loop.signature import Signature
+    from goodvibes_memory.diagnosis.signature import Signature
     from goodvibes_memory.store.entries import Entry
     from goodvibes_memory.store.store import Store
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import os
 
+from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.errors import StoreError, UnknownIdError
 from goodvibes_memory.loop.known import about
-from goodvibes_memory.loop.signature import Signature
 from goodvibes_memory.store.dates import today
 from goodvibes_memory.store.disk import discard
 from goodvibes_memory.store.entries import PLACEHOLDER, derived_id, fix_of

@@ -5,10 +5,10 @@ Most events are commands that pass, so all else is imported only once it is need
 
 from __future__ import annotations
 
+from goodvibes_memory.diagnosis.vocabulary import is_suspicious
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.loop.event import SHELL, SUCCEEDED, Event
+from goodvibes_memory.event import SHELL, SUCCEEDED, Event
 from goodvibes_memory.loop.journal import Journal, Loop, open_loops
-from goodvibes_memory.loop.vocabulary import is_suspicious
 from goodvibes_memory.store.state import WAITING, State
 
 TYPE_CHECKING = False
@@ -29,7 +29,8 @@ class Tracker:
         loops = open_loops(self.journal.records())
         if self.event.what == SUCCEEDED and not self._could_matter(loops):
             return []
-        from goodvibes_memory.loop import counting, outcome
+        from goodvibes_memory.diagnosis import outcome
+        from goodvibes_memory.loop import counting
 
         found = outcome.judge(self.event, self.root)
         if isinstance(found, outcome.Failure):

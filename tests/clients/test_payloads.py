@@ -5,7 +5,7 @@ import json
 import pytest
 
 from goodvibes_memory import clients
-from goodvibes_memory.loop.event import EDITED, FAILED, START, SUCCEEDED, UNKNOWN
+from goodvibes_memory.event import EDITED, FAILED, START, SUCCEEDED, UNKNOWN
 from tests.support import DATA, YAML
 
 

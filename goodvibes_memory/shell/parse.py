@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-from goodvibes_memory.loop import vocabulary
-from goodvibes_memory.loop.steps import Step
+from goodvibes_memory.shell.steps import Step
 from goodvibes_memory.store.hashing import short_hash
 
 _TOKEN = (
@@ -16,13 +15,13 @@ _MAX_STEPS = 100
 
 
 # Words that only start the real program, and those of their options that take a value.
-_LAUNCHERS = vocabulary.words(
-    "time env sudo nice nohup exec timeout stdbuf npx bunx uvx xvfb-run if then else do while until ! {"
+_LAUNCHERS = frozenset(
+    "time env sudo nice nohup exec timeout stdbuf npx bunx uvx xvfb-run if then else do while until ! {".split()
 )
-_LAUNCHER_VALUES = vocabulary.words("-u -X -W -k -s --with --python --project")
+_LAUNCHER_VALUES = frozenset("-u -X -W -k -s --with --python --project".split())
 _RUNNERS = {"uv": "run", "poetry": "run", "pipenv": "run", "pdm": "run", "hatch": "run", "pipx": "run"}
 _RUNNERS |= {"bundle": "exec", "pnpm": "exec", "npm": "exec", "yarn": "exec"}
-_SHELLS = vocabulary.words("sh bash zsh dash")
+_SHELLS = frozenset("sh bash zsh dash".split())
 
 
 def parse(command: str, depth: int = 0) -> list[Step]:

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from goodvibes_memory.loop import vocabulary
-from goodvibes_memory.loop.tokens import ABSENT, tokens
+from goodvibes_memory.diagnosis import vocabulary
+from goodvibes_memory.diagnosis.tokens import ABSENT, tokens
 from goodvibes_memory.store.hashing import short_hash
 
 

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import re
 
-from goodvibes_memory.loop.vocabulary import words
 from goodvibes_memory.store.hashing import short_hash
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
 
 # Exit 1 from these is an answer.
 _ANSWERS = words("grep egrep fgrep zgrep rg ag ack diff cmp test [ [[ which type command hash whereis pgrep pkill")

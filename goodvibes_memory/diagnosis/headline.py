@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from itertools import islice, pairwise, takewhile
 
-from goodvibes_memory.loop import lines as ranks
-from goodvibes_memory.loop import vocabulary
-from goodvibes_memory.loop.lines import Line, failures_counted
-from goodvibes_memory.loop.scrub import clipped, steady
-from goodvibes_memory.loop.signature import Signature
-from goodvibes_memory.loop.tokens import has_name
+from goodvibes_memory.diagnosis import lines as ranks
+from goodvibes_memory.diagnosis import vocabulary
+from goodvibes_memory.diagnosis.lines import Line, failures_counted
+from goodvibes_memory.diagnosis.scrub import clipped, steady
+from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.diagnosis.tokens import has_name
 
 MAX_HEADLINE = 280
 _ONLY_A_PLACE = r"(?i)(?:\w+ )?error\S* (?:in|at) \S+[./]\S+(?: \(\w+\))?:?"

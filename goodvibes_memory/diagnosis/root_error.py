@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from itertools import islice, takewhile
 
-from goodvibes_memory.loop import lines as ranks
-from goodvibes_memory.loop.failed_tests import first_failed_test
-from goodvibes_memory.loop.headline import Headlines
-from goodvibes_memory.loop.lines import Line, failures_counted, ranked
-from goodvibes_memory.loop.output import readable
-from goodvibes_memory.loop.signature import Signature
-from goodvibes_memory.loop.tokens import has_name
+from goodvibes_memory.diagnosis import lines as ranks
+from goodvibes_memory.diagnosis.failed_tests import first_failed_test
+from goodvibes_memory.diagnosis.headline import Headlines
+from goodvibes_memory.diagnosis.lines import Line, failures_counted, ranked
+from goodvibes_memory.diagnosis.output import readable
+from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.diagnosis.tokens import has_name
 
 _MAX_OTHERS = 5
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from goodvibes_memory.loop import vocabulary
+from goodvibes_memory.diagnosis import vocabulary
 
 WORD, NUMBER, NAME, QUOTED = range(4)  # how surely a token names the thing that is wrong
 ABSENT = "absent"  # stands for every way to say that something is not there

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from goodvibes_memory.loop import vocabulary
+from goodvibes_memory.diagnosis import vocabulary
 
 NOISE = 0  # frames, excerpts, passing tests, advice
 PLAIN = 1

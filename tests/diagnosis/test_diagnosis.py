@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goodvibes_memory.loop.event import FAILED, SUCCEEDED, UNKNOWN, Event
-from goodvibes_memory.loop.outcome import Failure, Pass, judge
-from goodvibes_memory.loop.signature import Signature
+from goodvibes_memory.diagnosis.outcome import Failure, Pass, judge
+from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.event import FAILED, SUCCEEDED, UNKNOWN, Event
 from tests.support import BIN, DATA, REPO, YAML, runs
 
 ROOT = "/home/user/project"

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
-from goodvibes_memory.loop import lines as ranks
-from goodvibes_memory.loop.diagnosis import Diagnosis
-from goodvibes_memory.loop.event import FAILED, SHELL, SUCCEEDED, Event
-from goodvibes_memory.loop.scrub import clipped, impersonal
-from goodvibes_memory.loop.shell import parse
-from goodvibes_memory.loop.steps import Step, covers, targets
-from goodvibes_memory.loop.vocabulary import is_suspicious
+from goodvibes_memory.diagnosis import lines as ranks
+from goodvibes_memory.diagnosis.root_error import Diagnosis
+from goodvibes_memory.diagnosis.scrub import clipped, impersonal
+from goodvibes_memory.diagnosis.vocabulary import is_suspicious
+from goodvibes_memory.event import FAILED, SHELL, SUCCEEDED, Event
 from goodvibes_memory.quoting import NAME
+from goodvibes_memory.shell.parse import parse
+from goodvibes_memory.shell.steps import Step, covers, targets
 from goodvibes_memory.store.hashing import short_hash
 
 _INTERRUPTED = 130
