@@ -4,11 +4,18 @@ from __future__ import annotations
 
 SHELL = "Bash"  # the name under which every client's shell tool is recorded
 
-START = "start"  # a session or subagent began, or its context was compacted
+START = "start"  # a session or subagent began, or goes on with a new context
+COMPACTED = "compacted"  # the context is being dropped, and the client takes no text just now
+DETACHED = "detached"  # a command went on in the background, as `job`
 FAILED = "failed"
 SUCCEEDED = "succeeded"
 UNKNOWN = "unknown"  # a tool ended, and the client does not say how
 EDITED = "edited"
+READ = "read"
+
+POSIX = "posix"
+POWERSHELL = "powershell"
+CMD = "cmd"
 
 
 class Event:
@@ -34,6 +41,10 @@ class Event:
         self.output = output
         self.exit_code = exit_code
         self.call = call  # the same for two deliveries of one event; empty if the client gives nothing to go by
+        self.shell = POSIX  # the language of the command
+        self.files: list[str] = []  # what was read or edited: absolute, or relative to `cwd`
+        self.job = ""  # the client's id for a background command. Its ending need not repeat the command
+        self.is_cut = False  # the client dropped the end of the output
 
     def ended(self, what: str, exit_code: int | None = None, output: str = "") -> Event:
         self.what, self.exit_code, self.output = what, exit_code, output

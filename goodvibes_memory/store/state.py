@@ -6,12 +6,13 @@ import os
 import time
 
 from goodvibes_memory.store.disk import discard, read_bytes, replace
-from goodvibes_memory.store.location import inside
+from goodvibes_memory.store.location import common_dir, git_dir, inside
 
 # The GoodVibes plugin keeps files in .goodvibes/state too, so ours have a folder of their own.
 STATE = os.path.join(".goodvibes", "state", "gv-memory")
 FAULT_LOG = "faults.log"
 WAITING = "waiting"  # entries that the hook could not write yet
+MODE = "mode"  # in the clone's state: on, quiet or off
 DAY = 24 * 60 * 60
 
 
@@ -24,6 +25,12 @@ class State:
 
     def folder(self, *parts: str) -> str:
         """The path of a state folder, which this creates."""
+        self._hide_from_git()
+        path = self.path(*parts)
+        os.makedirs(path, 0o700, exist_ok=True)
+        return path
+
+    def _hide_from_git(self) -> None:
         own = self.path()
         ignore = self.path(".gitignore")
         if not read_bytes(ignore):
@@ -34,9 +41,6 @@ class State:
             for path in [inside(self.root, os.path.dirname(STATE), ".gitignore")] * is_first + [ignore]:
                 with open(path, "ab") as file:
                     file.write(b"*\n")
-        path = self.path(*parts)
-        os.makedirs(path, 0o700, exist_ok=True)
-        return path
 
     def read(self, *parts: str) -> bytes:
         return read_bytes(self.path(*parts))
@@ -74,3 +78,17 @@ class State:
         for rank, (changed, name) in enumerate(sorted(files, reverse=True)):
             if rank >= keep or changed < oldest:
                 discard(os.path.join(path, name))
+
+
+class _InGitFolder(State):
+    def path(self, *parts: str) -> str:
+        return os.path.join(self.root, "gv-memory", *parts)
+
+    def _hide_from_git(self) -> None:
+        os.makedirs(self.path(), 0o700, exist_ok=True)
+
+
+def clone_state(root: str) -> State:
+    """The state that all worktrees of a clone share. It outlives `git clean`. Outside git, it is the project's."""
+    folder = git_dir(root)
+    return _InGitFolder(common_dir(folder)) if folder else State(root)
