@@ -10,6 +10,7 @@ from urllib.request import url2pathname
 
 from goodvibes_memory import __version__
 from goodvibes_memory.errors import StoreError
+from goodvibes_memory.extras import install_command
 from goodvibes_memory.mcp_tools import TOOLS, call
 from goodvibes_memory.quoting import NAME, inert, one_line
 from goodvibes_memory.store.location import choose_root
@@ -22,7 +23,7 @@ try:
     from mcp.server.stdio import stdio_server
     from mcp.shared.exceptions import MCPError
 except ImportError:
-    raise StoreError("The MCP server needs an extra. Run: pip install 'goodvibes-memory[mcp]'") from None
+    raise StoreError(f"The MCP server needs an extra. Run: {install_command('mcp')}") from None
 
 
 def serve(root: str | None) -> None:

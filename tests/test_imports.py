@@ -19,7 +19,7 @@ finally:
 """
 ALLOWED = {"goodvibes_memory", "__future__", "_blake2", "encodings", "gc", "shlex"}
 LAYERS = [
-    {"__init__", "errors", "resources", "quoting", "git", "event"},
+    {"__init__", "errors", "extras", "resources", "quoting", "git", "event"},
     {"store"},
     {"shell"},
     {"diagnosis"},

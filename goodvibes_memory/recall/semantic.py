@@ -9,6 +9,7 @@ from contextlib import closing
 from typing import Any
 
 from goodvibes_memory.errors import StoreError
+from goodvibes_memory.extras import install_command
 from goodvibes_memory.recall.keywords import fields
 from goodvibes_memory.recall.words import unaccented
 from goodvibes_memory.store.disk import discard
@@ -23,7 +24,7 @@ try:
     from numpy.typing import NDArray
     from tokenizers import Tokenizer
 except ImportError:
-    raise StoreError("--semantic needs an extra. Run: pip install 'goodvibes-memory[semantic]'") from None
+    raise StoreError(f"--semantic needs an extra. Run: {install_command('semantic')}") from None
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MEANING = 0.5  # the model's share of a fused score
