@@ -1,0 +1,120 @@
+"""Find agents' past transcripts, and read the shell calls in them. The hook never loads this."""
+
+import glob
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from itertools import islice
+from pathlib import Path
+
+from goodvibes_memory.clients.transcripts import claude, codex, copilot, gemini, opencode
+from goodvibes_memory.clients.transcripts.transcript import Transcript, seconds
+from goodvibes_memory.event import DETACHED, Event
+
+__all__ = ["History", "Transcript", "named", "of_project"]
+
+_JSON_READERS = {"claude": claude, "codex": codex, "copilot": copilot, "gemini": gemini}
+# The variable that moves a client's folder, its default under the home, the place within it, and the files there.
+_PLACES = (
+    ("CLAUDE_CONFIG_DIR", ".claude", "projects", "**/*.jsonl"),
+    ("CODEX_HOME", ".codex", "sessions", "**/*.jsonl"),
+    ("CODEX_HOME", ".codex", "archived_sessions", "**/*.jsonl"),
+    ("GEMINI_CLI_HOME", "", ".gemini/tmp", "*/chats/**/*.json*"),
+    ("COPILOT_HOME", ".copilot", "session-state", "*/events.jsonl"),
+    ("XDG_DATA_HOME", ".local/share", "opencode", "opencode*.db"),
+)
+_OPENING_LINES = 1000  # a transcript shows its format and its folder within these
+_RANDOM_ID = 20  # characters; a shorter call id may be a counter that every session starts anew
+
+
+class History:
+    def __init__(self, places: list[Path], files: set[Path], since: float) -> None:
+        self.places = places  # where we looked
+        self.transcripts: list[Transcript] = []
+        self.skipped_files: list[Path] = []
+        self.skipped_lines = 0
+        self._seen: set[int] = set()
+        for path in sorted(files):
+            try:
+                self.transcripts += [found for found in _sessions(path, since) if found.modified >= since]
+            except (OSError, ValueError, sqlite3.Error):
+                self.skipped_files.append(path)
+        self.transcripts.sort(key=lambda found: found.modified)  # so a fork comes after what it copied
+
+    def calls(self, transcript: Transcript) -> Iterator[tuple[float, Event]]:
+        """The shell calls that ran, with their times, but none that this history has given before."""
+        time = transcript.modified
+        try:
+            for stamp, event in _JSON_READERS.get(transcript.client, opencode).calls(transcript):
+                if event and event.attempt and event.what != DETACHED and self._is_new(event, stamp):
+                    event.cwd, event.project = event.cwd or transcript.folder, transcript.folder
+                    time = seconds(stamp, time)
+                    yield time, event
+        except (OSError, sqlite3.Error):
+            self.skipped_files.append(transcript.path)
+        self.skipped_lines += transcript.skipped
+
+    def _is_new(self, event: Event, stamp: object) -> bool:
+        scope = "" if len(event.call) >= _RANDOM_ID else str(stamp or event.session)
+        key = hash((event.call, event.attempt, scope))
+        is_new = key not in self._seen
+        self._seen.add(key)
+        return is_new
+
+
+def of_project(folders: Iterable[str | Path], since: float = 0) -> History:
+    """Every client's sessions that started in or below one of the folders, and were written to after `since`."""
+    places, files = [], set[Path]()
+    for variable, default, within, pattern in _PLACES:
+        place = Path(os.environ.get(variable) or Path.home() / default, within).absolute()
+        places.append(place)
+        files.update(place / name for name in glob.glob(pattern, root_dir=place, recursive=True))
+    history = History(places, files, since)
+    roots = {sha256(os.fsencode(root)).hexdigest(): root for root in map(os.path.realpath, folders)}
+    for found in history.transcripts:
+        found.folder = found.folder or roots.get(found.folder_hash, "")
+    history.transcripts = [found for found in history.transcripts if _is_within(found.folder, roots.values())]
+    return history
+
+
+def named(paths: Iterable[str | Path], since: float = 0) -> History:
+    """The sessions in these files and folders, whatever their project or client."""
+    places = [Path(os.path.abspath(path)) for path in paths]
+    files = {place for place in places if not os.path.isdir(place)}
+    for place in places:
+        for folder, _, names in os.walk(place):
+            files.update(Path(folder, name) for name in names if name.endswith((".jsonl", ".json", ".db")))
+    return History(places, files, since)
+
+
+def _sessions(path: Path, since: float) -> list[Transcript]:
+    """Raises ValueError if the file is neither a transcript nor any other JSON."""
+    if not path.is_file():  # opening a pipe would wait for ever
+        raise ValueError(path)
+    file = Transcript(path, path.stat().st_size, path.stat().st_mtime)
+    with path.open("rb", buffering=0) as content:
+        if content.read(6) == b"SQLite":  # its own time says nothing: new rows are in a log beside it
+            return opencode.sessions(file)
+    if file.modified >= since:
+        _identify(file)
+    if file.skipped and not file.client:
+        raise ValueError(path)
+    file.session = file.session or sha256(os.fsencode(path)).hexdigest()
+    return [file] if file.client else []
+
+
+def _identify(file: Transcript) -> None:
+    for record in islice(file.records(b""), _OPENING_LINES):
+        for client, reader in _JSON_READERS.items():
+            if file.client in ("", client) and reader.claims(file, record):
+                file.client = client
+        if file.folder or file.folder_hash:
+            return
+
+
+def _is_within(folder: str, roots: Iterable[str]) -> bool:
+    try:
+        return os.path.isabs(folder) and any(map(Path(os.path.realpath(folder)).is_relative_to, roots))
+    except ValueError:  # not a name that a folder could have
+        return False

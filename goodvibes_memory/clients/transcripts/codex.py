@@ -1,0 +1,63 @@
+"""Codex CLI: a `CommandExecution` item, or where there is none, a function call and its output."""
+
+import re
+from typing import Any
+
+from goodvibes_memory.clients.payload import get, text
+from goodvibes_memory.clients.transcripts.transcript import Calls, Transcript, items
+from goodvibes_memory.event import POSIX, POWERSHELL, UNKNOWN, Event
+
+_SHELL_TOOLS = ("exec_command", "shell_command", "shell")
+
+
+def claims(transcript: Transcript, record: Any) -> bool:
+    if "payload" not in record:
+        return False
+    transcript.folder = text(record, "payload", "cwd")
+    if record.get("type") == "session_meta":
+        thread = text(record, "payload", "id")
+        transcript.session = text(record, "payload", "session_id") or thread
+        transcript.agent = thread.removeprefix(transcript.session)
+    return True
+
+
+def calls(transcript: Transcript) -> Calls:
+    waiting: dict[str, Event] = {}  # by call id
+    running: dict[str, Event] = {}  # commands that outlived their call, by the id that `write_stdin` polls
+    for line in transcript.records(b'"function_call"', b'"CommandExecution"', result=b'"call_id"', waiting=waiting):
+        payload = line.get("payload")
+        call, item = text(payload, "call_id"), get(payload, "item")
+        if text(item, "type") == "CommandExecution" and text(payload, "type") == "item_completed":
+            waiting.pop(text(item, "id"), None)
+            running.pop(text(item, "process_id"), None)
+            if item.get("status") != "declined":
+                event = _started(transcript, text(item, "id"), item)
+                yield line.get("timestamp"), event.exited(item.get("exit_code"), text(item, "aggregated_output"))
+        elif text(payload, "name") in _SHELL_TOOLS:
+            waiting[call] = _started(transcript, call, transcript.parse(text(payload, "arguments")))
+        elif text(payload, "name") == "write_stdin":
+            process = str(transcript.parse(text(payload, "arguments")).get("session_id"))
+            if process in running:
+                waiting[call] = running.pop(process)
+        elif call in waiting and text(payload, "type") == "function_call_output":
+            yield line.get("timestamp"), _continued(waiting.pop(call), text(payload, "output"), running)
+
+
+def _started(transcript: Transcript, call: str, arguments: Any) -> Event:
+    words = [word for word in items(arguments, "command") if isinstance(word, str)]  # a shell, its flags, the script
+    command = words[-1] if words else text(arguments, "cmd") or text(arguments, "command")
+    session = f"{transcript.session}/{transcript.agent}"
+    event = Event(UNKNOWN, session=session, cwd=text(arguments, "workdir"), attempt=command, call=call)
+    event.shell = transcript.shell
+    if program := words[0] if words else text(arguments, "shell"):
+        event.shell = POWERSHELL if re.search("(?i)pwsh|powershell", program) else POSIX
+    return event
+
+
+def _continued(event: Event, result: str, running: dict[str, Event]) -> Event | None:
+    header, _, output = result.partition("\nOutput:")
+    event.output += output.removeprefix("\n")
+    if process := re.search(r"running with session ID (\d+)", header):
+        running[process[1]] = event
+    code = re.search(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,10})$", header)
+    return event.exited(int(code[1]), event.output) if code else None
