@@ -27,6 +27,7 @@ class Failure:
     def __init__(self, diagnosis: Diagnosis, steps: list[Step], headline: str = "") -> None:
         self.diagnosis = diagnosis
         self.headline = headline or diagnosis.headline
+        self.steps = steps
         self.targets = targets(steps)
         self.size = 0  # how much is broken, where the run shows all of it
         if not any(step.stops_early for step in steps):
@@ -36,6 +37,7 @@ class Failure:
 
 class Pass:
     def __init__(self, steps: list[Step]) -> None:
+        self.steps = steps
         self.keys = [step.key() for step in steps]
 
     def mends(self, failed: list[list[str]]) -> bool:

@@ -10,6 +10,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from goodvibes_memory.diagnosis import vocabulary
+from goodvibes_memory.diagnosis.lines import SUMMARY, Line
 from goodvibes_memory.diagnosis.tokens import ABSENT, tokens
 from goodvibes_memory.store.hashing import short_hash
 
@@ -33,6 +34,11 @@ class Signature:
         self.is_assertion = any(map(message.lower().replace("unexpected", "").__contains__, vocabulary.ASSERTING))
         # A name identifies an error wherever it happens. Without one, the test or file is part of what it is.
         self.stands_alone = bool(self.names) and not self.is_assertion
+
+    @cached_property
+    def names_cause(self) -> bool:
+        """False if it says only that something failed. Unrelated errors share such a headline."""
+        return bool(self.test) or Line(self.message).rank != SUMMARY
 
     @cached_property
     def lead(self) -> str:
