@@ -9,29 +9,48 @@ from goodvibes_memory.errors import StoreError
 MEMORY = os.path.join(".goodvibes", "memory")
 
 
+def real(path: str) -> str:
+    """A path without links. Windows can give it a long-path prefix while the file is being created or deleted."""
+    path = os.path.realpath(path)
+    if path.startswith("\\\\?\\UNC\\"):
+        return "\\" + path[7:]
+    return path.removeprefix("\\\\?\\")
+
+
 def home() -> str:
-    return os.path.realpath(os.path.expanduser("~"))
+    return real(os.path.expanduser("~"))
 
 
 def find_root(start: str) -> str:
     """The nearest folder with a store, up to the git top level; else that top level; else `start`.
 
-    The search stops short of the home folder, whose store is the user's own.
+    A submodule with no store of its own uses its parent's.
     """
-    start = folder = os.path.realpath(start)
-    own = home()
-    while folder != own:
-        if os.path.isdir(os.path.join(folder, MEMORY)) or os.path.exists(os.path.join(folder, ".git")):
+    start = real(start)
+    for folder in _upward(start):
+        if has_store(folder) or (_is_top_level(folder) and not _is_submodule(folder)):
             return folder
-        if os.path.dirname(folder) == folder:
-            break
-        folder = os.path.dirname(folder)
     return start
+
+
+def stores_above(root: str) -> list[str]:
+    """The roots of the stores above this one, nearest first: a monorepo's root, a submodule's parent."""
+    found = []
+    for folder in _upward(root):
+        if folder != root and has_store(folder):
+            found.append(folder)
+        if _is_top_level(folder) and not _is_submodule(folder):
+            return found
+    return []  # outside git, nothing says that the folders above belong to this project
+
+
+def has_store(folder: str) -> bool:
+    return os.path.isdir(os.path.join(folder, MEMORY))
 
 
 def named_root(path: str) -> str:
     """A root that the user named: the project, or its memory folder."""
-    path = os.path.realpath(os.path.expanduser(path)).removesuffix(os.sep + MEMORY)
+    path = real(os.path.expanduser(path)).removesuffix(os.sep + MEMORY)
     if not os.path.isdir(path):
         raise StoreError(f"{path} is not a folder. Name the project's top folder.")
     return path
@@ -54,7 +73,7 @@ def is_within(path: str, folder: str) -> bool:
 
 def inside(root: str, *parts: str) -> str:
     """The real path of a file in the project. A cloned repository can hold links that lead anywhere."""
-    path = os.path.realpath(os.path.join(root, *parts))
+    path = real(os.path.join(root, *parts))
     # The user's own store is often linked into their dotfiles, and no clone put it there.
     if not is_within(path, root) and root != home():
         raise StoreError(
@@ -66,18 +85,45 @@ def inside(root: str, *parts: str) -> str:
 
 def git_dir(start: str) -> str | None:
     """The git directory of the work tree around `start`, found without starting git."""
-    folder = start
-    while not os.path.exists(marker := os.path.join(folder, ".git")):
-        if os.path.dirname(folder) == folder or os.path.dirname(folder) == home():
-            return None
-        folder = os.path.dirname(folder)
+    top = next(filter(_is_top_level, _upward(start)), None)
+    if top is None:
+        return None
+    marker = os.path.join(top, ".git")
     if os.path.isdir(marker):
         return marker
     with open(marker, "rb") as file:
-        return os.path.realpath(os.path.join(folder, os.fsdecode(file.read()).removeprefix("gitdir:").strip()))
+        return real(os.path.join(top, os.fsdecode(file.read()).removeprefix("gitdir:").strip()))
 
 
 def common_dir(own: str) -> str:
     """The git directory that all worktrees of a repository share."""
     parent = os.path.dirname(own)
     return os.path.dirname(parent) if os.path.basename(parent) == "worktrees" else own
+
+
+def _upward(folder: str) -> list[str]:
+    """A folder and those above it. They stop short of the home folder, whose store is the user's own."""
+    folders: list[str] = []
+    own = home()
+    while folder != own and folder not in folders[-1:]:
+        folders.append(folder)
+        folder = os.path.dirname(folder)
+    return folders
+
+
+def _is_top_level(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, ".git"))
+
+
+def _is_submodule(top: str) -> bool:
+    """Whether the repository around this one lists it. A worktree, or a clone that merely lies there, is not."""
+    parent = next(filter(_is_top_level, _upward(top)[1:]), None)
+    if parent is None:
+        return False
+    try:
+        with open(os.path.join(parent, ".gitmodules"), "rb") as file:
+            settings = [os.fsdecode(line).partition("=") for line in file]
+    except OSError:
+        return False
+    paths = [value.strip().strip('"') for name, _, value in settings if name.strip() == "path"]
+    return os.path.relpath(top, parent).replace(os.sep, "/") in paths

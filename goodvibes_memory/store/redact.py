@@ -1,4 +1,8 @@
-"""Take secrets out of new text. Variables, placeholders, hashes and prose about secrets stay."""
+"""Take secrets out of new text, by one of two rules.
+
+What someone types stays unless it is plainly a credential. What the hook captures by itself loses each value that is
+not plainly harmless. Compiling is what costs, so a pattern waits until one of its hints is in the text.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +10,18 @@ import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 REDACTED = "[REDACTED]"
 
-_VALUE = r"""(?P<secret>\\"[^"\n]{1,4096}\\"|"[^"\n]{1,4096}"|'[^'\n]{1,4096}'|[^\s"'`&;,=\\][^\s"'`&;]{0,8192})"""
-_ARGUMENTS = r"(?:[^\n|;&]{0,200}? )?"
+_QUOTED = r"""\\"(?! )[^"\n]+\\"|"(?! )(?:\\.|[^"\\\n]){1,4096}"|'(?! )[^'\n]+'"""
+_BARE = r"""(?:[^\s"'`&;\\]|\\(?![\s"']))"""
+# A long value is judged by its start, which keeps the work linear. A quote that never closes was cut off.
+_VALUE = rf"""(?P<quoted>{_QUOTED})|(?:\\?["'](?=\w))?(?P<bare>(?![,=]){_BARE}{{1,200}})"""
+_JOINT = r"""=(?![=>])|\\?["']?\]? ?(?:=>|:(?![/:])| =) ?| is (?![\w-]{1,80}=)|(?: |\\\r?\n)+"""
+_PLACE = rf"(?<![\w.-])(?P<name>[\w.-]{{1,80}})(?P<joint>{_JOINT})"
 
-# Secrets known by their shape. Compiling is what costs, so a pattern waits until one of its hints is in the text.
 _SHAPES = (
     (
         ("private key",),
@@ -21,7 +29,7 @@ _SHAPES = (
         r"(?:(?:(?!-----BEGIN)[\s\S])*?-----END [A-Z ]{1,60}-----"
         r"|(?:(?:\s|\\[rn])+(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info): [^\n\\]*))+))",  # one that was cut off
     ),
-    (("://",), r"://[^\s/:@]{0,256}:(?!\d{1,5}[/?#])(?P<secret>[^\s/]{1,512}|[^\s@]{1,128})@"),
+    (("@",), r"://[^\s/:@]{0,256}:(?!\d{1,5}[/?#])(?P<secret>[^\s/]{1,512}|[^\s@]{1,128})@"),
     (
         ("authorization",),
         r"""(?i:authorization\\?["']?[:=] ?\\?["']?(?:bearer|basic|token) )(?P<secret>[^\s"'`\\]{6,})""",
@@ -39,34 +47,68 @@ _SHAPES = (
         r"|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
     ),
     (("hooks.slack.com",), r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})"),
-    (("curl ",), r"""(?<!\S)(?:-u|--user) ?["']?[^\s:"']{1,128}:(?P<secret>[^\s"']+)"""),
+    (("@",), r"https?://(?P<secret>(?=[\w-]{0,40}\d)[\w-]{20,512})@"),
+    (("curl ",), r"""(?<!\S)(?:-u|--user)[ =]?["']?[^\s:"']{1,128}:(?P<secret>[^\s"']+)"""),
+)
+_CAPTURED_SHAPES = (
+    (("@",), r"https?://(?P<secret>[^\s/@:]{1,512})(?::[^\s/@]{0,512})?@"),
     (
-        ("mysql", "mariadb", "sshpass", "redis-cli", "docker login"),
-        rf"(?:(?:mysql|mariadb)\w{{0,8}} {_ARGUMENTS}-p(?!\d+:\d|rint|rune|erm|ath)|sshpass -p ?"
-        rf"|redis-cli {_ARGUMENTS}-a |docker login {_ARGUMENTS}-p ){_VALUE}",
+        ("@",),
+        r"""(?:(?<![^\s"'=])\w{1,64}:|sqlplus \w+/)(?P<secret>[^\s/@]{1,128})@(?!sha256|\d+(?:\.\d+){0,2}\b[^.])""",
+    ),
+    (
+        (" -u", "-user", "-auth", " -a ", " -pass"),
+        r"""(?:\s-[uU]|-user|--auth|https? -a|\s-pass\w*)[ =]["']?[\w.@-]{1,128}[:%](?!\d+\s)(?P<secret>[^\s"']+)""",
+    ),
+    (
+        ("stdin", "sudo -s", "--with-token", "passwd"),
+        r"""\b(?:echo|printf) (?:-n )?["']?(?P<secret>[^|\n"']{1,200}?)["']? ?\|[^|\n]{0,200}?"""
+        r"(?:-stdin|sudo -S|--with-token|passwd)",
     ),
 )
-# Secrets known by the name that they are given.
-_NAME_HINTS = ("pass", "pwd", "_auth", "secret", "token", "credential", "key")
-_NAMED = (
-    r"(?P<name>(?i:pass(?:word|wd|phrase)|_pass|_pwd|_auth|secret|token|credentials?|key(?:_base)?))"
-    rf"""(?P<joint>=|\\?["']? ?: ?| = | ){_VALUE}"""
+
+# How the words in a name end: DB_PASSWORD, apiKey, -storepass.
+_PASSWORDS = ("password", "passwd", "passphrase", "pass", "pwd", "pw")
+_CREDENTIALS = (*_PASSWORDS, "secret", "token", "key", "auth", "authorization", "credential", "credentials", "cookie")
+_SETTINGS = (
+    *"path dir home root file stdin url host port name user env mode level log debug profile target strategy".split(),
+    *"lang locale all encoding tz flags opts options args tags version platform arch type accept agent".split(),
+    *"module backend region branch shell editor term toolchain format goos engine proxy policy ref".split(),
 )
-_SECRET_KEYS = ("api", "access", "private", "secret", "signing", "encryption", "account", "auth", "master", "license")
-_PLAIN_KEYS = ("cache", "sort", "primary", "foreign", "public", "partition", "idempotency")
-_NO_SECRET = (
-    r"(?i)\$[a-z_{(]|[<{\[(*…]|\.\.\.|%\w*%|%[s(]|(?:x{3,}|none|null|nil|true|false|undefined|required)\W*$"
-    r"|(?:os\.|process\.)?(?:environ|env|getenv)\b|[\w.]+[(\[]|your[_-]"
+_HINTS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "cookie")
+_NO_VALUE = (
+    r"(?i)\$(?!\{\w+:-\w)[a-z_{(?@]|<|\[redacted|\{\{|\{[a-z_][\w.]*\}|\*{3}|…|\.\.\.|%\w+%|%[s(]|your[_-]"
+    r"|(?:x{3,}|none|null|nil|true|false|yes|no|on|off|undefined|required|[01]|\$\d|)(?:\W*$|\\n)"
 )
+_STAND_INS = ("password", "pass", "secret", "changeme", "postgres", "root", "test")  # as in examples and containers
+_PATH = r"^(?:[~.]{0,2}/|[A-Za-z]:\\|\.$)|\.(?:json|pem|key|pub|txt|p12|jks|ya?ml|toml|env)$"
+_PROSE = "is was not must cannot requires missing invalid or and to for option flag argument".split()
+# Commands in which a one-letter flag takes a password. Most say so by naming a user.
+_PASSWORD_FLAGS = {
+    "p": r"(?<!p)sql|maria|mongo|sshpass|\b7z|\blogin\b|\s(?:-[uU]|--user)",
+    "P": r"sql(?!\w* .*-P ?\d+\b)|zip\b|\s-U",
+    "a": r"(?:redis|valkey)-cli",
+    "w": r"ldap|-password\b",
+    "k": r"openssl",
+}
 
 
 def redact(text: str) -> str:
-    lowered = text.lower()
-    for hints, pattern in _SHAPES:
-        if any(hint in lowered for hint in hints):
-            text = re.sub(pattern, _replace, text)
-    if any(hint in lowered for hint in _NAME_HINTS) and any(mark in text for mark in ("=", ":", "--")):
-        text = _redact_named(text)
+    """For what someone types on purpose. Code, paths, variables and prose about secrets stay."""
+    text = _without_shapes(text, _SHAPES, kept=_STAND_INS)
+    if _mentions(text, _HINTS):
+        text = _without_values(text, _is_plainly_secret)
+    return _without_password_flags(text, _looks_secret)
+
+
+def redact_captured(text: str) -> str:
+    """For the commands and error lines that nobody chose to store."""
+    text = _without_shapes(text, _SHAPES + _CAPTURED_SHAPES)
+    if _mentions(text, ("=", "-h ", "--header", "x-", "identified by", *_HINTS)):
+        text = _without_values(text, _may_be_secret)
+    text = _without_password_flags(text, lambda value: True)
+    if any(len(word) >= 16 for word in text.split()):
+        text = re.sub(r"[A-Za-z0-9_+-]{16,}", _unless_readable, text)
     return text
 
 
@@ -79,50 +121,180 @@ def redact_value(value: Any, name: str = "") -> Any:
     if not isinstance(value, str):
         return value
     # A setting such as `hash_password` has a short word for its value.
-    is_candidate = name and len(value.split()) == 1 and (len(value) >= 10 or name.lower() == "password")
-    return REDACTED if is_candidate and redact(f"{name}: {value}") == f"{name}: {REDACTED}" else redact(value)
+    is_long_enough = len(value) >= 10 or name.lower() == "password"
+    if is_long_enough and len(value.split()) == 1 and redact(f"{name}: {value}") == f"{name}: {REDACTED}":
+        return REDACTED
+    return redact(value)
 
 
-def _redact_named(text: str) -> str:
-    parts, done, position = [], 0, 0
-    while match := re.compile(_NAMED).search(text, position):
-        position = match.end("name")  # a harmless value may hold the next name
-        if _names_a_secret(match):
-            parts += [text[done : match.start()], _replace(match)]
-            done = position = match.end()
+class _Place:
+    """A name that is given a value: NAME=value, "name": "value", Name: value, --name value."""
+
+    def __init__(self, match: re.Match[str], value: str, *, is_quoted: bool) -> None:
+        self.name = match["name"]
+        self.value = value
+        self.is_quoted = is_quoted
+        self.before = match.string[max(0, match.start() - 40) : match.start()].rpartition("\n")[2]
+        self.is_in_sentence = match.string.startswith(f"{value} ", match.end())
+        self.joint = match["joint"].strip(" is\\\r\n")
+        self.is_assignment = "=" in self.joint or (is_quoted and self.joint.startswith(("'", '"')))
+        self.words = [word.lower() for word in _pieces(self.name)] or [""]
+        self.has_common_name = self.words in (["key"], ["token"])
+        self.is_setting = self.words[-1].endswith(_SETTINGS)
+
+    def names(self, endings: tuple[str, ...]) -> bool:
+        """PASSWORD_FILE names a file, and no password."""
+        return not self.is_setting and any(word.endswith(endings) for word in self.words)
+
+
+def _is_plainly_secret(place: _Place) -> bool:
+    value = place.value
+    if not place.names(_CREDENTIALS) or _is_path(value):
+        return False
+    if place.words[0] in ("cache", "sort", "primary", "foreign", "public", "partition", "idempotency"):
+        return False
+    is_password = place.words[-1].endswith(_PASSWORDS)
+    if is_password and place.is_assignment and (place.is_quoted or place.name.isupper()):
+        is_name = value.isupper() and "_" in value
+        return not is_name and value.lower() not in _STAND_INS
+    starts_line = not place.before.strip(" \t-{,\"'")
+    is_given = place.is_assignment or place.name.startswith("--")
+    if is_password and (is_given or (starts_line and place.joint)):
+        return _looks_secret(value)
+    if is_given and place.words[-1].endswith(_CREDENTIALS) and not place.has_common_name:
+        return _looks_secret(value)
+    # In prose, and under a name as common as "key", a hash is no secret.
+    is_prose = not is_given and (place.has_common_name or not place.joint)
+    return _is_random(value, 12) and _looks_secret(value) and not (is_prose and re.fullmatch("[0-9a-f-]+", value))
+
+
+def _may_be_secret(place: _Place) -> bool:
+    value = place.value
+    if _is_path(value):
+        return False
+    is_header = place.joint == ":" and re.search(r"""(?:-H|--header)[ =]?["']?$""", place.before) is not None
+    if not place.is_assignment and not is_header:
+        return _follows_a_credential(place)
+    if place.names(_CREDENTIALS) or place.words[-1] in ("pin", "otp", "sid", "sig", "salt"):
+        return True
+    if " secret" in place.before or (_is_random(value, 8) and " " not in value):
+        return True
+    is_variable_or_query = place.name.isupper() or place.before.endswith(("?", "&"))
+    if place.is_setting or not (is_header or is_variable_or_query):
+        return False
+    # Under a name that says nothing, this much is plainly harmless: a short word or number, a version, a relative path.
+    return not re.fullmatch(r"[A-Za-z]{1,5}\+*|\d{1,5}|v?\d+(?:\.\d+)+|[\w.-]+/[\w./$*-]*|\w+\.[a-z]{1,3}", value)
+
+
+def _follows_a_credential(place: _Place) -> bool:
+    """After a space or a colon there may as well be prose, such as an error that names what is missing."""
+    value = place.value
+    if value.startswith("-") or value in _PROSE:
+        return False
+    lead = f"{place.before}{place.name}".lower()
+    if place.is_quoted and re.search(r"(?:password|(?:user |['`] )\S* ?identified by)$", lead):  # SQL
+        return True
+    if place.name.startswith("-") and "secret set" in lead:
+        return True
+    if not place.names(_CREDENTIALS):
+        is_near = place.name.lower().startswith("x-") or _mentions(place.before, _HINTS)
+        return is_near and _is_random(value, 16) and "/" not in value
+    is_argument = place.name.startswith("-") or re.search(r"(?:config(?:ure)?(?: set| --\w+)*|setx) \S+$", lead)
+    if is_argument:
+        return True
+    if place.joint and place.words[-1] in ("password", "passwd", "passphrase") and not place.is_in_sentence:
+        return True
+    if place.has_common_name or not place.words[-1].endswith(_CREDENTIALS):
+        return _is_random(value, 8)
+    return _looks_secret(value)
+
+
+def _looks_secret(value: str) -> bool:
+    """Whether it is neither a word, a name in code, nor an address."""
+    if _is_random(value, 12):
+        return "://" not in value
+    is_code = re.search(r"[\s(\[{]|://|^[A-Za-z]\w*[._]\w", value) is not None
+    return not is_code and len(value) >= 6 and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+
+
+def _is_random(value: str, length: int) -> bool:
+    """Whether it has a run of letters and digits that long which falls into scraps, where a name falls into words."""
+    runs = [run for run in re.findall("[A-Za-z0-9]+", value) if len(run) >= length]
+    return any(len(run) < 3 * len(_pieces(run)) or re.fullmatch("[0-9a-f]{12,}", run) for run in runs)
+
+
+def _is_path(value: str) -> bool:
+    return re.search(_PATH, value) is not None and not _is_random(value, 12)
+
+
+def _pieces(text: str) -> list[str]:
+    return re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", text)
+
+
+def _mentions(text: str, hints: tuple[str, ...]) -> bool:
+    lowered = text.lower()
+    return any(hint in lowered for hint in hints)
+
+
+def _unless_readable(match: re.Match[str]) -> str:
+    word = match[0]
+    if word.replace("_", "").replace("-", "").islower() and not any(map(str.isdigit, word)):
+        return word
+    is_commit_or_symbol = re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}|_+Z.*", word) is not None
+    return REDACTED if _is_random(word, 20) and not is_commit_or_symbol else word
+
+
+def _without_shapes(text: str, shapes: tuple[tuple[tuple[str, ...], str], ...], kept: tuple[str, ...] = ()) -> str:
+    def replace(match: re.Match[str]) -> str:
+        if match["secret"] in kept or re.match(_NO_VALUE, match["secret"]):
+            return match[0]
+        start, end = match.span("secret")
+        return match.string[match.start() : start] + REDACTED + match.string[end : match.end()]
+
+    for hints, pattern in shapes:
+        if _mentions(text, hints):
+            text = re.sub(pattern, replace, text)
+    return text
+
+
+def _without_values(text: str, is_secret: Callable[[_Place], bool]) -> str:
+    return _without(text, _PLACE, lambda match, value, is_quoted: is_secret(_Place(match, value, is_quoted=is_quoted)))
+
+
+def _without_password_flags(text: str, is_secret: Callable[[str], bool]) -> str:
+    def takes_password(match: re.Match[str], value: str, is_quoted: bool) -> bool:
+        before = text[max(0, match.start() - 300) : match.start()].replace("\\\r\n", "").replace("\\\n", "")
+        command = re.split(r"[\n|;&]", before)[-1] + match[0] + value
+        is_port = re.fullmatch(r"[\d.]+:[\d:]+" if match[0][-1] != " " else r"[\d.]+:[\d:]+|\d{2,5}", value)
+        is_other_flag = value.startswith("-") or value in ("rint", "rune", "erm", "ath", "ass", "assword", "assin")
+        if is_port or is_other_flag or _is_path(value):
+            return False
+        return re.search(_PASSWORD_FLAGS[match[1]], command) is not None and is_secret(value)
+
+    if not any(f"-{letter}" in text for letter in _PASSWORD_FLAGS):
+        return text
+    return _without(text, rf"(?<!\S)-([{''.join(_PASSWORD_FLAGS)}]) ?", takes_password)
+
+
+def _without(text: str, lead: str, is_secret: Callable[[re.Match[str], str, bool], bool]) -> str:
+    """Replace each value that follows `lead` and is judged a secret. A value that stays may hold the next lead."""
+    parts, done = [], 0
+    for match in re.finditer(lead, text):
+        found = re.compile(_VALUE).match(text, match.end())
+        if match.end() < done or found is None:
+            continue
+        if found["quoted"]:
+            quote = 2 if found["quoted"].startswith("\\") else 1
+            start, end = found.start() + quote, found.end() - quote
+        else:
+            start = found.start("bare")
+            end = start + len(found["bare"].rstrip(".,:)]}") or found["bare"])
+        is_call = found["bare"] and re.match(r"[A-Za-z_][\w.]*[(\[]", found["bare"])
+        if is_call or re.match(_NO_VALUE, found["bare"] or text[start:end]):
+            continue
+        if is_secret(match, text[start:end][:200], bool(found["quoted"])):
+            if len(found["bare"] or "") == 200 and (rest := re.compile(f"{_BARE}*").match(text, end)):
+                end = rest.end()
+            parts += [text[done:start], REDACTED]
+            done = end
     return "".join([*parts, text[done:]])
-
-
-def _names_a_secret(match: re.Match[str]) -> bool:
-    """The less a place looks like an assignment, the more its value must look like a secret."""
-    before = match.string[max(0, match.start() - 60) : match.start()]
-    prefix = re.split(r"[^\w.-]", before)[-1]
-    name, joint = (prefix + match["name"]).lower(), match["joint"]
-    value = match["secret"][:200].strip("\\\"'").rstrip(".,)")
-    is_password = "pass" in match["name"].lower() or name.endswith("pwd")
-    is_hash = not value.strip("0123456789abcdef-")
-    looks_random = len(value) >= 24 or (len(value) >= 6 and any(map(str.isdigit, value)))
-    if name.endswith(("key", "key_base")) and not name.rpartition("key")[0].rstrip("_-").endswith(_SECRET_KEYS):
-        is_variable = joint == "=" and match["name"].isupper() and prefix.endswith("_")
-        return is_variable and len(value) >= 16 and looks_random and not name[:-4].endswith(_PLAIN_KEYS)
-    if joint == " ":
-        return name.startswith("--") and looks_random
-    is_quoted = match["secret"][0] in "\\\"'"
-    if joint == "=" or (is_quoted and (joint == " = " or joint[0] in "\\\"'")):
-        is_setting = (value.isdigit() and len(value) < 6) or (
-            value.islower() and not value.isalnum() and not looks_random
-        )
-        return is_password or not is_setting or ("key" in name and not value.isdigit())
-    starts_line = not before[: len(before) - len(prefix)].rpartition("\n")[2].strip(" \t-{,\"'")
-    if starts_line and (is_password or not is_hash or "key" in name or "secret" in name):
-        return looks_random
-    return looks_random and len(value) >= 12 and not is_hash
-
-
-def _replace(match: re.Match[str]) -> str:
-    secret = match["secret"]
-    quote = next((quote for quote in ('\\"', '"', "'") if secret.startswith(quote)), "")
-    if re.match(_NO_SECRET, secret.strip("\\\"'")):
-        return match[0]
-    start, end = (position - match.start() for position in match.span("secret"))
-    return f"{match[0][:start]}{quote}{REDACTED}{quote}{match[0][end:]}"
