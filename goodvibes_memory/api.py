@@ -1,4 +1,4 @@
-"""The Python API."""
+"""The Python API. Search, the fix loop and merging are imported by the calls that need them."""
 
 from __future__ import annotations
 
@@ -9,16 +9,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.loop import recording
-from goodvibes_memory.loop.given import prepared
-from goodvibes_memory.recall.query import recall
-from goodvibes_memory.sharing.merge_files import merge_documents
-from goodvibes_memory.store import changes, location
+from goodvibes_memory.operations import writing
+from goodvibes_memory.store import location
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.entries import is_live
 from goodvibes_memory.store.kinds import kind_named
-from goodvibes_memory.store.store import Store, find
+from goodvibes_memory.store.store import Store
 
 Entry = dict[str, Any]
 """An entry's fields under today's names, plus `id` and `kind`."""
@@ -53,26 +50,26 @@ class Memory:
         return [entry for entry in self._store.read(kind_named(kind)) if superseded or is_live(entry)]
 
     def get(self, id: str) -> Entry:
-        """One entry, of any kind."""
-        return find(self._store.read_all(), id)
+        """One entry, of any kind, from any store that `recall` reads."""
+        from goodvibes_memory.operations import reading
+
+        return dict(reading.show(self._store, id))
 
     def add(self, kind: str, entry: Mapping[str, Any], *, supersedes: str | None = None) -> Entry:
         """Add an entry, dated today unless it has a date, and return it. An identical one is added only once."""
-        fields = prepared(kind_named(kind), dict(entry), self.root) if isinstance(entry, Mapping) else entry
-        return changes.add(self._store, kind_named(kind), fields, supersedes=supersedes).entry
+        return writing.add(self._store, kind_named(kind), [entry], supersedes=supersedes)[0].entry
 
     def update(self, id: str, fields: Mapping[str, Any]) -> Entry:
         """Set some of an entry's fields. Its id stays."""
-        kind = kind_named(self.get(id)["kind"])
-        return changes.edit(self._store, id, prepared(kind, dict(fields), self.root))
+        return writing.edit(self._store, writing.own_entry(self._store, id), fields).entry
 
     def resolve(self, id: str, fix: str) -> Entry:
         """Record what ended a failure."""
-        return recording.resolve(self._store, id, fix)[0]
+        return writing.resolve(self._store, id, fix, {}).entry
 
     def remove(self, id: str) -> Entry:
         """Delete an entry, and return it."""
-        return changes.remove(self._store, id)
+        return writing.remove(self._store, id).entry
 
     def recall(
         self,
@@ -89,7 +86,9 @@ class Memory:
         semantic: bool = False,
     ) -> list[Entry]:
         """The best matches, as `gv-memory recall --json` gives them. With no query or filter, the digest's entries."""
-        return recall(
+        from goodvibes_memory.operations import reading
+
+        found = reading.recall(
             self._store,
             query,
             file=file,
@@ -99,9 +98,10 @@ class Memory:
             limit=limit,
             budget=budget,
             superseded=superseded,
-            also=[os.fspath(path) for path in ([also] if isinstance(also, str) else also)],
+            also=[os.fspath(path) for path in ([also] if isinstance(also, (str, os.PathLike)) else also)],
             semantic=semantic,
-        ).entries
+        )
+        return list(map(dict, found.entries))
 
     @contextmanager
     def edit(self, kind: str) -> Iterator[list[Entry]]:
@@ -116,6 +116,8 @@ class Memory:
             def change(current: bytes) -> bytes:
                 if current == base.data:
                     return edited
+                from goodvibes_memory.sharing.merge_files import merge_documents
+
                 # An editor saved meanwhile. The block cannot be run again, so the two changes are merged.
                 merged, _, conflicts = merge_documents(
                     chosen, base, Document(current, base.name), Document(edited, base.name)

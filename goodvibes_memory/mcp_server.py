@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
@@ -11,8 +12,8 @@ from urllib.request import url2pathname
 from goodvibes_memory import __version__
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.extras import install_command
-from goodvibes_memory.mcp_tools import TOOLS, call
-from goodvibes_memory.quoting import NAME, inert, one_line
+from goodvibes_memory.mcp_tools import TOOLS, Reply, call
+from goodvibes_memory.quoting import NAME, for_a_model, inert, one_line
 from goodvibes_memory.store.location import choose_root
 from goodvibes_memory.store.store import Store
 
@@ -30,32 +31,20 @@ def serve(root: str | None) -> None:
     """Without a root, the project is asked of the client. The working directory is often somewhere else."""
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(
-                    name=name,
-                    description=tool.description,
-                    input_schema=tool.schema,
-                    annotations=types.ToolAnnotations(read_only_hint=name == "recall", open_world_hint=False),
-                )
-                for name, tool in TOOLS.items()
-            ]
-        )
+        return types.ListToolsResult(tools=list(map(_described, TOOLS)))
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         said: list[str] = []
+        is_error = False
         try:
             store = Store(root or await _clients_project(context.session), warn=said.append, patience=10)
-            text, is_error = (
-                await anyio.to_thread.run_sync(call, store, params.name, params.arguments or {}),
-                False,
-            )
+            reply = await anyio.to_thread.run_sync(call, store, params.name, params.arguments or {})
         except (StoreError, OSError) as error:
-            text, is_error = one_line(str(error), 1000), True
-        text = "\n".join([text, *(one_line(warning, 300) for warning in list(dict.fromkeys(said))[:3])])
-        return types.CallToolResult(
-            content=[types.TextContent(type="text", text=inert(text, keep="\n"))], is_error=is_error
-        )
+            reply, is_error = Reply([one_line(str(error), 1000)]), True
+        cautions = [one_line(warning, 300) for warning in list(dict.fromkeys(said))[:3]]
+        parts = [reply.listing, for_a_model([*reply.messages, *cautions], reply.quoted)]
+        text = inert("\n".join(filter(None, parts)), keep="\n")
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
 
     async def run() -> None:
         server: Server[Any] = Server(NAME, version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
@@ -65,18 +54,25 @@ def serve(root: str | None) -> None:
     anyio.run(run)
 
 
+def _described(name: str) -> types.Tool:
+    hints = types.ToolAnnotations(read_only_hint=name == "recall", open_world_hint=False)
+    tool = TOOLS[name]
+    return types.Tool(name=name, description=tool.description, input_schema=tool.schema, annotations=hints)
+
+
+async def _clients_folders(session: Any) -> list[str]:
+    if not session.client_capabilities or session.client_capabilities.roots is None:
+        return []
+    uris = []
+    # Newer protocol versions drop roots, but most clients still speak an older one.
+    with warnings.catch_warnings(), anyio.move_on_after(10), suppress(MCPError):
+        warnings.simplefilter("ignore")
+        uris = [urlparse(str(root.uri)) for root in (await session.list_roots()).roots]
+    return [url2pathname(uri.path) for uri in uris if uri.scheme == "file"]
+
+
 async def _clients_project(session: Any) -> str:
-    folders = []
-    if session.client_capabilities and session.client_capabilities.roots is not None:
-        # Newer protocol versions drop roots, but most clients still speak an older one.
-        with warnings.catch_warnings(), anyio.move_on_after(10):
-            warnings.simplefilter("ignore")
-            try:
-                uris = [urlparse(str(root.uri)) for root in (await session.list_roots()).roots]
-                folders = [url2pathname(uri.path) for uri in uris if uri.scheme == "file"]
-            except MCPError:
-                folders = []
-    folders = folders or [os.environ[name] for name in ("CLAUDE_PROJECT_DIR",) if os.environ.get(name)]
+    folders = await _clients_folders(session) or [os.environ.get("CLAUDE_PROJECT_DIR", "")]
     roots = {choose_root(None, folder) for folder in folders if os.path.isdir(folder)}
     if len(roots) > 1:
         roots = {root for root in roots if Store(root).exists()}

@@ -1,104 +1,150 @@
-"""The three MCP tools: their schemas, drawn from schemas/, and what they do."""
+"""The MCP tools: their schemas, drawn from schemas/, and the operation that each runs."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.loop import recording
-from goodvibes_memory.loop.given import prepared
-from goodvibes_memory.quoting import block, inert, one_line
+from goodvibes_memory.operations import reading, writing
+from goodvibes_memory.quoting import inert_json, one_line
+from goodvibes_memory.recall import lines
 from goodvibes_memory.recall.digest import BUDGET
-from goodvibes_memory.recall.query import recall
-from goodvibes_memory.recall.upkeep import near_duplicate
-from goodvibes_memory.store import changes
 from goodvibes_memory.store.jsontext import dump
-from goodvibes_memory.store.kinds import KINDS, kind_named
+from goodvibes_memory.store.kinds import FAILURE, KINDS, PREFERENCE, Kind, kind_named
 from goodvibes_memory.store.schema import entry_schema
-from goodvibes_memory.store.store import Store, find
+from goodvibes_memory.store.store import Store
 
 _MAX_REPLY = 8000
 _NOT_OFFERED = ("id", "date", "status", "superseded_by", "fingerprint", "fix_did_not_help")
 Arguments = dict[str, Any]
 
 
+class Reply(NamedTuple):
+    messages: Sequence[str] = ()  # our own words
+    quoted: Sequence[str] = ()  # stored text
+    listing: str = ""  # entries that stand in their block already
+
+
 class Tool(NamedTuple):
     description: str
     schema: dict[str, Any]
-    run: Callable[[Store, Arguments], str]
+    run: Callable[[Store, Arguments], Reply]
 
 
-def call(store: Store, name: str, arguments: Arguments) -> str:
+def call(store: Store, name: str, sent: Arguments) -> Reply:
     """Raises StoreError with what the model should do differently."""
     if name not in TOOLS:
         raise StoreError(f"There is no tool {one_line(name, 40)}. Use {', '.join(TOOLS)}.")
     tool = TOOLS[name]
+    arguments = _as_meant(sent, tool.schema["properties"])
     if error := best_match(Draft202012Validator(tool.schema).iter_errors(arguments)):
         where = ".".join(map(str, error.path)) or "arguments"
         raise StoreError(f"{where}: {one_line(error.message, 300)}. It takes: {', '.join(tool.schema['properties'])}.")
     return tool.run(store, arguments)
 
 
-def _recall(store: Store, arguments: Arguments) -> str:
+def _as_meant(sent: Arguments, rules: dict[str, Any]) -> Arguments:
+    """Models send null or "" for what they mean to leave out, and some clients send every value as text."""
+    given = {name: value for name, value in sent.items() if value not in (None, "")}
+    arguments = {name: _as_type(value, rules.get(name, {}).get("type")) for name, value in given.items()}
+    if isinstance(arguments.get("kind"), str):
+        arguments["kind"] = kind_named(arguments["kind"]).name
+    is_about_value = arguments.get("kind") == PREFERENCE.name or sent.keys() == {"id", "value"}
+    if is_about_value and "value" in sent and "value" in rules:  # a preference may well be null or empty
+        arguments["value"] = sent["value"]
+    return arguments
+
+
+def _as_type(value: Any, wanted: str | None) -> Any:
+    if wanted == "string" and type(value) is int:  # an id can be all digits
+        return str(value)
+    if wanted in (None, "string") or not isinstance(value, str):
+        return value
+    if wanted == "array" and not (value.startswith("[") and value.endswith("]")):
+        return [value]
+    with suppress(ValueError, RecursionError):
+        return json.loads(value)
+    return value
+
+
+def _recall(store: Store, arguments: Arguments) -> Reply:
     if "id" in arguments:
-        text = inert(dump(find(store.read_all(), arguments["id"])), keep="\n")
-        return block([text if len(text) <= _MAX_REPLY else f"{text[:_MAX_REPLY]}… (cut; the file has the rest)"])
-    found = recall(
+        return _show(store, arguments["id"])
+    limit = int(arguments["limit"]) if "limit" in arguments else None
+    found = reading.recall(
         store,
         arguments.get("query", ""),
         file=arguments.get("file"),
         kinds=[arguments["kind"]] if "kind" in arguments else [],
         tags=[arguments["tag"]] if "tag" in arguments else [],
         since=arguments.get("since"),
-        limit=arguments.get("limit") and int(arguments["limit"]),
-        budget=_MAX_REPLY if "limit" in arguments else BUDGET,
+        limit=limit,
+        budget=_MAX_REPLY if limit else BUDGET,
     )
-    return found.text or "No match."
+    return Reply(listing=found.text or "No match.")
 
 
-def _add(store: Store, arguments: Arguments) -> str:
+def _show(store: Store, reference: str) -> Reply:
+    entry = reading.show(store, reference)
+    text = inert_json(dump(entry))
+    if len(text) > _MAX_REPLY:
+        text = f"{text[:_MAX_REPLY]}… (cut; the file has the rest)"
+    remarks = [f"[{lines.FILES_GONE}]"] if lines.FILES_GONE in lines.marks(entry) else []
+    return Reply(remarks, [text])
+
+
+def _add(store: Store, arguments: Arguments) -> Reply:
     fields = dict(arguments)
     kind, supersedes = kind_named(fields.pop("kind")), fields.pop("supersedes", None)
-    added = changes.add(store, kind, prepared(kind, fields, store.root), supersedes=supersedes)
-    said = [f"{'Added' if added.is_new else 'Already recorded as'} {one_line(added.entry['id'], 64)}."]
-    said += [f"It supersedes {one_line(entry['id'], 64)}." for entry in added.superseded[:5]]
-    if added.is_new and (twin := near_duplicate(added.entry, added.others)):
-        said.append(f"It is a near-duplicate of {one_line(twin['id'], 64)}.")
-    return " ".join(said)
+    (added,) = writing.add(store, kind, [fields], supersedes=supersedes)
+    return _reply("Added" if added.is_new else "Already recorded as", writing.explained(added))
 
 
-def _update(store: Store, arguments: Arguments) -> str:
+def _update(store: Store, arguments: Arguments) -> Reply:
     fields = dict(arguments)
-    reference, fix = fields.pop("id"), fields.pop("fix", None)
-    if not fields and fix is None:
+    reference = fields.pop("id")
+    if not fields:
         raise StoreError("Give a fix, or at least one field to set.")
-    said = ""
-    if fix is not None:
-        entry, replaced = recording.resolve(store, reference, fix)
-        said = f" It replaces this fix:\n{block([one_line(replaced, 1500)])}" if replaced else ""
-    if fields:
-        kind = kind_named(find(store.read_all(), reference)["kind"])
-        if foreign := [name for name in fields if name not in kind.fields]:
-            raise StoreError(f"A {kind.name} has no {foreign[0]}. Its fields are: {', '.join(kind.fields)}.")
-        entry = changes.edit(store, reference, prepared(kind, fields, store.root))
-    return f"Updated {one_line(entry['id'], 64)}.{said}"
+    if fix := fields.pop("fix", None):
+        _refuse_foreign(FAILURE, fields)
+        return _reply("Updated", writing.resolve(store, reference, fix, fields))
+    before = writing.own_entry(store, reference)
+    _refuse_foreign(kind_named(before["kind"]), fields)
+    return _reply("Updated", writing.edit(store, before, fields))
+
+
+def _remove(store: Store, arguments: Arguments) -> Reply:
+    return _reply("Removed", writing.remove(store, arguments["id"]))
+
+
+def _refuse_foreign(kind: Kind, fields: Arguments) -> None:
+    """One schema offers the fields of all four kinds."""
+    for name in fields:
+        if name not in kind.fields:
+            raise StoreError(f"A {kind.name} has no {name}. Its fields are: {', '.join(kind.fields)}.")
+
+
+def _reply(verb: str, done: writing.Done) -> Reply:
+    said = " ".join([f"{verb} {writing.id_of(done.entry)}.", *done.remarks])
+    return Reply([said], [one_line(text, 1500) for text in done.quoted])
 
 
 def _entry_fields() -> dict[str, Any]:
-    """One flat object, since several model providers refuse `oneOf` in a tool's schema."""
+    """One flat object without `pattern`: some model providers refuse that, and `oneOf`, in a tool's schema."""
     fields: dict[str, Any] = {}
     for kind in reversed(KINDS):
         for name, rules in entry_schema(kind)["properties"].items():
-            if name not in _NOT_OFFERED:
-                is_shared = all(name in other.fields for other in KINDS)
-                fields[name] = {
-                    **rules,
-                    "description": ("" if is_shared else f"({kind.name}) ") + rules["description"],
-                }
+            if name in _NOT_OFFERED:
+                continue
+            fields[name] = {keyword: rule for keyword, rule in rules.items() if keyword != "pattern"}
+            if not all(name in other.fields for other in KINDS):
+                fields[name]["description"] = f"({kind.name}) {rules['description']}"
     return fields
 
 
@@ -147,5 +193,10 @@ TOOLS = {
             **_entry_fields(),
         ),
         _update,
+    ),
+    "remove": Tool(
+        "Delete an entry that is wrong or of no use. To replace one and keep it on record, add with supersedes.",
+        _object(["id"], id=_text("The entry's id.")),
+        _remove,
     ),
 }

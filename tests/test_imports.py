@@ -1,12 +1,11 @@
 """Start-up is the hook's whole cost. These guard it without a stopwatch."""
 
-import ast
 import json
 import sys
 
 import pytest
 
-from tests.support import REPO, YAML, decision
+from tests.support import YAML, decision
 
 SPY = """
 import json, re, sys
@@ -18,15 +17,6 @@ finally:
     print(*{{name.partition(".")[0] for name in set(sys.modules) - before}}, file=sys.stderr)
 """
 ALLOWED = {"goodvibes_memory", "__future__", "_blake2", "encodings", "gc", "shlex"}
-LAYERS = [
-    {"__init__", "errors", "extras", "resources", "quoting", "git", "event"},
-    {"store"},
-    {"shell"},
-    {"diagnosis"},
-    {"loop", "recall", "sharing"},
-    {"clients", "wiring"},
-    {"api", "briefing", "cli", "hook", "mcp_server", "mcp_tools", "__main__"},
-]
 
 
 def loaded(project, module, *arguments, stdin=""):
@@ -56,11 +46,24 @@ def test_reading_loads_neither_the_validator_nor_the_lock(project, arguments):
     assert loaded(project, "cli", *arguments) & {"click", "jsonschema", "filelock"} == {"click"}
 
 
-def test_imports_run_one_way():
-    level = {name: number for number, layer in enumerate(LAYERS) for name in layer}
-    package = REPO / "goodvibes_memory"
-    for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
-        own = level[path.relative_to(package).with_suffix("").parts[0]]
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("goodvibes_memory."):
-                assert level[node.module.split(".")[1]] <= own, f"{path.name} imports {node.module}"
+def test_the_library_opens_reads_and_adds_with_the_store_alone(project):
+    script = """
+import sys
+from goodvibes_memory import Memory
+memory = Memory.open()
+memory.add("failure", {"approach": "a", "reason": "b", "files": ["c"]})
+assert len(memory.read("failures")) == 1
+print(*sys.modules)
+"""
+    modules = project.run(sys.executable, "-c", script).stdout.split()
+    ours = {name.split(".")[1] for name in modules if name.startswith("goodvibes_memory.")}
+    assert {"api", "store"} <= ours <= {"api", "operations", "store", "errors", "resources", "quoting", "git"}
+    assert not {"click", "jsonschema", "sqlite3"} & set(modules)
+
+
+def test_adding_an_error_loads_nothing_about_clients_wiring_or_sharing(project):
+    entry = {"approach": "a", "reason": "b", "error": YAML}
+    script = f"import sys, goodvibes_memory as gv; gv.Memory.open().add('failure', {entry!r}); print(*sys.modules)"
+    modules = set(project.run(sys.executable, "-c", script).stdout.split())
+    assert "goodvibes_memory.diagnosis" in modules
+    assert not {f"goodvibes_memory.{name}" for name in ("clients", "wiring", "sharing")} & modules

@@ -27,13 +27,13 @@ def talk(project, conversation, arguments=("mcp", "--project", "."), **options):
     return anyio.run(run)
 
 
-def test_three_tools_that_recall_add_and_update(project):
+def test_tools_that_recall_add_and_update(project):
     project.exhaust()
     project.write("decisions", [decision(f"huge {n}", id=f"h{n}", rationale="x " * 9000) for n in range(60)])
     dead_end = project.memory.read("failures")[0]["id"]
 
     async def conversation(client, call):
-        assert [tool.name for tool in (await client.list_tools()).tools] == ["recall", "add", "update"]
+        assert [tool.name for tool in (await client.list_tools()).tools] == ["recall", "add", "update", "remove"]
         await call("add", kind="preference", key="test_runner", value="jest")
         assert "supersedes" in await call("add", kind="preference", key="test_runner", value="vitest")
         for found in (await call("recall", query="test runner"), await call("recall")):

@@ -11,9 +11,8 @@ from typing import Any
 import click
 
 from goodvibes_memory import __version__
-from goodvibes_memory.cli.common import Place
+from goodvibes_memory.cli.common import STORE_OPTIONS, Place, for_reader
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.quoting import inert
 
 _VERBS = {
     "init": "setup",
@@ -44,13 +43,24 @@ class _Verbs(click.Group):
         command: click.Command = getattr(import_module(f"{__name__}.{_VERBS[cmd_name]}"), f"{cmd_name}_command")
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[1:2] == ["--global"]:  # right after the verb, it can be no other option's value
+            ctx.params["is_global"] = True
+            args = [args[0], *args[2:]]
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # click ends quietly on this one
             raise
+        except click.NoSuchOption as error:
+            if error.option_name not in STORE_OPTIONS:
+                raise
+            form = f"gv-memory {STORE_OPTIONS[error.option_name]} {ctx.invoked_subcommand} ..."
+            raise click.UsageError(f"{error.option_name} goes before the command: {form}") from None
         except (StoreError, OSError) as error:
-            raise click.ClickException(inert(str(error), keep="\n")) from None
+            raise click.ClickException(for_reader(sys.stderr, [str(error)])) from None
 
 
 @click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"]})
@@ -67,9 +77,10 @@ def cli(ctx: click.Context, root: str | None, is_global: bool) -> None:
       gv-memory add decision --title "Use Postgres" --rationale "One less service"
       gv-memory recall postgres
     """
-    if root and is_global:
+    if root and is_global and ctx.invoked_subcommand != "resolve":  # which looks an id up in one, for the other
         raise click.UsageError("Give --root or --global, not both.")
     ctx.obj = Place(root, is_global)
+    ctx.call_on_close(ctx.obj.tell_warnings)
 
 
 def main() -> None:

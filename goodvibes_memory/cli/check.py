@@ -1,4 +1,4 @@
-"""check."""
+"""check: validate the four files, repair them, and point out what has gone stale."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from contextlib import suppress
 
 import click
 
-from goodvibes_memory.cli.common import Place, json_option, print_json, tell
+from goodvibes_memory.cli.common import Place, json_option, print_json, print_quoted, tell
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import inert
-from goodvibes_memory.recall.upkeep import notes
+from goodvibes_memory.recall.upkeep import advice
 from goodvibes_memory.sharing.repair import repair
 from goodvibes_memory.store.check import Finding, check_file
 from goodvibes_memory.store.entries import Entry, read_entries
@@ -32,26 +32,38 @@ def check_command(place: Place, fix: bool, strict: bool, as_json: bool) -> None:
       gv-memory check --fix
     """
     store = place.open()
-    is_stuck = False
-    for kind in KINDS if fix else ():
-        try:
-            for done in repair(store, kind):
-                tell(f"{store.name(kind)}: {done}.")
-        except StoreError as error:
-            is_stuck = True
-            tell(f"Not repaired: {error}")
-    findings = [finding for kind in KINDS for finding in check_file(store, kind)] + list(_notes(store))
+    is_stuck = fix and not _repair(store)
+    findings = [finding for kind in KINDS for finding in check_file(store, kind)]
+    findings += _advice(store)
     if as_json:
         print_json([finding._asdict() for finding in findings])
-    elif findings:
-        click.echo("\n".join(inert(str(finding)) for finding in findings))
     else:
-        tell("All is well." if store.exists() else "There is no memory here yet.")
-    if is_stuck or any(finding.level == "error" or (strict and finding.level == "warning") for finding in findings):
+        _print(store, findings)
+    failing = ("error", "warning") if strict else ("error",)
+    if is_stuck or any(finding.level in failing for finding in findings):
         raise SystemExit(1)
 
 
-def _notes(store: Store) -> Iterator[Finding]:
+def _repair(store: Store) -> bool:
+    """Whether every file could be repaired."""
+    is_whole = True
+    for kind in KINDS:
+        try:
+            tell(quoted=[f"{store.name(kind)}: {done}." for done in repair(store, kind)])
+        except StoreError as error:
+            is_whole = False
+            tell(f"Not repaired: {error}")
+    return is_whole
+
+
+def _print(store: Store, findings: list[Finding]) -> None:
+    if findings:
+        print_quoted([inert(str(finding)) for finding in findings])
+    else:
+        tell("All is well." if store.exists() else "There is no memory here yet.")
+
+
+def _advice(store: Store) -> Iterator[Finding]:
     entries: dict[Kind, list[Entry]] = {}
     lines: dict[int, int] = {}
     for kind in KINDS:
@@ -62,5 +74,5 @@ def _notes(store: Store) -> Iterator[Finding]:
             lines |= {id(entry): line for entry, (line, _) in zip(read, document.lines(), strict=True)}
     ids = {entry["id"] for found in entries.values() for entry in found}
     for kind, found in entries.items():
-        for entry, field, message in notes(kind, found, store.root, ids):
-            yield Finding("note", store.name(kind), lines[id(entry)], field, f"{entry['id']}: {message}")
+        for entry, field, text, level in advice(kind, found, store.root, ids):
+            yield Finding(level, store.name(kind), lines[id(entry)], field, f"{entry['id']}: {text}")

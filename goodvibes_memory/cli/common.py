@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, BinaryIO, TextIO
 
 import click
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.quoting import inert
-from goodvibes_memory.store import location
+from goodvibes_memory.quoting import for_a_model, inert, inert_json
+from goodvibes_memory.store import disk, location
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import Kind, kind_named
 from goodvibes_memory.store.store import Store
 
-T = TypeVar("T")
+STORE_OPTIONS = {"--global": "--global", "--root": "--root DIR"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -28,16 +28,15 @@ class Place:
     def __init__(self, root: str | None, is_global: bool) -> None:
         self.root = root
         self.is_global = is_global
-        self._said: set[str] = set()
+        self._warnings: list[str] = []
 
     def open(self, start: str = ".") -> Store:
         root = location.home() if self.is_global else location.choose_root(self.root, os.path.abspath(start))
-        return Store(root, warn=self._warn)
+        return Store(root, warn=self._warnings.append)
 
-    def _warn(self, text: str) -> None:
-        if text not in self._said:
-            self._said.add(text)
-            tell(f"Warning: {text}")
+    def tell_warnings(self) -> None:
+        if self._warnings:
+            click.echo(for_reader(sys.stderr, [f"Warning: {text}" for text in dict.fromkeys(self._warnings)]), err=True)
 
 
 def kind_argument(name: str) -> Kind:
@@ -47,23 +46,34 @@ def kind_argument(name: str) -> Kind:
         raise click.UsageError(str(error)) from None
 
 
-def typed(value: T) -> T:
+def typed(text: str) -> str:
     """An argument as it was typed. Under an ASCII locale, Python hands over UTF-8 bytes undecoded."""
-    if isinstance(value, str) and not value.isascii():
-        with suppress(UnicodeError):
-            return cast(T, value.encode("utf-8", "surrogateescape").decode())
-    return value
+    with suppress(UnicodeError):
+        return text.encode("utf-8", "surrogateescape").decode()
+    return text
 
 
-def tell(text: str) -> None:
+def read_input(file: BinaryIO) -> bytes:
+    data = file.read(disk.MAX_FILE + 1)
+    disk.refuse_oversize("The input", len(data))
+    return data
+
+
+def for_reader(stream: TextIO, messages: Sequence[str], quoted: Sequence[str] = ()) -> str:
+    """Our messages and the stored text that they quote. What is no terminal may be a model, which needs the block."""
+    text = "\n".join([*messages, *quoted]) if stream.isatty() else for_a_model(messages, quoted)
+    return inert(text, keep="\n\t")
+
+
+def tell(*messages: str, quoted: Sequence[str] = ()) -> None:
     """Everything but a result goes to stderr."""
-    click.echo(inert(text, keep="\n"), err=True)
+    if messages or quoted:
+        click.echo(for_reader(sys.stderr, messages, quoted), err=True)
+
+
+def print_quoted(lines: Sequence[str]) -> None:
+    click.echo(for_reader(sys.stdout, [], lines))
 
 
 def print_json(value: Any) -> None:
-    text = dump(value)
-    click.echo(inert_json(text) if sys.stdout.isatty() else text)
-
-
-def inert_json(text: str) -> str:
-    return "".join(c if c == "\n" or inert(c) == c else json.dumps(c)[1:-1].replace("\x7f", "\\u007f") for c in text)
+    click.echo(inert_json(dump(value)))

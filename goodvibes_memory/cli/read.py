@@ -7,33 +7,36 @@ from typing import Any
 
 import click
 
+from goodvibes_memory.cli import common
 from goodvibes_memory.cli.common import Place, json_option, kind_argument, print_json, tell, typed
 from goodvibes_memory.errors import StoreError
+from goodvibes_memory.operations import reading
 from goodvibes_memory.quoting import block, inert, one_line
 from goodvibes_memory.recall import lines
-from goodvibes_memory.recall.query import recall
-from goodvibes_memory.recall.sources import first_day, gather
-from goodvibes_memory.store.entries import Entry, is_live
-from goodvibes_memory.store.jsontext import dump
-from goodvibes_memory.store.store import Store, find, matching
+from goodvibes_memory.recall.sources import first_day, has_lost_its_files
+from goodvibes_memory.store.entries import Entry
+from goodvibes_memory.store.store import Store
 
+_BUDGET_HELP = "At most this much text. Default: 4000, unless --limit is given."
 _all_option = click.option("--all", "superseded", is_flag=True, help="Include superseded entries.")
 
 
 def _since(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
     try:
-        return value and first_day(value)
+        return first_day(value) if value else None
     except StoreError as error:
         raise click.BadParameter(str(error)) from None
 
 
-def _refuse_misspelt_options(query: tuple[str, ...]) -> None:
+def _point_out_slips(query: tuple[str, ...]) -> None:
     """A word such as --no-verify is part of the query. One that is nearly an option of ours is a slip."""
+    names = [name for option in recall_command.params for name in option.opts]
     for word in query:
-        if word.startswith("--"):
+        if form := common.STORE_OPTIONS.get(word):
+            tell(f"{word} is taken as a word to search for. To choose a store: gv-memory {form} recall ...")
+        elif word.startswith("--"):
             from difflib import get_close_matches
 
-            names = [name for option in recall_command.params for name in option.opts]
             if close := get_close_matches(word, names, cutoff=0.85):
                 raise click.NoSuchOption(word, possibilities=close)
 
@@ -45,7 +48,7 @@ def _refuse_misspelt_options(query: tuple[str, ...]) -> None:
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="Only entries with this tag.")
 @click.option("--since", metavar="WHEN", callback=_since, help="Only entries since a date, or a span such as 7d.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="At most this many. Default for a query: 10.")
-@click.option("--budget", type=click.IntRange(min=1), metavar="CHARS", help="At most this much text. Default: 4000.")
+@click.option("--budget", type=click.IntRange(min=1), metavar="CHARS", help=_BUDGET_HELP)
 @_all_option
 @click.option("--also", metavar="DIR", multiple=True, help="Search another project too.")
 @click.option("--semantic", is_flag=True, help="Rank by meaning as well (needs the semantic extra).")
@@ -62,16 +65,17 @@ def recall_command(place: Place, /, query: tuple[str, ...], as_json: bool, **opt
       gv-memory recall --no-verify
     """
     if len(query) > 1:
-        _refuse_misspelt_options(query)
+        _point_out_slips(query)
     for kind in options["kinds"]:
         kind_argument(kind)
-    found = recall(place.open(), typed(" ".join(query)), **options)
+    found = reading.recall(place.open(), typed(" ".join(query)), **options)
     if as_json:
         print_json(found.entries)
     elif not found.text:
         tell("No match." if query or any(options.values()) else "No entries to show.")
     elif sys.stdout.isatty():  # a person needs no warning label
-        click.echo("\n".join(line for line in found.text.split("\n") if line not in block([]).split("\n")))
+        label = block([]).split("\n")
+        click.echo("\n".join(line for line in found.text.split("\n") if line not in label))
     else:
         click.echo(found.text)
 
@@ -89,15 +93,15 @@ def list_command(place: Place, kind: str | None, superseded: bool, as_json: bool
       gv-memory list
       gv-memory list failures --all --json
     """
-    store = place.open()
-    entries = store.read(kind_argument(kind)) if kind else store.read_all()
-    entries = [entry for entry in entries if superseded or is_live(entry)]
+    entries = reading.listing(place.open(), kind_argument(kind) if kind else None, superseded=superseded)
     if as_json:
         print_json(entries)
     elif not entries:
         tell("No entries to show.")
+    elif sys.stdout.isatty():
+        click.echo("\n".join(_table(entries)))
     else:
-        click.echo("\n".join(_table(entries) if sys.stdout.isatty() else ("\t".join(_row(entry)) for entry in entries)))
+        click.echo("\n".join("\t".join(_row(entry)) for entry in entries))
 
 
 @click.command("show")
@@ -115,37 +119,41 @@ def show_command(place: Place, id: str, history: bool, as_json: bool) -> None:
     """
     store = place.open()
     if history:
-        return _show_history(store, id, as_json)
-    # Recall also shows entries from the user's own store.
-    entry = find(matching(store.read_all(), id) or gather(store, superseded=True), id)
-    if as_json:
-        return print_json(entry)
-    return click.echo(_fields(entry) if sys.stdout.isatty() else block([_fields(entry)]))
+        _show_history(store, id, as_json)
+    elif as_json:
+        print_json(reading.show(store, id))
+    else:
+        _print_entry(reading.show(store, id), [])
 
 
 def _show_history(store: Store, reference: str, as_json: bool) -> None:
     from goodvibes_memory.sharing.history import history
 
     changes = history(store, reference)
+    rows = [f"{c.commit[:8]} {c.date[:10]} {c.author} {c.action} {', '.join(c.fields)} ({c.subject})" for c in changes]
     if as_json:
-        return print_json([change._asdict() for change in changes])
-    rows = [
-        one_line(f"{c.commit[:8]} {c.date[:10]} {c.author} {c.action} {', '.join(c.fields)} ({c.subject})", 400)
-        for c in changes
-    ]
-    text = "\n".join([*(_fields(change.entry) for change in changes[-1:]), "", *rows])
-    return click.echo(text if sys.stdout.isatty() else block([text]))
+        print_json([change._asdict() for change in changes])
+    elif changes:
+        _print_entry(changes[-1].entry, ["", *(one_line(row, 400) for row in rows)])
 
 
-def _fields(entry: Entry) -> str:
+def _print_entry(entry: Entry, below: list[str]) -> None:
+    is_terminal = sys.stdout.isatty()
     rows = []
     for name, value in {"id": entry["id"], "kind": entry["kind"], **entry}.items():
-        items = value if isinstance(value, list) and value and name != "value" else [value]
-        texts = (item if isinstance(item, str) else dump(item, indent=None) for item in items)
         label = one_line(name, 200) + ": "
-        body = inert("\n".join(texts).replace("\r\n", "\n"), keep="\n\t").replace("\n", "\n" + " " * len(label))
-        rows.append(click.style(label, bold=sys.stdout.isatty() or None, reset=sys.stdout.isatty()) + body)
-    return "\n".join(rows)
+        body = inert(_spelled_out(name, value), keep="\n\t").replace("\n", "\n" + " " * len(label))
+        rows.append((click.style(label, bold=True) if is_terminal else label) + body)
+    if has_lost_its_files(entry):
+        rows.append(f"[{lines.FILES_GONE}]")
+    click.echo("\n".join(rows + below) if is_terminal else block(rows + below))
+
+
+def _spelled_out(name: str, value: Any) -> str:
+    """A list field has an item a line."""
+    is_list_field = isinstance(value, list) and len(value) > 0 and name != "value"
+    items = value if is_list_field else [value]
+    return "\n".join(map(lines.as_text, items)).replace("\r\n", "\n")
 
 
 def _row(entry: Entry) -> list[str]:

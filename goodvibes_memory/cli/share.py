@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import sys
 
 import click
 
-from goodvibes_memory.cli.common import Place, inert_json, tell
-from goodvibes_memory.quoting import one_line
+from goodvibes_memory.cli.common import Place, tell
+from goodvibes_memory.quoting import inert_json, one_line
 from goodvibes_memory.sharing import exchange, markdown
 from goodvibes_memory.sharing.merge_files import run_driver
 from goodvibes_memory.store.entries import headline
@@ -32,15 +31,15 @@ def export_command(place: Place, form: str, out: str | None) -> None:
     store = place.open()
     entries = exchange.everything(store)
     if not out or out == "-":
-        text = exchange.json_lines(entries)
-        return click.echo(inert_json(text) if sys.stdout.isatty() else text.encode(), nl=False)
+        click.echo(inert_json(exchange.json_lines(entries)).encode(), nl=False)
+        return
     if os.path.realpath(out) in map(store.path, KINDS):
         raise click.UsageError(f"{out} is one of the memory's own files. Name another.")
     if form == "markdown":
         markdown.export(entries, out)
     else:
         exchange.write_json_lines(entries, out)
-    return tell(f"Exported to {out}. Entries: {len(entries)}.")
+    tell(f"Exported to {out}. Entries: {len(entries)}.")
 
 
 @click.command("import")
@@ -58,8 +57,9 @@ def import_command(place: Place, path: str, apply: bool) -> None:
     outcome = exchange.import_entries(place.open(), path, apply=apply)
     for entry in outcome.added:
         click.echo("\t".join(one_line(text, 200) for text in (entry["id"], entry["kind"], headline(entry))))
-    for entry in outcome.differing:
-        tell(f'Skipped "{one_line(headline(entry), 80)}": this project has its own version.')
+    if outcome.differing:
+        skipped = [f'Skipped "{one_line(headline(entry), 80)}"' for entry in outcome.differing]
+        tell("This project has its own version of these:", quoted=skipped)
     counts = f"{len(outcome.added)}; already here: {len(outcome.present) + len(outcome.differing)}."
     tell(f"Added: {counts}" if apply else f"Would add: {counts} This was a dry run; --apply writes.")
 
@@ -75,8 +75,6 @@ def merge_command(base: str, ours: str, theirs: str) -> None:
     Example:
       gv-memory merge base.json ours.json theirs.json
     """
-    conflicts = run_driver(base, ours, theirs)
-    for conflict in conflicts:
-        tell(f"gv-memory: conflict: {conflict}")
-    if conflicts:
+    if conflicts := run_driver(base, ours, theirs):
+        tell(quoted=[f"gv-memory: conflict: {conflict}" for conflict in conflicts])
         raise SystemExit(1)

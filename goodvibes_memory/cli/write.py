@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import json
+import os
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 import click
 
-from goodvibes_memory.cli.common import Place, kind_argument, tell, typed
+from goodvibes_memory.cli.common import Place, kind_argument, read_input, tell, typed
 from goodvibes_memory.errors import DamagedFileError, StoreError
-from goodvibes_memory.loop.given import prepared
-from goodvibes_memory.quoting import inert, one_line
-from goodvibes_memory.recall.upkeep import near_duplicate
-from goodvibes_memory.store import changes, disk
+from goodvibes_memory.operations import writing
+from goodvibes_memory.quoting import inert
+from goodvibes_memory.store import location
 from goodvibes_memory.store.encoding import Decoded
-from goodvibes_memory.store.entries import Entry, headline
-from goodvibes_memory.store.jsontext import JsonText, dump
+from goodvibes_memory.store.entries import Entry
+from goodvibes_memory.store.jsontext import JsonText
 from goodvibes_memory.store.kinds import KINDS, LIST_FIELDS, Kind, kind_named
 from goodvibes_memory.store.schema import entry_schema
-from goodvibes_memory.store.store import find
 
 _NO_FLAG = ("id", "pinned", "status", "superseded_by", "fingerprint", "fix_did_not_help")
 _EXAMPLES = {
@@ -47,13 +47,12 @@ def _field_options(*kinds: Kind) -> list[click.Parameter]:
 
 
 def _given(flags: dict[str, Any]) -> Entry:
-    fields: Entry = {
-        name: list(map(typed, value)) if name in LIST_FIELDS else typed(value)
-        for name, value in flags.items()
-        if value not in (None, ())
-    }
-    if "value" in fields:
-        fields["value"] = _json_or_text(fields["value"])
+    fields: Entry = {}
+    for name, value in flags.items():
+        if isinstance(value, str):
+            fields[name] = _json_or_text(typed(value)) if name == "value" else typed(value)
+        elif value:
+            fields[name] = list(map(typed, value)) if name in LIST_FIELDS else value
     return fields
 
 
@@ -68,10 +67,8 @@ def _json_or_text(text: str) -> Any:
 
 
 def _from_file(file: BinaryIO) -> list[Any]:
-    data = file.read(disk.MAX_FILE + 1)
-    disk.refuse_oversize("The input", len(data))
     try:
-        value = JsonText(Decoded(data, "").text, "").value
+        value = JsonText(Decoded(read_input(file), "").text, "").value
     except DamagedFileError as error:
         where = f"line {error.line}, column {error.column}"
         raise StoreError(f"--from, {where}: {error.cause}. Give a JSON object, or an array of them.") from None
@@ -106,26 +103,31 @@ def _add_command(kind: Kind) -> click.Command:
     @click.option("--from", "source", type=click.File("rb"), help="Read an entry, or an array, as JSON; - is stdin.")
     @click.pass_obj
     def command(place: Place, /, supersedes: str | None, source: BinaryIO | None, **flags: Any) -> None:
-        given = _given({**flags, "pinned": flags["pinned"] or None})
-        if not source and (missing := [_flag(name) for name in (kind.headline, kind.body) if name not in given]):
-            raise click.UsageError(f"A {kind.name} needs {' and '.join(missing)}.")
-        store = place.open()
-        batch = [
-            prepared(kind, {**fields, **given}, store.root) if isinstance(fields, dict) else fields
-            for fields in (_from_file(source) if source else [{}])
-        ]
-        for added in changes.add_all(store, kind, batch, supersedes=supersedes):
-            click.echo(inert(added.entry["id"]))
-            if given.get("error", added.entry.get("error")) != added.entry.get("error"):
-                tell(f"Of the error, this is kept: {added.entry.get('error')}")
-            for old in added.superseded:
-                tell(f"It supersedes {_name(old)}.")
-            if not added.is_new:
-                tell("That is already recorded, so nothing was added.")
-            elif len(batch) == 1 and kind.name != "preference" and (twin := near_duplicate(added.entry, added.others)):
-                tell(f"It is a near-duplicate of {_name(twin)}. Both are kept.")
+        _add(place, kind, _given(flags), source, supersedes)
 
     return command
+
+
+def _add(place: Place, kind: Kind, given: Entry, source: BinaryIO | None, supersedes: str | None) -> None:
+    if source:
+        batch = [_with_flags(item, given) for item in _from_file(source)]
+    elif missing := [_flag(name) for name in (kind.headline, kind.body) if name not in given]:
+        raise click.UsageError(f"A {kind.name} needs {' and '.join(missing)}.")
+    else:
+        batch = [given]
+    for added in writing.add(place.open(), kind, batch, supersedes=supersedes):
+        _report(writing.explained(added, compare=len(batch) == 1), given)
+
+
+def _with_flags(item: Any, given: Entry) -> Any:
+    return {**item, **given} if isinstance(item, dict) else item
+
+
+def _report(done: writing.Done, given: Entry) -> None:
+    click.echo(inert(done.entry["id"]))
+    if "error" in given and given["error"] != done.entry.get("error"):
+        done.quoted.append(f"Of the error, this is kept: {done.entry.get('error')}")
+    tell(*done.remarks, quoted=done.quoted)
 
 
 @click.command("edit", params=_field_options(*KINDS))
@@ -143,45 +145,45 @@ def edit_command(place: Place, /, id: str, unset: tuple[str, ...], **flags: Any)
       gv-memory edit 3f9a --unset tags
     """
     fields = _given(flags)
-    if not fields and not unset:
+    unpinned = ("pinned",) if flags["pinned"] is False else ()
+    if not (fields or unset or unpinned):
         raise click.UsageError("Name at least one field to change.")
     store = place.open()
-    before = find(store.read_all(), id)
-    kind = kind_named(before["kind"])
-    if foreign := [_flag(name) for name in fields if name not in kind.fields]:
-        raise click.UsageError(f"{id} is a {kind.name}, which takes no {foreign[0]}.")
-    if absent := [name for name in unset if name not in before or name in ("id", "kind")]:
-        raise click.UsageError(f"{id} has no field {absent[0]} to take out.")
-    if fields.get("pinned") is False:
-        del fields["pinned"]
-        unset += ("pinned",)
-    unset += ("superseded_by",) if "status" in unset else ()
-    after = changes.edit(store, id, prepared(kind, fields, store.root), unset)
-    click.echo(inert(after["id"]))
-    for name, value in before.items():
-        if after.get(name) != value:
-            tell(f"Its {name} was: {dump(value, indent=None)}")
+    before = writing.own_entry(store, id)
+    _refuse_fields_that_it_lacks(before, fields, unset)
+    if "status" in unset:  # a successor alone would keep it retired
+        unset += ("superseded_by",)
+    _report(writing.edit(store, before, fields, unset + unpinned), fields)
+
+
+def _refuse_fields_that_it_lacks(entry: Entry, fields: Entry, unset: tuple[str, ...]) -> None:
+    kind = kind_named(entry["kind"])
+    for name in fields:
+        if name not in kind.fields:
+            raise click.UsageError(f"{writing.id_of(entry)} is a {kind.name}, which takes no {_flag(name)}.")
+    for name in unset:
+        if name not in entry or name in ("id", "kind"):
+            raise click.UsageError(f"{writing.id_of(entry)} has no field {name} to take out.")
 
 
 @click.command("resolve")
 @click.argument("id")
 @click.option("--fix", required=True, help="What ended the failure. It becomes the entry's suggestion.")
+@click.option("--global", "is_global", is_flag=True, help="Keep it in your own store, as true of this machine only.")
 @click.pass_obj
-def resolve_command(place: Place, id: str, fix: str) -> None:
+def resolve_command(place: Place, id: str, fix: str, is_global: bool) -> None:
     """Record what ended a failure, for whoever meets it next.
 
     \b
     Example:
       gv-memory resolve 3f9a --fix "Install the dev extra: pip install -e '.[dev]'"
     """
-    from goodvibes_memory.loop import recording
-
-    entry, replaced = recording.resolve(place.open(), id, typed(fix))
-    if not any(map(str.isalnum, fix)):
-        tell("That fix says nothing. Run this again with what you did.")
-    click.echo(inert(entry["id"]))
-    if replaced:
-        tell(f"It replaces this fix: {replaced}")
+    place.is_global |= is_global
+    project = None
+    if place.is_global:  # the hook offered the id in this project
+        with suppress(StoreError):
+            project = location.choose_root(place.root, os.getcwd())
+    _report(writing.resolve(place.open(), id, typed(fix), {}, project), {})
 
 
 @click.command("remove")
@@ -194,8 +196,5 @@ def remove_command(place: Place, id: str) -> None:
     Example:
       gv-memory remove 3f9a
     """
-    tell(f"Removed: {dump(changes.remove(place.open(), id), indent=None)}")
-
-
-def _name(entry: Entry) -> str:
-    return f'{entry["id"]} "{one_line(headline(entry), 80)}"'
+    done = writing.remove(place.open(), id)
+    tell(*done.remarks, quoted=done.quoted)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from goodvibes_memory.errors import StoreError
@@ -21,12 +21,13 @@ _PREFIX = 0.5  # `config` for `configuration`, or the reverse
 _ADJACENT = 0.3  # two of the query's words side by side, or a name such as `src/db.py` whole
 _KINDRED = 0.2  # sharing the tags of one of the best three hits
 _MIN_PREFIX = 4
+_MAX_TEXT = 64 * 2**10  # only a hand writes a longer entry
 
+Text = tuple[str, str]  # headline and tags, and all the rest
 Places = dict[int, dict[tuple[str, int], float]]  # entry -> (column, offset) -> weight
 
 
-def fields(entry: Entry) -> tuple[str, str]:
-    """An entry's searchable text: its headline and tags, and all the rest."""
+def fields(entry: Entry) -> Text:
     headline = kind_named(entry["kind"]).headline
     head, body = [entry[headline]], []
     for name, value in entry.items():
@@ -44,44 +45,77 @@ def fields(entry: Entry) -> tuple[str, str]:
 def scores(entries: list[Entry], query: str) -> dict[int, float]:
     """A score for the index of each entry that answers the query at all."""
     index = _Index()
-    stems = index.stems(query_words(query))
+    words = query_words(query)
+    stems = index.stems(words)
     if not stems or not entries:
         return {}
-    documents = [(unaccented(head), unaccented(body)) for head, body in map(fields, entries)]
-    # Indexing is the cost, so index only what could match. Stemming can change the last letters of a word.
-    clues = {
-        (stem.removesuffix("plusplu").removesuffix("sharp").rstrip("eil") or stem[0])[:_MIN_PREFIX] for stem in stems
-    }
-    index.add(
-        (number, spaced(head), spaced(body))
-        for number, (head, body) in enumerate(documents)
-        if any(map(f"{head} {body}".lower().__contains__, clues))
-    )
+    documents = [(_searched(head, words), _searched(body, words)) for head, body in map(fields, entries)]
+    index.add(_candidates(documents, stems))
+    places = {stem: index.places(stem) for stem in dict.fromkeys(stems)}
+    if _is_chance(places):
+        return {}
+    rarity = {stem: _rarity(len(found), len(entries)) for stem, found in places.items()}
+    totals = _bm25(documents, places, rarity)
+    for first, second in pairwise(stems):
+        for number in _side_by_side(places[first], places[second]):
+            totals[number] += _ADJACENT * min(rarity[first], rarity[second])
+    for name in compounds(query):
+        holders = _holding(name, documents, totals)
+        for number in holders:
+            totals[number] += _ADJACENT * _rarity(len(holders), len(entries))
+    return _with_kindred(totals, entries)
+
+
+def _searched(text: str, words: list[str]) -> str:
+    """An index takes fifty times its text. So of a huge one, take the start and one later passage for each word."""
+    if len(text) > _MAX_TEXT:
+        lowered = text.lower()
+        starts = [lowered.find(word.lower(), _MAX_TEXT - len(word)) for word in words]
+        passages = [lowered[start - 100 : start + 100] for start in starts if start > 0]
+        text = " ".join([text[:_MAX_TEXT], *passages])
+    return unaccented(text)
+
+
+def _candidates(documents: list[Text], stems: list[str]) -> Iterator[tuple[int, str, str]]:
+    """Indexing is the cost, so only what could match is indexed."""
+    clues = set()
+    for stem in stems:
+        as_written = stem.removesuffix("plusplu").removesuffix("sharp").rstrip("eil")  # stemming changes endings
+        clues.add(as_written[:_MIN_PREFIX] or stem[0])
+    for number, (head, body) in enumerate(documents):
+        if any(map(f"{head} {body}".lower().__contains__, clues)):
+            yield number, spaced(head), spaced(body)
+
+
+def _is_chance(places: dict[str, Places]) -> bool:
+    """One word in common is chance, when most of what was asked is nowhere in the memory."""
+    absent = sum(not found for found in places.values())
+    if absent < 2 or absent * 2 <= len(places):
+        return False
+    hits = [number for found in places.values() for number in found]
+    return len(hits) == len(set(hits))
+
+
+def _bm25(documents: list[Text], places: dict[str, Places], rarity: dict[str, float]) -> dict[int, float]:
     lengths = [len(head) + _BODY * len(body) for head, body in documents]
     average = sum(lengths) / len(lengths) or 1
-    places = {stem: index.places(stem) for stem in dict.fromkeys(stems)}
-    rarity = {stem: _rarity(len(found), len(entries)) for stem, found in places.items()}
     totals: dict[int, float] = defaultdict(float)
-    matched: dict[int, int] = defaultdict(int)
     for stem, found in places.items():
         for number, weights in found.items():
             count = sum(weights.values())
-            totals[number] += (
-                rarity[stem] * count * (_K1 + 1) / (count + _K1 * (1 - _B + _B * lengths[number] / average))
-            )
-            matched[number] += 1
-    for first, second in pairwise(stems):
-        for number in places[first].keys() & places[second].keys():
-            if any((column, offset + 1) in places[second][number] for column, offset in places[first][number]):
-                totals[number] += _ADJACENT * min(rarity[first], rarity[second])
-    for name in compounds(query):
-        holders = [number for number in totals if any(name in text.lower() for text in documents[number])]
-        for number in holders:
-            totals[number] += _ADJACENT * _rarity(len(holders), len(entries))
-    # One word in common is chance, when most of what was asked is nowhere in the memory.
-    absent = sum(not found for found in places.values())
-    is_chance = absent >= 2 and absent * 2 > len(places) and max(matched.values(), default=0) < 2
-    return {} if is_chance else _with_kindred(totals, entries)
+            damping = _K1 * (1 - _B + _B * lengths[number] / average)
+            totals[number] += rarity[stem] * count * (_K1 + 1) / (count + damping)
+    return totals
+
+
+def _side_by_side(first: Places, second: Places) -> Iterator[int]:
+    for number in first.keys() & second.keys():
+        if any((column, offset + 1) in second[number] for column, offset in first[number]):
+            yield number
+
+
+def _holding(name: str, documents: list[Text], hits: Iterable[int]) -> list[int]:
+    return [number for number in hits if any(name in text.lower() for text in documents[number])]
 
 
 def _with_kindred(totals: dict[int, float], entries: list[Entry]) -> dict[int, float]:
@@ -129,11 +163,13 @@ class _Index:
     def places(self, stem: str) -> Places:
         """Where a stem occurs, and where words that begin with it or are its beginning do."""
         select = "SELECT term, doc, col, offset FROM words WHERE term >= ? AND term <= ?"
-        is_open = stem.isalpha() and (len(stem) >= _MIN_PREFIX or not stem.isascii())
-        ranges = [(stem, stem + "\U0010ffff" * is_open)]
-        ranges += [(stem[:end], stem[:end]) for end in range(_MIN_PREFIX, min(len(stem), 20)) if is_open]
+        ranges = [(stem, stem)]
+        if stem.isalpha() and (len(stem) >= _MIN_PREFIX or not stem.isascii()):
+            beginnings = [stem[:end] for end in range(_MIN_PREFIX, min(len(stem), 20))]
+            ranges = [(stem, stem + "\U0010ffff"), *zip(beginnings, beginnings, strict=True)]
         found: Places = defaultdict(dict)
         for bounds in ranges:
             for term, number, column, offset in self._db.execute(select, bounds):
-                found[number][column, offset] = (1 if term == stem else _PREFIX) * (1 if column == "head" else _BODY)
+                weight = 1 if column == "head" else _BODY
+                found[number][column, offset] = weight if term == stem else weight * _PREFIX
         return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from goodvibes_memory.quoting import block, one_line
-from goodvibes_memory.recall.sources import day, origin
+from goodvibes_memory.recall.sources import day, has_lost_its_files, origin
 from goodvibes_memory.store.entries import fix_of, is_automatic, is_live
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import kind_named
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from goodvibes_memory.store.entries import Entry
+
+FILES_GONE = "files gone"
 
 
 class Selection:
@@ -27,6 +29,7 @@ def marks(entry: Entry) -> list[str]:
         "pinned": entry.get("pinned") is True,
         "resolved": entry.get("status") == "resolved",
         "superseded": not is_live(entry),
+        FILES_GONE: has_lost_its_files(entry),
     }
     return [mark for mark, applies in found.items() if applies]
 
@@ -35,21 +38,30 @@ def title(entry: Entry) -> str:
     text: str = entry[kind_named(entry["kind"]).headline]
     if entry["kind"] != "preference":
         return text
-    value = entry.get("value")
-    return f"{text} = {value if isinstance(value, str) else dump(value, indent=None)}"
+    return f"{text} = {as_text(entry.get('value'))}"
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else dump(value, indent=None)
 
 
 def line(entry: Entry) -> str:
-    kind = kind_named(entry["kind"])
-    label = ", ".join(filter(None, [kind.name, day(entry), *marks(entry)]))
-    parts = [one_line(title(entry), 200)]
-    detail = entry.get("notes" if kind.name == "preference" else kind.body)
-    fix = fix_of(entry) if kind.name == "failure" else None
-    if isinstance(detail, str) and not (fix and is_automatic(entry)):
-        parts.append(one_line(detail, 100 if fix else 160))
-    if fix:
-        parts.append(f"{'Did not help' if 'fix_did_not_help' in entry else 'Instead'}: {one_line(fix, 200)}")
+    label = ", ".join(filter(None, [entry["kind"], day(entry), *marks(entry)]))
+    parts = [one_line(title(entry), 200), *_details(entry)]
     return f"- [{one_line(entry['id'], 64)}] ({one_line(label, 120)}) {' | '.join(parts)}"
+
+
+def _details(entry: Entry) -> list[str]:
+    kind = kind_named(entry["kind"])
+    body = entry.get("notes" if kind.name == "preference" else kind.body)
+    fix = fix_of(entry) if kind.name == "failure" else None
+    if not fix:
+        return [one_line(body, 160)] if isinstance(body, str) else []
+    verdict = "Did not help" if "fix_did_not_help" in entry else "Instead"
+    details = [f"{verdict}: {one_line(fix, 200)}"]
+    if isinstance(body, str) and not is_automatic(entry):
+        details.insert(0, one_line(body, 100))
+    return details
 
 
 def within(budget: int, entries: Iterable[Entry], footer: Callable[[int], str]) -> list[Entry]:

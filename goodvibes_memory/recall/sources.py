@@ -1,4 +1,4 @@
-"""Gather entries from the project, from other projects and from the user's own store, and filter them."""
+"""Gather entries from every store that applies, and tell where they are from, when, and about which files."""
 
 from __future__ import annotations
 
@@ -23,32 +23,79 @@ if TYPE_CHECKING:
 
 GLOBAL = "global"
 STORE = "store"  # the field that labels an entry from elsewhere
+_HOURS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}
 
 
-class Borrowed(dict):  # type: ignore[type-arg]
-    """An entry from another store. The class says so, since a stored field of any name could be a user's own."""
+class Source:
+    """A store that is read, as seen from the project."""
+
+    def __init__(self, store: Store, label: str = "", way_down: str = "") -> None:
+        self.store = store
+        self.label = label  # empty for the project's own
+        self.way_down = way_down  # from a store above, the path to the project
+
+    def holding(self, entry: Entry) -> Entry:
+        """The entry, knowing where it is from. Most of the project's own have no need to."""
+        if not self.label and "files" not in entry:
+            return entry
+        held = _Held(entry)
+        held.source = self
+        if self.label:
+            held[STORE] = self.label
+        return held
+
+
+class _Held(dict):  # type: ignore[type-arg]
+    """The source is an attribute, since a stored field of any name could be a user's own."""
+
+    source: Source
+
+
+def sources(store: Store, also: Iterable[str] = ()) -> list[Source]:
+    """The project's store, those above it, those of the other projects named, and the user's own."""
+    found = {store.root: Source(store)}
+    for path in also:
+        other = Store(named_root(path), warn=store.warn)
+        if not other.exists():
+            raise StoreError(f"{path} has no .goodvibes/memory. Name the other project's top folder.")
+        if other.root != home():
+            found.setdefault(other.root, Source(other, path))
+    own = Store(home(), warn=store.warn)
+    if own.exists():
+        found.setdefault(own.root, Source(own, GLOBAL))
+    return list(found.values())
 
 
 def gather(
     store: Store, *, kinds: Iterable[Kind] = KINDS, also: Iterable[str] = (), superseded: bool = False
 ) -> list[Entry]:
-    entries = [entry for entry in store.read_all(kinds) if superseded or is_live(entry)]
-    own_keys = {entry["key"] for entry in entries if entry["kind"] == "preference" and is_live(entry)}
-    others = {named_root(path): path for path in also}
-    for root, label in {**others, home(): GLOBAL}.items():
-        other = Store(root, warn=store.warn)
-        if root in others and not other.exists():
-            raise StoreError(f"{label} has no .goodvibes/memory. Name the other project's top folder.")
-        for entry in other.read_all(kinds) if root != store.root and other.exists() else ():
-            is_overridden = label == GLOBAL and entry["kind"] == "preference" and entry["key"] in own_keys
-            if superseded or (is_live(entry) and not is_overridden):
-                entries.append(Borrowed({**entry, STORE: label}))
+    entries: list[Entry] = []
+    for source in sources(store, also):
+        found = source.store.read_all(kinds)
+        if not superseded:
+            found = list(filter(is_live, found))
+            if source.label == GLOBAL or source.way_down:
+                found = _not_overridden(found, nearer=entries)
+        entries += map(source.holding, found)
     return entries
+
+
+def _not_overridden(entries: list[Entry], nearer: list[Entry]) -> list[Entry]:
+    settled = {entry["key"] for entry in nearer if entry["kind"] == "preference" and _applies_here(entry)}
+    return [entry for entry in entries if entry["kind"] != "preference" or entry["key"] not in settled]
+
+
+def _applies_here(entry: Entry) -> bool:
+    return not origin(entry) or bool(_way_down(entry))
 
 
 def origin(entry: Entry) -> str:
     """Which other store an entry is from; empty for the project's own."""
-    return str(entry[STORE]) if isinstance(entry, Borrowed) else ""
+    return entry.source.label if isinstance(entry, _Held) else ""
+
+
+def _way_down(entry: Entry) -> str:
+    return entry.source.way_down if isinstance(entry, _Held) else ""
 
 
 def day(entry: Entry) -> str:
@@ -62,37 +109,52 @@ def newest_first(entries: list[Entry]) -> list[Entry]:
 
 
 def first_day(since: str) -> str:
-    """The date that `7d`, `2w`, `36h` or a date itself stands for."""
+    """The date that `7d`, `2w`, `36h` or a date itself stands for. Like an entry's date, it is in UTC."""
     if span := re.fullmatch(r"(\d{1,5}) ?([hdwmy])", since.strip().lower()):
-        hours = int(span[1]) * {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}[span[2]]
-        return time.strftime("%Y-%m-%d", time.gmtime(max(0, time.time() - hours * 3600)))
-    if re.fullmatch(r"\d{4}-\d\d-\d\d", date := iso_date(since)):
-        return date
-    raise StoreError(f"Cannot tell when {since!r} is. Write a span such as 7d or 2w, or a date as YYYY-MM-DD.")
+        hours = int(span[1]) * _HOURS[span[2]]
+        return _utc_day(max(0, time.time() - hours * 3600))
+    date = iso_date(since)
+    try:
+        midnight = time.strptime(date, "%Y-%m-%d")
+    except ValueError:
+        advice = "Write a span such as 7d or 2w, or a date as YYYY-MM-DD."
+        raise StoreError(f"Cannot tell when {since!r} is. {advice}") from None
+    if date == time.strftime("%Y-%m-%d"):  # east of UTC, this morning's entries bear yesterday's date
+        return _utc_day(time.mktime(midnight))
+    return date
+
+
+def _utc_day(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(seconds))
 
 
 def texts(value: Any) -> list[str]:
     """All the words in a JSON value."""
     if isinstance(value, dict):
         value = [*value, *value.values()]
-    return [text for item in value for text in texts(item)] if isinstance(value, list) else [str(value)]
+    if isinstance(value, list):
+        return [text for item in value for text in texts(item)]
+    return [str(value)]
 
 
 def project_path(path: str, root: str) -> str:
     """A path as entries write it. A relative one starts from the working directory if it exists there."""
     full = os.path.realpath(path)
-    if is_within(full, root) and (os.path.isabs(path) or os.path.exists(full) or path.startswith("..")):
+    starts_here = os.path.isabs(path) or os.path.exists(full) or path.startswith("..")
+    if starts_here and is_within(full, root):
         path = os.path.relpath(full, root)
     return _tidy(path)
 
 
 def closeness(entry: Entry, path: str) -> int:
     """3 if the entry lists this file, 2 for a glob that fits it, 1 for a folder around it or a file inside it."""
+    if way_down := _way_down(entry):
+        path = _tidy(os.path.normpath(f"{way_down}/{path}"))
     best = 0
     for named in map(_tidy, strings(entry, "files")):
         if named == path:
             return 3
-        if path.startswith(named + "/") or named.startswith(path + "/") or "." in (named, path):
+        if _is_inside(path, named) or _is_inside(named, path):
             best = max(best, 1)
         elif is_glob(named) and _fits(path, named):
             best = 2
@@ -104,14 +166,35 @@ def mentions(entry: Entry, path: str) -> bool:
     return any(path in text and re.search(pattern, text) for text in texts(list(entry.values())))
 
 
+def has_lost_its_files(entry: Entry) -> bool:
+    """Whether all that it names has gone. The user's own entries name files of any project, so they never have."""
+    named = strings(entry, "files")
+    if not named or not isinstance(entry, _Held) or entry.source.store.root == home():
+        return False
+    return not any(_may_exist(_tidy(path), entry.source.store.root) for path in named)
+
+
+def _may_exist(path: str, root: str) -> bool:
+    if path.startswith("/"):  # another machine's path, or a network share that is slow to ask
+        return True
+    while is_glob(path):  # a search could walk the whole project, so the folder that it would start in must do
+        path = path.rpartition("/")[0]
+    return os.path.lexists(os.path.join(root, path))
+
+
 def is_glob(path: str) -> bool:
     return "*" in path or "?" in path
 
 
+def _is_inside(path: str, folder: str) -> bool:
+    return folder == "." or path.startswith(folder + "/")
+
+
 def _fits(path: str, glob: str) -> bool:
+    """Whether the glob names this path, or a folder around it."""
     from fnmatch import fnmatchcase
 
-    return fnmatchcase(path, glob) or fnmatchcase(path, glob.replace("**/", ""))
+    return any(fnmatchcase(f"{path}/", f"{form}/*") for form in (glob, glob.replace("**/", "")))
 
 
 def _tidy(path: str) -> str:

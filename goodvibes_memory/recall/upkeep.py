@@ -7,6 +7,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from goodvibes_memory.recall.sources import is_glob
 from goodvibes_memory.recall.words import STOP_WORDS, unaccented
@@ -18,42 +19,51 @@ _ALIKE = 0.7  # the share of two headlines' words that they must have in common
 _MAX_COMPARED = 20
 
 
+class Advice(NamedTuple):
+    entry: Entry
+    field: str | None
+    text: str
+    level: str = "note"
+
+
 def near_duplicate(entry: Entry, others: list[Entry]) -> Entry | None:
+    if entry["kind"] == PREFERENCE.name:
+        return next((other for other in reversed(others) if _bare_key(other) == _bare_key(entry)), None)
     words = _words(entry)
     return next((other for other in reversed(others) if _are_alike(entry, words, other, _words(other))), None)
 
 
-def notes(kind: Kind, entries: list[Entry], root: str, ids: set[str]) -> Iterator[tuple[Entry, str | None, str]]:
-    """Advice on one file's entries: which entry, which field, and what to do."""
+def advice(kind: Kind, entries: list[Entry], root: str, ids: set[str]) -> Iterator[Advice]:
+    """What a person may want to do about one file's entries. `ids` are those of all four files."""
     live = list(filter(is_live, entries))
-    if kind is PREFERENCE:
-        current: dict[str, Entry] = {}
-        for entry in live:
-            other = current.setdefault(entry["key"], entry)
-            if not same(other.get("value"), entry.get("value")):
-                yield (
-                    entry,
-                    "key",
-                    f"a second live value, beside {other['id']}. Add the right one again to settle it.",
-                )
-    else:
-        for entry, other in _near_duplicates(live):
-            yield (
-                entry,
-                None,
-                f"a near-duplicate of {other['id']}. If it says the same, remove one or supersede it.",
-            )
+    yield from _second_values(live) if kind is PREFERENCE else _near_duplicates(live)
     for entry in live:
         for path in strings(entry, "files"):
             if not _exists(root, path):
-                yield entry, "files", f"{path} is gone. Edit the entry, or supersede it."
+                yield Advice(entry, "files", f"{path} is gone. Edit the entry, or supersede it.")
     for entry in entries:
         if "superseded_by" in entry and str(entry["superseded_by"]) not in ids:
-            yield (
-                entry,
-                "superseded_by",
-                f"its successor is gone. To revive it: gv-memory edit {entry['id']} --status active",
-            )
+            revive = f"gv-memory edit {entry['id']} --status active"
+            yield Advice(entry, "superseded_by", f"its successor is gone. To revive it: {revive}")
+
+
+def _second_values(preferences: list[Entry]) -> Iterator[Advice]:
+    first: dict[str, Entry] = {}
+    for entry in preferences:
+        other = first.setdefault(_bare_key(entry), entry)
+        if same(other.get("value"), entry.get("value")):
+            continue
+        beside = f"a second live value, beside {other['id']}"
+        if other["key"] == entry["key"]:
+            yield Advice(entry, "key", f"{beside}. Add the right one again to settle it.")
+        else:  # adding either again would leave the other live
+            spellings = f"{entry['key']} and {other['key']} are one key"
+            yield Advice(entry, "key", f"{beside}: {spellings}. Remove or supersede the wrong one.", "warning")
+
+
+def _bare_key(preference: Entry) -> str:
+    """`packageManager` and `package_manager` give the same."""
+    return re.sub(r"[-_. ]", "", preference["key"]).casefold()
 
 
 def _exists(root: str, path: str) -> bool:
@@ -72,22 +82,29 @@ def _words(entry: Entry) -> frozenset[str]:
 def _are_alike(entry: Entry, words: frozenset[str], other: Entry, other_words: frozenset[str]) -> bool:
     if not words or len(words & other_words) < _ALIKE * len(words | other_words):
         return False
-    return entry.get("fingerprint") == other.get("fingerprint") or not (
-        "fingerprint" in entry and "fingerprint" in other
-    )
+    if "fingerprint" in entry and "fingerprint" in other:
+        return bool(entry["fingerprint"] == other["fingerprint"])
+    return True
 
 
-def _near_duplicates(entries: list[Entry]) -> Iterator[tuple[Entry, Entry]]:
-    """Alike headlines must share one of their rarest words, so only those that do are compared."""
-    words = [_words(entry) for entry in entries]
-    frequency = Counter(word for own in words for word in own)
+def _near_duplicates(entries: list[Entry]) -> Iterator[Advice]:
+    words = list(map(_words, entries))
+    for number, candidates in enumerate(_worth_comparing(words)):
+        entry = entries[number]
+        alike = (entries[at] for at in candidates if _are_alike(entry, words[number], entries[at], words[at]))
+        twin = next(alike, None)
+        if twin and content(twin) != content(entry):  # an exact one has its own finding
+            what_to_do = "If it says the same, remove one or supersede it."
+            yield Advice(entry, None, f"a near-duplicate of {twin['id']}. {what_to_do}")
+
+
+def _worth_comparing(headlines: list[frozenset[str]]) -> Iterator[list[int]]:
+    """For each headline, the earlier ones that share one of its rarest words, as alike ones must."""
+    frequency = Counter(word for words in headlines for word in words)
     earlier: dict[str, list[int]] = defaultdict(list)
-    for number, own in enumerate(words):
-        rarest = sorted(own, key=lambda word: (frequency[word], word))[: int(len(own) * (1 - _ALIKE)) + 1]
-        for other in sorted({other for word in rarest for other in earlier[word][-_MAX_COMPARED:]}):
-            if _are_alike(entries[number], own, entries[other], words[other]):
-                if content(entries[number]) != content(entries[other]):  # an exact one has its own finding
-                    yield entries[number], entries[other]
-                break
+    for number, words in enumerate(headlines):
+        may_differ = int(len(words) * (1 - _ALIKE))
+        rarest = sorted(words, key=lambda word: (frequency[word], word))[: may_differ + 1]
+        yield sorted({other for word in rarest for other in earlier[word][-_MAX_COMPARED:]})
         for word in rarest:
             earlier[word].append(number)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from itertools import pairwise
 
 STOP_WORDS = frozenset(
     "a about after all also am an and any are as at be been before being but by can could did do does doing for "
@@ -35,16 +36,16 @@ def spaced(text: str) -> str:
 def query_words(query: str) -> list[str]:
     """The words that carry a query's meaning. Inside a name such as `--no-verify`, every word does."""
     chunks = unaccented(query[:2000]).replace("’", "'").split()
-    kept = [
-        chunk
-        for chunk in chunks
-        if not STOP_WORDS.issuperset(chunk.lower().strip('?.,!:;"()').replace("n't", "").split("'"))
-    ]
-    words = re.findall(r"[^\W_]+", spaced(" ".join(re.sub(r"'s\b", "", chunk) for chunk in kept or chunks)))
+    kept = [chunk for chunk in chunks if not _is_stop_word(chunk)] or chunks
+    words = re.findall(r"[^\W_]+", spaced(re.sub(r"'s\b", "", " ".join(kept))))
     # The last character of a run of pairs is there for one-character queries; in a longer query it is noise.
-    return [word for before, word in zip(["", *words], words, strict=False) if word.isascii() or word != before[1:]][
-        :64
-    ]
+    words = [word for before, word in pairwise(["", *words]) if word.isascii() or word != before[1:]]
+    return words[:64]
+
+
+def _is_stop_word(chunk: str) -> bool:
+    word = chunk.lower().strip('?.,!:;"()').replace("n't", "")
+    return STOP_WORDS.issuperset(word.split("'"))
 
 
 def compounds(query: str) -> set[str]:

@@ -1,0 +1,50 @@
+"""Fields as a person or an agent gives them, made fit to be shared and to be matched."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from goodvibes_memory.store.entries import Entry
+from goodvibes_memory.store.kinds import FAILURE, Kind
+from goodvibes_memory.store.location import home, is_within
+
+
+def prepared(kind: Kind, given: Mapping[str, Any], root: str) -> Entry:
+    fields = dict(given)
+    if isinstance(fields.get("files"), list):
+        fields["files"] = [_portable(path, root) for path in fields["files"]]
+    if text := error_of(kind, given):
+        fields["error"], fingerprint = _recognisable(text, root)
+        fields.setdefault("fingerprint", fingerprint)
+    return fields
+
+
+def error_of(kind: Kind, given: Mapping[str, Any]) -> str:
+    text = given.get("error")
+    return text.strip() if kind is FAILURE and isinstance(text, str) else ""
+
+
+def _portable(path: Any, root: str) -> Any:
+    """Relative to the project and with forward slashes, so that it means the same in every clone."""
+    if not isinstance(path, str):
+        return path  # the schema refuses it
+    is_absolute = os.path.isabs(path) and path.isprintable()
+    if is_absolute and is_within(os.path.realpath(path), root):
+        path = os.path.relpath(os.path.realpath(path), root)
+    return path.replace("\\", "/")
+
+
+def _recognisable(text: str, root: str) -> tuple[str, str]:
+    """What to store of an error, and its fingerprint. A quoted line stays as typed; pasted output is cut down."""
+    from goodvibes_memory.diagnosis.headline import MAX_HEADLINE
+    from goodvibes_memory.diagnosis.root_error import Diagnosis
+    from goodvibes_memory.diagnosis.scrub import clipped, steady
+    from goodvibes_memory.diagnosis.signature import Signature
+
+    headline = Diagnosis(text, root).headline or clipped(steady(text, root), MAX_HEADLINE)
+    is_one_line = len(text) <= MAX_HEADLINE and text.isprintable()
+    is_personal = any(os.path.join(folder, "") in text for folder in (root, home()) if len(folder) > 1)
+    stored = text if is_one_line and not is_personal else headline
+    return stored, Signature(headline).fingerprint

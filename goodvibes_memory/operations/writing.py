@@ -1,0 +1,90 @@
+"""add, edit, resolve, remove and restore.
+
+What only some calls need is imported there, so that a plain `Memory.add` loads little beyond the store.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from goodvibes_memory.errors import UnknownIdError
+from goodvibes_memory.operations.given import prepared
+from goodvibes_memory.quoting import one_line
+from goodvibes_memory.store import changes
+from goodvibes_memory.store.entries import Entry, headline
+from goodvibes_memory.store.jsontext import dump
+from goodvibes_memory.store.kinds import FAILURE, Kind, kind_named
+from goodvibes_memory.store.store import Store, find, matching
+
+
+class Done(NamedTuple):
+    entry: Entry
+    remarks: list[str]  # what else happened, in our words
+    quoted: list[str]  # the stored text that they refer to
+
+
+def add(store: Store, kind: Kind, batch: Sequence[Any], *, supersedes: str | None = None) -> list[changes.Added]:
+    """All of the batch in one write, or none. The store refuses an item that is no entry."""
+    entries = [prepared(kind, given, store.root) if isinstance(given, Mapping) else given for given in batch]
+    return changes.add_all(store, kind, entries, supersedes=supersedes)
+
+
+def explained(added: changes.Added, *, compare: bool = True) -> Done:
+    """What a person should know of an added entry. To compare it with all the others takes a while."""
+    from goodvibes_memory.recall.upkeep import near_duplicate
+
+    done = Done(added.entry, [], [])
+    related = [("It supersedes {}.", old) for old in added.superseded[:5]]
+    if not added.is_new:
+        done.remarks.append("That is already recorded, so nothing was added.")
+    elif compare and (twin := near_duplicate(added.entry, added.others)):
+        related.append(("It is a near-duplicate of {}. Both are kept.", twin))
+    for remark, other in related:
+        done.remarks.append(remark.format(id_of(other)))
+        done.quoted.append(f"[{id_of(other)}] {one_line(headline(other), 80)}")
+    return done
+
+
+def edit(store: Store, before: Entry, given: Mapping[str, Any], unset: Iterable[str] = ()) -> Done:
+    """Set and take out fields of an entry that `own_entry` found."""
+    kind = kind_named(before["kind"])
+    fields = prepared(kind, given, store.root)
+    after = changes.edit(store, f"{kind.name}:{before['id']}", fields, tuple(unset))
+    replaced = {name: value for name, value in before.items() if after.get(name) != value}
+    return Done(after, [], [f"Its {name} was: {dump(value, indent=None)}" for name, value in replaced.items()])
+
+
+def resolve(store: Store, reference: str, fix: str, given: Mapping[str, Any], project: str | None = None) -> Done:
+    """Record a fix, and set other fields in the same write. An id may be one that the hook offered in `project`."""
+    from goodvibes_memory.loop import recording
+
+    fields = prepared(FAILURE, given, store.root)
+    entry, replaced = recording.resolve(store, reference, fix)
+    if fields:
+        entry = changes.edit(store, reference, fields)
+    return Done(entry, [], [f"It replaces this fix: {replaced}"] if replaced else [])
+
+
+def remove(store: Store, reference: str) -> Done:
+    own_entry(store, reference)
+    entry = changes.remove(store, reference)
+    return Done(entry, [], [f"Removed: {dump(entry, indent=None)}"])
+
+
+def own_entry(store: Store, reference: str) -> Entry:
+    """The entry that a write is meant for. `recall` also shows those of other stores, which are changed there."""
+    entries = store.read_all()
+    if not matching(entries, reference):
+        from goodvibes_memory.recall.sources import GLOBAL, sources
+
+        for source in sources(store)[1:]:
+            if matching(source.store.read_all(), reference):
+                option = "--global" if source.label == GLOBAL else f'--root "{source.store.root}"'
+                raise UnknownIdError(f"{reference} is in another store. To change it there: gv-memory {option} ...")
+    return find(entries, reference)
+
+
+def id_of(entry: Entry) -> str:
+    """An id as it can be said outside the notes block. A hand may have put anything in that field."""
+    return one_line(entry["id"], 64)
