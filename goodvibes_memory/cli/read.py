@@ -23,9 +23,11 @@ _all_option = click.option("--all", "superseded", is_flag=True, help="Include su
 
 def _since(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
     try:
-        return first_day(value) if value else None
+        if value:
+            first_day(value)
     except StoreError as error:
         raise click.BadParameter(str(error)) from None
+    return value
 
 
 def _point_out_slips(query: tuple[str, ...]) -> None:

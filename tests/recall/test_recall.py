@@ -2,11 +2,12 @@ import json
 import os
 import subprocess
 import sys
+from datetime import datetime, timedelta, timezone
 from importlib.util import find_spec
 
 import pytest
 
-from goodvibes_memory import Memory
+from goodvibes_memory import Memory, StoreError
 from goodvibes_memory.store.dates import today
 from tests.support import BIN, REPO, Project, decision, failure
 
@@ -206,3 +207,51 @@ def test_ranking_on_outside_queries(shared):
         [sys.executable, REPO / "benchmarks/score_recall.py", *data, "--", BIN / "gv-memory"]
     )
     assert json.loads(scored)["ndcg_at_10"] >= 0.81
+
+
+@pytest.mark.parametrize("since", ["2026-13-45", "2026-02-30", "abcd-ef-gh"])
+def test_since_refuses_a_day_that_does_not_exist(project, since):
+    assert "YYYY-MM-DD" in project.gv("recall", "--since", since, code=2).stderr
+    with pytest.raises(StoreError):
+        project.memory.recall(since=since)
+
+
+@pytest.mark.parametrize("hours_east", [14, 2, 0, -11])
+def test_since_today_means_since_local_midnight(project, hours_east):
+    midnight = datetime.now(timezone(timedelta(hours=hours_east))).replace(hour=0, minute=0)
+    first = midnight.astimezone(timezone.utc).date()
+    entries = [decision("earlier", date=str(first - timedelta(days=1))), decision("at midnight", date=str(first))]
+    project.write("decisions", entries)
+    found = project.gv_json("recall", "--since", midnight.date(), env={"TZ": f"ZZZ{-hours_east}"})
+    assert titles(found) == ["at midnight"]
+    in_utc = project.gv_json("recall", "--since", "0d")
+    assert project.gv_json("recall", "--since", "0d", env={"TZ": f"ZZZ{-hours_east}"}) == in_utc
+
+
+def test_a_query_keeps_to_the_default_budget_unless_a_limit_is_given(project):
+    project.write("failures", [failure(f"zebra {n} " * 40, reason="r " * 90, suggestion="s " * 99) for n in range(12)])
+    text = project.gv("recall", "zebra").stdout
+    assert 3400 < len(text) <= 4001 and f"{12 - text.count('- [')} more left out" in text
+    assert project.gv("recall", "zebra", "--limit", "12").stdout.count("- [") == 12
+    assert len(project.gv_json("recall", "zebra")) == 10
+    assert len(project.gv_json("recall", "zebra", "--budget", "4000")) == text.count("- [")
+
+
+def test_a_glob_for_a_folder_covers_the_files_in_it(project):
+    project.write("decisions", [decision("scripts", files=["skills/*/scripts/"])])
+    paths = ["skills/a/scripts/x.sh", "skills/a/scripts", "skills/a/scripts2/x.sh", "skills/a/SKILL.md"]
+    assert [len(project.gv_json("recall", "--file", path)) for path in paths] == [1, 1, 0, 0]
+
+
+def test_an_entry_whose_files_have_all_gone_is_marked_wherever_it_is_shown(project, home):
+    (project.root / "src").mkdir()
+    kept = [decision(f"kept {n}", files=files) for n, files in enumerate([["old.py", "src/"], ["src/*.py"], []])]
+    project.write("decisions", [decision("stale", id="d1", files=["old.py", "lib/*.py"]), *kept])
+    Project(home).write("decisions", [decision("of any project", files=["Makefile"])])
+    shown = [project.gv(*command.split()).stdout for command in ("list", "recall", "recall because")]
+    for text in [*shown, project.hook("SessionStart")]:
+        (marked,) = [line for line in text.split("\n") if "files gone" in line]
+        assert "stale" in marked
+    assert "files gone" in project.gv("show", "d1").stdout
+    assert project.gv_json("show", "d1") == {**project.stored("decisions")[0], "kind": "decision"}
+    assert {type(entry) for entry in [project.memory.get("d1"), *project.memory.recall()]} == {dict}
