@@ -10,7 +10,7 @@ from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store.dates import is_iso, iso_date
 from goodvibes_memory.store.entries import is_live, strings
 from goodvibes_memory.store.kinds import KINDS
-from goodvibes_memory.store.location import home, is_within, named_root
+from goodvibes_memory.store.location import home, is_within, named_root, stores_above
 from goodvibes_memory.store.store import Store
 
 TYPE_CHECKING = False
@@ -54,6 +54,9 @@ class _Held(dict):  # type: ignore[type-arg]
 def sources(store: Store, also: Iterable[str] = ()) -> list[Source]:
     """The project's store, those above it, those of the other projects named, and the user's own."""
     found = {store.root: Source(store)}
+    for root in stores_above(store.root):
+        way_up = os.path.relpath(root, store.root).replace(os.sep, "/")
+        found[root] = Source(Store(root, warn=store.warn), way_up, way_down=os.path.relpath(store.root, root))
     for path in also:
         other = Store(named_root(path), warn=store.warn)
         if not other.exists():
@@ -148,8 +151,7 @@ def project_path(path: str, root: str) -> str:
 
 def closeness(entry: Entry, path: str) -> int:
     """3 if the entry lists this file, 2 for a glob that fits it, 1 for a folder around it or a file inside it."""
-    if way_down := _way_down(entry):
-        path = _tidy(os.path.normpath(f"{way_down}/{path}"))
+    path = _as_its_store_has_it(path, entry)
     best = 0
     for named in map(_tidy, strings(entry, "files")):
         if named == path:
@@ -162,8 +164,14 @@ def closeness(entry: Entry, path: str) -> int:
 
 
 def mentions(entry: Entry, path: str) -> bool:
+    path = _as_its_store_has_it(path, entry)
     pattern = rf"(?<![\w/.-])(?:\./)?{re.escape(path)}(?![\w-]|\.\w)"
     return any(path in text and re.search(pattern, text) for text in texts(list(entry.values())))
+
+
+def _as_its_store_has_it(path: str, entry: Entry) -> str:
+    way_down = _way_down(entry)
+    return _tidy(os.path.normpath(f"{way_down}/{path}")) if way_down else path
 
 
 def has_lost_its_files(entry: Entry) -> bool:

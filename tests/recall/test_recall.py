@@ -255,3 +255,18 @@ def test_an_entry_whose_files_have_all_gone_is_marked_wherever_it_is_shown(proje
     assert "files gone" in project.gv("show", "d1").stdout
     assert project.gv_json("show", "d1") == {**project.stored("decisions")[0], "kind": "decision"}
     assert {type(entry) for entry in [project.memory.get("d1"), *project.memory.recall()]} == {dict}
+
+
+def test_a_nearer_store_hides_nothing_of_those_above(project, home):
+    web = Project(project.root / "apps/web")
+    web.write("preferences", [{"key": "runner", "value": "vitest"}])
+    (web.root / "a.ts").touch()
+    project.write("preferences", [{"key": "runner", "value": "pytest"}, {"key": "indent", "value": "spaces"}])
+    Project(home).write("preferences", [{"key": "indent", "value": "tabs"}])
+    project.write("decisions", [decision("web", id="d1", files=["apps/web/a.ts"]), decision("top", files=["a.ts"])])
+    assert {entry["value"] for entry in web.gv_json("recall", "--kind", "preference")} == {"vitest", "spaces"}
+    (found,) = web.gv_json("recall", "--file", "a.ts")
+    assert (found["title"], found["store"]) == ("web", "../..") and web.gv_json("show", "d1") == found
+    assert "(decision, 2026-07-02, from ../..) web" in web.gv("recall", "web").stdout
+    assert "from ../.., files gone) top" in web.hook("SessionStart")
+    assert str(project.root) in web.gv("remove", "d1", code=1).stderr
