@@ -15,7 +15,7 @@ from goodvibes_memory.store.store import Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Sequence
     from typing import Any
 
     from goodvibes_memory.store.entries import Entry
@@ -51,7 +51,7 @@ class _Held(dict):  # type: ignore[type-arg]
     source: Source
 
 
-def sources(store: Store, also: Iterable[str] = ()) -> list[Source]:
+def sources(store: Store, also: Sequence[str] = ()) -> list[Source]:
     """The project's store, those above it, those of the other projects named, and the user's own."""
     found = {store.root: Source(store)}
     for root in stores_above(store.root):
@@ -61,8 +61,7 @@ def sources(store: Store, also: Iterable[str] = ()) -> list[Source]:
         other = Store(named_root(path), warn=store.warn)
         if not other.exists():
             raise StoreError(f"{path} has no .goodvibes/memory. Name the other project's top folder.")
-        if other.root != home():
-            found.setdefault(other.root, Source(other, path))
+        found.setdefault(other.root, Source(other, path))
     own = Store(home(), warn=store.warn)
     if own.exists():
         found.setdefault(own.root, Source(own, GLOBAL))
@@ -70,35 +69,24 @@ def sources(store: Store, also: Iterable[str] = ()) -> list[Source]:
 
 
 def gather(
-    store: Store, *, kinds: Iterable[Kind] = KINDS, also: Iterable[str] = (), superseded: bool = False
+    store: Store, *, kinds: Sequence[Kind] = KINDS, also: Sequence[str] = (), superseded: bool = False
 ) -> list[Entry]:
     entries: list[Entry] = []
+    settled: set[str] = set()  # the keys of preferences that a nearer store has
     for source in sources(store, also):
         found = source.store.read_all(kinds)
         if not superseded:
             found = list(filter(is_live, found))
-            if source.label == GLOBAL or source.way_down:
-                found = _not_overridden(found, nearer=entries)
+        if not superseded and source.label not in also:
+            found = [entry for entry in found if entry["kind"] != "preference" or entry["key"] not in settled]
+            settled.update(entry["key"] for entry in found if entry["kind"] == "preference")
         entries += map(source.holding, found)
     return entries
-
-
-def _not_overridden(entries: list[Entry], nearer: list[Entry]) -> list[Entry]:
-    settled = {entry["key"] for entry in nearer if entry["kind"] == "preference" and _applies_here(entry)}
-    return [entry for entry in entries if entry["kind"] != "preference" or entry["key"] not in settled]
-
-
-def _applies_here(entry: Entry) -> bool:
-    return not origin(entry) or bool(_way_down(entry))
 
 
 def origin(entry: Entry) -> str:
     """Which other store an entry is from; empty for the project's own."""
     return entry.source.label if isinstance(entry, _Held) else ""
-
-
-def _way_down(entry: Entry) -> str:
-    return entry.source.way_down if isinstance(entry, _Held) else ""
 
 
 def day(entry: Entry) -> str:
@@ -170,8 +158,9 @@ def mentions(entry: Entry, path: str) -> bool:
 
 
 def _as_its_store_has_it(path: str, entry: Entry) -> str:
-    way_down = _way_down(entry)
-    return _tidy(os.path.normpath(f"{way_down}/{path}")) if way_down else path
+    if isinstance(entry, _Held) and entry.source.way_down:
+        return _tidy(os.path.normpath(f"{entry.source.way_down}/{path}"))
+    return path
 
 
 def has_lost_its_files(entry: Entry) -> bool:
