@@ -100,6 +100,7 @@ def test_arguments_are_taken_as_a_model_means_them(project):
             "add", kind="pattern", name="p", description="d", tags='["a"]', files="a\\b", pinned="true", **blanks
         )
         await call("add", kind="preference", key="none", value=None)
+        await call("update", id=project.memory.read("preferences")[0]["id"], value="")
         await call("add", kind="preference", key="kept", value="5")
         await call("update", id=project.memory.read("preferences")[1]["id"], notes="n", value=None, fix=None)
         assert "Nothing was written" in await call("add", kind="pattern", name=" ", description="d")
@@ -109,7 +110,7 @@ def test_arguments_are_taken_as_a_model_means_them(project):
     assert pattern.pop("date")
     assert pattern == {"name": "p", "description": "d", "tags": ["a"], "files": ["a/b"], "pinned": True}
     assert [(entry["value"], entry.get("notes")) for entry in project.stored("preferences")] == [
-        (None, None),
+        ("", None),
         ("5", "n"),
     ]
 

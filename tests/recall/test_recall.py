@@ -100,6 +100,8 @@ def test_other_stores_are_labelled_and_the_project_wins(project, home, tmp_path)
     assert found[-1]["store"] == "global" and "from global" in project.hook("SessionStart")
     assert project.gv_json("show", found[-1]["id"])["title"] == "tabs tabs"
     assert len(Memory(home).read("decisions")) == 1
+    other.memory.add("preference", {"key": "indent", "value": 2})
+    assert len(project.memory.recall(kind="preference", also=other.root)) == 2
 
 
 def test_a_superseded_value_is_gone_from_list_recall_and_digest(project):
