@@ -19,10 +19,10 @@ from goodvibes_memory.store.entries import field_names, read_fields
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import CONFLICT_MARKER, canonical, dump, same
 from goodvibes_memory.store.kinds import Kind
-from goodvibes_memory.store.state import STATE
+from goodvibes_memory.store.state import BACKUPS, STATE
 from goodvibes_memory.store.store import Store
 
-_BACKUPS = 40
+_MAX_BACKUPS = 40
 _MERGED = "merged both sides of the conflict (`git add` the file to go on)"
 
 
@@ -39,8 +39,8 @@ def repair(store: Store, kind: Kind) -> list[str]:
             name = (
                 f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{short_hash(repr(data), length=6)}-{kind.filename}"
             )
-            store.state.write(data, "backups", name)
-            store.state.prune("backups", keep=_BACKUPS)
+            store.state.write(data, BACKUPS, name)
+            store.state.prune(BACKUPS, keep=_MAX_BACKUPS)
             done.append(f"the file as it was is in {STATE}/backups/{name}")
         return repaired
 

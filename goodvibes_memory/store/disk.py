@@ -8,18 +8,30 @@ import time
 
 from goodvibes_memory.errors import StoreError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
 MAX_FILE = 64 * 2**20
+IS_WINDOWS = os.name == "nt"
 
 
 def read_bytes(path: str) -> bytes:
     """A missing file is empty. An unreadable one is not."""
-    try:
+
+    def read() -> bytes:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise StoreError(f"{path} is not a regular file. Move it out of the way.")
         refuse_oversize(path, status.st_size)
         with open(path, "rb") as file:
             return file.read()
+
+    try:
+        return patiently(read)
     except FileNotFoundError:
         return b""
     except OSError as error:
@@ -31,37 +43,70 @@ def refuse_oversize(path: str, size: int) -> None:
         raise StoreError(f"{path} is over the limit of 64 MB a file. Move its older entries to another file.")
 
 
-def replace(path: str, data: bytes, *, expected: bytes | None = None, scratch: str | None = None) -> bool:
+def status_of(path: str) -> os.stat_result | None:
+    try:
+        return patiently(lambda: os.stat(path))
+    except OSError:
+        return None
+
+
+def replace(
+    path: str, data: bytes, *, expected: bytes | None = None, scratch: str | None = None, is_durable: bool = True
+) -> bool:
     """Replace a file, unless it no longer holds `expected`.
 
     The temporary file goes in `scratch`, which git ignores, so that a killed writer leaves nothing in sight.
     """
     folder = os.path.dirname(os.path.abspath(path))
-    temporary = None
+    old = status_of(path)
+    if old and not old.st_mode & 0o222:
+        raise StoreError(f"{path} is read-only. Make it writable and try again.")
+    temporary = ""
+
+    def swap() -> bool:
+        if expected is not None and read_bytes(path) != expected:
+            return False
+        os.replace(temporary, path)
+        return True
+
     try:
         os.makedirs(folder, exist_ok=True)
-        mode = _mode(path)
-        if mode is not None and not mode & 0o222:
-            raise StoreError(f"{path} is read-only. Make it writable and try again.")
         if scratch is None or os.stat(scratch).st_dev != os.stat(folder).st_dev:
             scratch = folder
         temporary = os.path.join(scratch, f".{os.urandom(8).hex()}.tmp")
         with open(temporary, "xb") as file:
-            if mode is not None:
-                os.chmod(temporary, mode)
+            _keep_access(temporary, old, folder)
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
-        if expected is not None and read_bytes(path) != expected:
-            return False
-        _rename(temporary, path)
-        _sync(folder)
-        return True
+            if is_durable:
+                os.fsync(file.fileno())
+        is_replaced = patiently(swap)
     except OSError as error:
-        raise StoreError(f"Cannot write {path}: {error.strerror}. It is unchanged; mend that and try again.") from None
+        raise unwritable(path, error) from None
     finally:
-        if temporary:
-            discard(temporary)
+        discard(temporary)
+    if is_durable:
+        _sync(folder)
+    return is_replaced
+
+
+def fill(path: str, data: bytes) -> bool:
+    """Write into a file that is still empty. Whoever emptied it may have it open, and a rename would cut them off."""
+    try:
+        with open(path, "r+b", buffering=0) as file:
+            if file.read(1):
+                return False
+            if file.write(data) < len(data):
+                file.truncate(0)
+                raise StoreError(f"Cannot write {path}: the disk is full. It is unchanged; mend that and try again.")
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise unwritable(path, error) from None
+    return True
+
+
+def unwritable(path: str, error: OSError) -> StoreError:
+    return StoreError(f"Cannot write {path}: {error.strerror}. It is unchanged; mend that and try again.")
 
 
 def discard(path: str) -> None:
@@ -71,20 +116,27 @@ def discard(path: str) -> None:
         pass
 
 
-def _mode(path: str) -> int | None:
-    try:
-        return stat.S_IMODE(os.stat(path).st_mode)
-    except FileNotFoundError:
-        return None
-
-
-def _rename(source: str, target: str) -> None:
-    for _ in range(20 if os.name == "nt" else 0):  # Windows refuses while a reader has the target open
+def _keep_access(path: str, old: os.stat_result | None, folder: str) -> None:
+    """Keep the old file's owner and mode. A new file is its folder's owner's, also when root writes it."""
+    owner = old or os.stat(folder)
+    for user in () if IS_WINDOWS else (owner.st_uid, -1):  # only root can give a file away; others can keep its group
         try:
-            return os.replace(source, target)
+            os.chown(path, user, owner.st_gid)
+            break
+        except OSError:
+            continue
+    if old:
+        os.chmod(path, stat.S_IMODE(old.st_mode))
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Windows denies access to a file for as long as another process reads or replaces it."""
+    for _ in range(500 if IS_WINDOWS else 0):
+        try:
+            return action()
         except PermissionError:
-            time.sleep(0.05)
-    return os.replace(source, target)
+            time.sleep(0.001 + os.urandom(1)[0] / 50_000)  # uneven, so as not to fall in step with a polling reader
+    return action()
 
 
 def _sync(folder: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store.encoding import Decoded
-from goodvibes_memory.store.jsontext import JsonText, is_blank
+from goodvibes_memory.store.jsontext import JsonText, is_blank, same
 from goodvibes_memory.store.kinds import KINDS
 
 TYPE_CHECKING = False
@@ -71,6 +71,8 @@ class Document:
         from goodvibes_memory.store.splice import Traced, splice
 
         values = Traced(items)
+        if values.origins == list(range(len(self.values))) and not extras and all(map(same, values, self.values)):
+            return self.data
         top: Any = values
         if self.wrapper:
             top = {**self.source.value, **(extras or {}), self.wrapper: values}

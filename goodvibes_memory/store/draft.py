@@ -13,6 +13,7 @@ from goodvibes_memory.store.entries import (
     Entry,
     content,
     derived_id,
+    differing,
     label_of,
     read_entries,
     read_fields,
@@ -38,6 +39,7 @@ class Draft:
         self.referred_to: set[str] = set()  # ids that must be written out, though they could be derived
         self.has_redacted = False
         self.keeps_ambiguous_dates = False  # for entries that another store already holds
+        self._restored: set[int] = set()  # entries that were in the file before, by identity
         self._taken = {entry["id"] for entry in self.entries}
         self._taken |= {taken.rpartition("-")[0] for taken in self._taken}  # the stems of long ids
 
@@ -61,50 +63,52 @@ class Draft:
                 entry["id"] = short_hash(entry["id"], canonical(content(entry)), length=ID_LENGTH)
         self._taken.add(entry["id"])
 
+    def put_back(self, entry: Entry) -> None:
+        """Add an entry that was in the file before. It returns as it was, whatever faults it had."""
+        self.entries.append(entry)
+        self._restored.add(id(entry))
+
     def render(self) -> bytes:
         """The file's new bytes. Afterwards `entries` holds what is stored, ids included."""
-        before = read_entries(self.kind, self.document.values)
+        stored = self.document.values
+        before = {place: entry for place, entry in enumerate(read_entries(self.kind, stored)) if entry}
         origins = self._origins(before)
-        self.referred_to |= {
-            successor
-            for entry, origin in zip(self.entries, origins, strict=True)
-            if isinstance(successor := entry.get("superseded_by"), str)
-            and (origin is None or successor != (before[origin] or {}).get("superseded_by"))
-        }
-        in_use = {(before[origin] or {})["id"] for origin in origins if origin is not None}
+        for entry, origin in zip(self.entries, origins, strict=True):
+            self._note_successor(entry, {} if origin is None else before[origin])
+        in_use = {before[origin]["id"] for origin in origins if origin is not None}
         items: list[tuple[int | None, Any]] = []
         for entry, origin in zip(self.entries, origins, strict=True):
             if origin is None:
                 items.append((None, self._new(entry, in_use)))
             else:
-                items.append((origin, self._changed(entry, before[origin] or {}, self.document.values[origin], in_use)))
-        for index, entry_or_none in enumerate(before):
-            if entry_or_none is None:
-                items.insert(index, (index, self.document.values[index]))
-        if len(items) == len(before) and all(
-            origin == index and value is self.document.values[index] for index, (origin, value) in enumerate(items)
-        ):
-            return self.document.data
+                items.append((origin, self._changed(entry, before[origin], stored[origin], in_use)))
+        for place in sorted(set(range(len(stored))) - before.keys()):
+            items.insert(place, (place, stored[place]))
         return self.document.with_values(items)
 
-    def _origins(self, before: list[Entry | None]) -> list[int | None]:
+    def _origins(self, before: dict[int, Entry]) -> list[int | None]:
         """Where each entry was in the file: known by the object itself, or else by its id."""
         if not all(isinstance(entry, dict) for entry in self.entries):
             raise self._invalid("it must be an object with fields")
-        by_object = {id(entry): index for index, entry in enumerate(self._read) if entry}
+        by_object = {id(self._read[place]): place for place in before}
         origins = [by_object.pop(id(entry), None) for entry in self.entries]
-        by_id = {(before[index] or {})["id"]: index for index in by_object.values()}
+        by_id = {before[place]["id"]: place for place in by_object.values()}
         return [
             by_id.pop(str(entry.get("id")), None) if origin is None else origin
             for entry, origin in zip(self.entries, origins, strict=True)
         ]
 
+    def _note_successor(self, entry: Entry, before: Entry) -> None:
+        successor = entry.get("superseded_by")
+        if isinstance(successor, str) and successor != before.get("superseded_by"):
+            self.referred_to.add(successor)
+
     def _new(self, entry: Entry, in_use: set[str]) -> Entry:
-        fields = self.admit(entry)
+        fields = {**content(entry), "id": entry["id"]} if id(entry) in self._restored else self.admit(entry)
         self.name(fields)
         self._claim(fields["id"], in_use)
         entry.update(fields, kind=self.kind.name)
-        if fields["id"] == derived_id(self.kind, fields) and fields["id"] not in self.referred_to:
+        if not self._needs_written_id(fields):
             del fields["id"]
         order = [name for name in self.kind.fields if name in fields] + list(fields)
         return {stored_key(name): fields[name] for name in order}
@@ -114,20 +118,26 @@ class Draft:
         entry["kind"] = before["kind"]
         if same(entry, before) and entry["id"] not in self.referred_to:
             return stored
-        supplied = {name: value for name, value in entry.items() if name not in before or not same(value, before[name])}
+        supplied = {name: entry[name] for name in differing(entry, before) if name in entry}
+        if entry["id"] != before["id"]:
+            supplied["id"] = entry["id"]
+            self._claim(str(entry["id"]), in_use)
         entry.update(self._supplied(supplied, before))
         old = read_fields(self.kind, stored)
+        self._refuse_new_faults(entry, old, supplied)
         fields = content(entry)
-        if "id" in supplied:
-            self._claim(str(entry["id"]), in_use)
-        if "id" in old or entry["id"] in self.referred_to or entry["id"] != derived_id(self.kind, entry):
+        if "id" in old or self._needs_written_id(entry):
             fields["id"] = entry["id"]
-        # Faults that the entry already had must not block a change to another field.
-        known = schema.faults(self.kind, old)
-        found = schema.faults(self.kind, entry)
-        if found := {name: fault for name, fault in found.items() if name in supplied or name not in known}:
-            raise self._invalid(schema.describe(found))
         return with_fields(self.kind, stored, fields)
+
+    def _refuse_new_faults(self, entry: Entry, old: Entry, supplied: Entry) -> None:
+        """Faults that the entry already had must not block a change to another field."""
+        excused = schema.faults(self.kind, old).keys() - supplied.keys()
+        if found := {name: fault for name, fault in schema.faults(self.kind, entry).items() if name not in excused}:
+            raise self._invalid(schema.describe(found))
+
+    def _needs_written_id(self, entry: Entry) -> bool:
+        return entry["id"] in self.referred_to or entry["id"] != derived_id(self.kind, entry)
 
     def _claim(self, new_id: str, in_use: set[str]) -> None:
         if new_id in in_use:
@@ -135,7 +145,19 @@ class Draft:
         in_use.add(new_id)
 
     def _supplied(self, fields: Entry, before: Entry) -> Entry:
-        """Newly supplied fields as plain JSON within the limits, without secrets."""
+        """Newly supplied fields as plain JSON, without secrets."""
+        plain = self._within_limits(fields)
+        clean, whole = {}, {**before, **plain}
+        for name, value in plain.items():
+            label = label_of(self.kind, whole, name)
+            if isinstance(value, list) and isinstance(before.get(name), list):
+                clean[name] = [item if item in before[name] else redact_value(item, label) for item in value]
+            else:
+                clean[name] = redact_value(value, label)
+        self.has_redacted |= clean != plain
+        return clean
+
+    def _within_limits(self, fields: Entry) -> Entry:
         try:
             text = dump(fields, indent=None)
             plain: Entry = load(text)
@@ -148,15 +170,7 @@ class Draft:
             raise self._invalid(f"it is nested more than {MAX_DEPTH} deep")
         if len(text.encode()) > MAX_ENTRY:
             raise self._invalid("it is over the limit of 64 KB an entry. Keep long text in a file, and name that")
-        clean, whole = {}, {**before, **plain}
-        for name, value in plain.items():
-            label = label_of(self.kind, whole, name)
-            if isinstance(value, list) and isinstance(before.get(name), list):
-                clean[name] = [item if item in before[name] else redact_value(item, label) for item in value]
-            else:
-                clean[name] = redact_value(value, label)
-        self.has_redacted |= clean != plain
-        return clean
+        return plain
 
     def _invalid(self, cause: str) -> InvalidEntryError:
         return InvalidEntryError(f"Not a valid {self.kind.name}: {cause}. Nothing was written.")

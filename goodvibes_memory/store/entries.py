@@ -25,17 +25,16 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 @lru_cache(maxsize=256)
 def field_names(kind: Kind, keys: tuple[str, ...]) -> tuple[str, ...]:
     """The name under which each stored key is read. No two keys get the same name."""
-    folded = {key: _fold(key) for key in keys}
-    earlier = dict(kind.earlier)
-    if "title" in folded.values():
-        earlier.pop("scope", None)  # too common a word to claim outside the earlier shape
     # An entry's own "kind" steps aside for ours.
     names = {key: f"_{key}" if key.lstrip("_") == "kind" else key for key in keys}
+    earlier = dict(kind.earlier)
+    if "title" in map(_fold, keys):
+        earlier.pop("scope", None)  # too common a word to claim outside the earlier shape
     taken = set(keys)
     for table in ({name: name for name in kind.fields}, earlier):
         known = {_fold(spelling): name for spelling, name in table.items()}
         for key in keys:
-            name = known.get(folded[key])
+            name = known.get(_fold(key))
             if name and name not in taken:
                 names[key] = name
                 taken.add(name)
@@ -54,7 +53,7 @@ def read_fields(kind: Kind, stored: Entry) -> Entry:
             fields[name] = value
         elif name == "value" or name not in kind.fields:
             fields[name] = _copy(value)
-        elif value is not None and value != "":
+        elif value not in (None, ""):
             fields[name] = _TIDY.get(name, _as_text)(value)
     # Earlier patterns had their date only in the id.
     if "date" not in fields and (day := re.search(r"_(20\d{6})_", str(fields.get("id")))):
@@ -66,15 +65,17 @@ def with_fields(kind: Kind, stored: Entry, fields: Entry) -> Entry:
     """A stored object changed so that it reads as `fields`. Its keys, and what is unchanged, keep their spelling."""
     before = read_fields(kind, stored)
     keys = dict(zip(field_names(kind, tuple(stored)), stored, strict=True))
-    changed = {key: stored[key] for name, key in keys.items() if name in fields or name not in before}
+    removed = before.keys() - fields.keys()
+    changed = {key: stored[key] for name, key in keys.items() if name not in removed}
     for name, value in fields.items():
-        if name not in before or not same(value, before[name]):
-            key = keys.get(name, stored_key(name))
-            if name not in keys and key in changed:  # an earlier shape has this key for another field
-                owner = next(other for other in keys if keys[other] == key)
-                changed = {owner if old == key else old: item for old, item in changed.items()}
-                keys[owner] = owner
-            changed[key] = value
+        if name in before and same(value, before[name]):
+            continue
+        key = keys.get(name, stored_key(name))
+        if name not in keys and key in changed:  # an earlier shape has this key for another field
+            owner = list(keys)[list(keys.values()).index(key)]
+            changed = {owner if old == key else old: item for old, item in changed.items()}
+            keys[owner] = owner
+        changed[key] = value
     return changed
 
 
@@ -113,6 +114,11 @@ def long_id(entry: Entry) -> str:
     return f"{entry['id']}-{short_hash(canonical(content(entry)), length=6)}"
 
 
+def differing(a: Entry, b: Entry) -> list[str]:
+    """The fields that two versions of an entry do not share."""
+    return [name for name in content({**a, **b}) if name not in a or name not in b or not same(a[name], b[name])]
+
+
 def content(entry: Entry) -> Entry:
     return {name: value for name, value in entry.items() if name not in ("id", "kind")}
 
@@ -138,8 +144,13 @@ def is_live(entry: Entry) -> bool:
 
 
 def fix_of(entry: Entry) -> str | None:
+    """What to do instead. In the plugin's earlier shape, an unresolved failure may still say how to prevent it."""
     suggestion = entry.get("suggestion")
-    return suggestion if isinstance(suggestion, str) and suggestion != PLACEHOLDER else None
+    if suggestion is None or str(suggestion).strip().upper() == "UNRESOLVED":
+        suggestion = entry.get("prevention")
+    if isinstance(suggestion, str) and suggestion.strip() not in ("", PLACEHOLDER):
+        return suggestion
+    return None
 
 
 def is_automatic(entry: Entry) -> bool:
@@ -161,7 +172,7 @@ def _copy(value: Any) -> Any:
 
 
 def _as_text(value: Any) -> Any:
-    return value if type(value) is str else str(value) if type(value) in (int, float, Spelled) else _copy(value)
+    return str(value) if type(value) in (str, int, float, Spelled) else _copy(value)
 
 
 def _as_list(value: Any) -> Any:
@@ -174,9 +185,9 @@ def _as_date(value: Any) -> Any:
 
 def _as_status(value: Any) -> Any:
     word = str(value).strip().lower()
-    return (
-        "superseded" if word == "deprecated" else word if word in ("active", "superseded", "resolved") else _copy(value)
-    )
+    if word == "deprecated":
+        return "superseded"
+    return word if word in ("active", "superseded", "resolved") else _copy(value)
 
 
 def _as_flag(value: Any) -> Any:

@@ -103,31 +103,29 @@ def is_blank(text: str) -> bool:
 
 def dump(value: Any, *, indent: str | None = "  ", ascii_only: bool = False) -> str:
     mark = os.urandom(8).hex()
-
-    def marked(item: Any) -> Any:
-        if isinstance(item, dict):
-            return {key: child if type(child) is str else marked(child) for key, child in item.items()}
-        if isinstance(item, list):
-            return [marked(child) for child in item]
-        return f"{mark}{item!r}{mark}" if isinstance(item, Spelled) else item
-
-    text = json.dumps(marked(value), indent=indent, ensure_ascii=ascii_only, allow_nan=False)
+    text = json.dumps(_marked(value, mark), indent=indent, ensure_ascii=ascii_only, allow_nan=False)
     text = text.replace(f'"{mark}', "").replace(f'{mark}"', "")
     return text.encode("utf-8", "backslashreplace").decode()  # a lone surrogate becomes its JSON escape
 
 
 def load(text: str) -> Any:
     """Parse one well-formed value. Raises ValueError for any other text."""
-    return json.loads(text, strict=False, parse_float=_finite, parse_constant=_finite)
+    return json.loads(text, strict=False, parse_float=_number, parse_constant=_refuse)
 
 
 def canonical(value: Any) -> str:
+    """One text for each value. Ids are hashes of it, so it must never change."""
     return json.dumps(value, sort_keys=True)
 
 
+def as_typed(value: Any) -> str:
+    """Like `canonical`, but it tells 3.10 from 3.1."""
+    return canonical(_marked(value, "\0"))
+
+
 def same(a: Any, b: Any) -> bool:
-    """Equality as JSON sees it: to Python, `true` equals `1`."""
-    return a is b or (a == b and (repr(a) == repr(b) or canonical(a) == canonical(b)))
+    """Equality as a reader of the file sees it. To Python, `true` equals `1`, and 3.10 equals 3.1."""
+    return a is b or (a == b and (repr(a) == repr(b) or as_typed(a) == as_typed(b)))
 
 
 def is_deeper_than(limit: int, value: Any) -> bool:
@@ -140,6 +138,15 @@ def is_deeper_than(limit: int, value: Any) -> bool:
     return True
 
 
+def _marked(value: Any, mark: str) -> Any:
+    """The value with each spelled number as a text between marks, since `json` would respell it."""
+    if isinstance(value, dict):
+        return {key: item if type(item) is str else _marked(item, mark) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_marked(item, mark) for item in value]
+    return f"{mark}{value!r}{mark}" if isinstance(value, Spelled) else value
+
+
 def _blank(token: re.Match[str]) -> str:
     text = token[0]
     is_unclosed = text.startswith("/*") and not text[2:].endswith("*/")
@@ -147,7 +154,7 @@ def _blank(token: re.Match[str]) -> str:
 
 
 def _parse(text: str, *, strict: bool) -> Any:
-    value = json.loads(text, strict=strict, object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite)
+    value = json.loads(text, strict=strict, object_pairs_hook=_object, parse_float=_number, parse_constant=_refuse)
     if is_deeper_than(MAX_DEPTH, value):
         raise ValueError("too deep")
     return value
@@ -160,14 +167,16 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return value
 
 
-def _finite(text: str) -> float:
-    number = float(text)
-    if number - number != 0:
-        raise ValueError("not a finite number")
+def _number(text: str) -> float:
+    number = float(text)  # 1e400 becomes infinity, and keeps its spelling
     if repr(number) != text:
         number = Spelled(number)
         number.text = text
     return number
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not JSON")
 
 
 def _locate_refusal(text: str) -> tuple[int, str]:

@@ -73,7 +73,10 @@ def is_within(path: str, folder: str) -> bool:
 
 def inside(root: str, *parts: str) -> str:
     """The real path of a file in the project. A cloned repository can hold links that lead anywhere."""
-    path = real(os.path.join(root, *parts))
+    folder, name = os.path.split(os.path.normpath(os.path.join(root, *parts)))
+    path = os.path.join(real(folder), name)
+    if os.path.islink(path):  # on Windows, resolving a file would race with whoever replaces it
+        path = real(path)
     # The user's own store is often linked into their dotfiles, and no clone put it there.
     if not is_within(path, root) and root != home():
         raise StoreError(
@@ -83,9 +86,13 @@ def inside(root: str, *parts: str) -> str:
     return path
 
 
+def top_level(start: str) -> str | None:
+    return next(filter(_is_top_level, _upward(start)), None)
+
+
 def git_dir(start: str) -> str | None:
     """The git directory of the work tree around `start`, found without starting git."""
-    top = next(filter(_is_top_level, _upward(start)), None)
+    top = top_level(start)
     if top is None:
         return None
     marker = os.path.join(top, ".git")
@@ -117,7 +124,7 @@ def _is_top_level(folder: str) -> bool:
 
 def _is_submodule(top: str) -> bool:
     """Whether the repository around this one lists it. A worktree, or a clone that merely lies there, is not."""
-    parent = next(filter(_is_top_level, _upward(top)[1:]), None)
+    parent = top_level(os.path.dirname(top))
     if parent is None:
         return False
     try:

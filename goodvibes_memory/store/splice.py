@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from goodvibes_memory.store.jsontext import JsonText, canonical, dump, same
+from goodvibes_memory.store.jsontext import JsonText, as_typed, dump, same
 
 
 class Traced(list[Any]):
@@ -30,8 +30,8 @@ def _origins(old: Any, new: Any) -> list[int | None]:
         return new.origins
     places: dict[str, list[int]] = defaultdict(list)
     for index, item in reversed(list(enumerate(old))):  # of a dict, the items are its keys
-        places[canonical(item)].append(index)
-    return [found.pop() if (found := places[canonical(item)]) else None for item in new]
+        places[as_typed(item)].append(index)
+    return [found.pop() if (found := places[as_typed(item)]) else None for item in new]
 
 
 class _Splicer:

@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 
-from goodvibes_memory.store.disk import discard, read_bytes, replace
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.store import disk
 from goodvibes_memory.store.location import common_dir, git_dir, inside
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 # The GoodVibes plugin keeps files in .goodvibes/state too, so ours have a folder of their own.
 STATE = os.path.join(".goodvibes", "state", "gv-memory")
 FAULT_LOG = "faults.log"
 WAITING = "waiting"  # entries that the hook could not write yet
+BACKUPS = "backups"  # files as they were before a repair
 MODE = "mode"  # in the clone's state: on, quiet or off
 DAY = 24 * 60 * 60
 
 
 class State:
+    """State that cannot be read counts as empty. A write that fails raises StoreError."""
+
     def __init__(self, root: str) -> None:
         self.root = root
 
@@ -25,59 +34,92 @@ class State:
 
     def folder(self, *parts: str) -> str:
         """The path of a state folder, which this creates."""
-        self._hide_from_git()
         path = self.path(*parts)
-        os.makedirs(path, 0o700, exist_ok=True)
+        try:
+            self._hide_from_git()
+            os.makedirs(path, 0o700, exist_ok=True)
+        except OSError as error:
+            raise disk.unwritable(path, error) from None
         return path
 
     def _hide_from_git(self) -> None:
         own = self.path()
-        ignore = self.path(".gitignore")
-        if not read_bytes(ignore):
-            is_first = not os.path.exists(os.path.dirname(own))
-            os.makedirs(os.path.dirname(os.path.dirname(own)), exist_ok=True)
-            for folder in (os.path.dirname(own), own):
-                os.makedirs(folder, 0o700, exist_ok=True)
-            for path in [inside(self.root, os.path.dirname(STATE), ".gitignore")] * is_first + [ignore]:
-                with open(path, "ab") as file:
-                    file.write(b"*\n")
+        if disk.read_bytes(self.path(".gitignore")):
+            return
+        shared = os.path.dirname(own)
+        folders = [own] if os.path.exists(shared) else [shared, own]
+        os.makedirs(os.path.dirname(shared), exist_ok=True)
+        for folder in folders:
+            os.makedirs(folder, 0o700, exist_ok=True)
+            with open(inside(self.root, folder, ".gitignore"), "ab") as file:
+                file.write(b"*\n")
 
     def read(self, *parts: str) -> bytes:
-        return read_bytes(self.path(*parts))
+        path = self.path(*parts)
+        try:
+            return disk.read_bytes(path)
+        except StoreError:
+            return b""
 
-    def write(self, data: bytes, *parts: str) -> str:
+    def write(self, data: bytes, *parts: str, is_durable: bool = True) -> str:
         self.folder(*parts[:-1])
         path = self.path(*parts)
-        replace(path, data, scratch=self.folder("tmp"))
+        disk.replace(path, data, scratch=self.folder("tmp"), is_durable=is_durable)
         return path
 
     def append(self, line: bytes, *parts: str, limit: int) -> None:
-        """Add a line in one write, which needs no lock. A log that outgrows `limit` loses its older half."""
+        """Add one line or several to a log. A log that outgrows `limit` loses its older half."""
         self.folder(*parts[:-1])
-        with open(self.path(*parts), "ab", buffering=0) as file:
-            file.write(b"\n" + line)  # the break comes first, so that a torn line cannot spoil the next
-            size = file.tell()
-        if size > limit:
-            self.write(self.read(*parts)[-limit // 2 :].partition(b"\n")[2], *parts)
+        path = self.path(*parts)
+
+        def add() -> None:
+            with disk.patiently(lambda: open(path, "ab")) as file:
+                file.write(b"\n" + line)  # the break comes first, so that a torn line cannot spoil the next
+                size = file.tell()
+            if size > limit:
+                data = disk.read_bytes(path)
+                newer = data[data.find(b"\n", len(data) - limit // 2) :] if len(line) < limit // 2 else b"\n" + line
+                disk.replace(path, newer[-limit:], expected=data, scratch=self.folder("tmp"), is_durable=False)
+
+        self._in_turn(add)
+
+    def drop_lines(self, is_unwanted: Callable[[bytes], bool], *parts: str) -> bool:
+        """Take lines out of a log, and say whether it had any."""
+
+        def drop() -> None:
+            kept = [line for line in self.read(*parts).split(b"\n") if not is_unwanted(line)]
+            self.write(b"\n".join(kept), *parts)
+
+        has_any = any(map(is_unwanted, self.read(*parts).split(b"\n")))
+        if has_any:
+            self._in_turn(drop)
+        return has_any
+
+    def _in_turn(self, action: Callable[[], None]) -> None:
+        """Keep a log's writers apart, without the cost of loading filelock. After a second, go ahead regardless."""
+        try:
+            with open(self.path("logs.lock"), "ab") as lock:
+                deadline = time.monotonic() + 1
+                while not _try_to_lock(lock.fileno()) and time.monotonic() < deadline:
+                    time.sleep(0.002)
+                action()
+        except OSError as error:
+            raise disk.unwritable(error.filename or self.path(), error) from None
 
     def names(self, folder: str) -> list[str]:
         try:
             return sorted(os.listdir(self.path(folder)))
-        except (FileNotFoundError, NotADirectoryError):
+        except OSError:
             return []
 
     def prune(self, folder: str, *, keep: int, max_age: float = float("inf")) -> None:
         path = self.folder(folder)
-        files = []
-        for name in os.listdir(path):
-            try:
-                files.append((os.lstat(os.path.join(path, name)).st_mtime, name))
-            except FileNotFoundError:  # another process is pruning too
-                continue
+        statuses = {name: disk.status_of(os.path.join(path, name)) for name in self.names(folder)}
+        newest_first = sorted(((status.st_mtime, name) for name, status in statuses.items() if status), reverse=True)
         oldest = time.time() - max_age
-        for rank, (changed, name) in enumerate(sorted(files, reverse=True)):
+        for rank, (changed, name) in enumerate(newest_first):
             if rank >= keep or changed < oldest:
-                discard(os.path.join(path, name))
+                disk.discard(os.path.join(path, name))
 
 
 class _InGitFolder(State):
@@ -92,3 +134,19 @@ def clone_state(root: str) -> State:
     """The state that all worktrees of a clone share. It outlives `git clean`. Outside git, it is the project's."""
     folder = git_dir(root)
     return _InGitFolder(common_dir(folder)) if folder else State(root)
+
+
+def _try_to_lock(descriptor: int) -> bool:
+    """False while another process holds the lock. Closing the file lets go of it."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            os.lockf(descriptor, os.F_TLOCK, 0)
+    except (BlockingIOError, PermissionError):
+        return False
+    except OSError:  # this file system has no locks
+        pass
+    return True

@@ -1,16 +1,18 @@
-"""A project's four files. Every write goes through `Store.rewrite`."""
+"""A project's four files. Every write goes through `Store._rewrite_all`."""
 
 from __future__ import annotations
 
 import os
+import time
 
 from goodvibes_memory.errors import StoreError, UnknownIdError
-from goodvibes_memory.store import disk
+from goodvibes_memory.store import disk, safety_net
 from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.entries import long_id, read_entries
+from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.kinds import KINDS
-from goodvibes_memory.store.location import MEMORY, home, inside
+from goodvibes_memory.store.location import MEMORY, git_dir, has_store, home, inside
 from goodvibes_memory.store.state import State
 
 TYPE_CHECKING = False
@@ -26,8 +28,10 @@ if TYPE_CHECKING:
     from goodvibes_memory.store.kinds import Kind
 
     T = TypeVar("T")
+    Contents = dict[Kind, bytes]
 
 _TRIES = 10
+_SAVE_TIME = 1  # seconds for which an empty file is taken to be in the middle of a save
 
 
 class Store:
@@ -39,7 +43,7 @@ class Store:
         self._lock: BaseFileLock | None = None
 
     def exists(self) -> bool:
-        return os.path.isdir(os.path.join(self.root, MEMORY))
+        return has_store(self.root)
 
     def path(self, kind: Kind) -> str:
         return inside(self.root, MEMORY, kind.filename)
@@ -80,56 +84,129 @@ class Store:
         from filelock import FileLock, Timeout
 
         try:
-            self._lock = self._lock or FileLock(os.path.join(self.state.folder(), "lock"))
-            self.state.path("lock")  # refuses a link out of the project
+            self._lock = self._lock or FileLock(self._lock_path())
             return self._lock.acquire(timeout=self.patience, poll_interval=0.01)
         except Timeout:
             raise StoreError("Another process holds the memory's lock. Try again when it has finished.") from None
         except OSError as error:
-            raise StoreError(f"Cannot write {error.filename}: {error.strerror}. Mend that and try again.") from None
-
-    def rewrite(self, kind: Kind, change: Callable[[bytes], bytes]) -> None:
-        """Lock, read, change, and replace the file. Editors take no lock, so if it changed meanwhile, start again."""
-        path = self.path(kind)
-        with self.locked():
-            self.state.prune("tmp", keep=100, max_age=60)  # what killed writers left
-            for _ in range(_TRIES):
-                old = disk.read_bytes(path)
-                new = change(old)
-                disk.refuse_oversize(path, len(new))
-                if new == old or disk.replace(path, new, expected=old, scratch=self.state.folder("tmp")):
-                    return
-        raise StoreError(f"{self.name(kind)} keeps changing under us. Nothing was written; try again.")
+            raise disk.unwritable(error.filename, error) from None
 
     def update(self, kind: Kind, change: Callable[[Draft], T]) -> T:
         """Change a file's entries. New text is validated and redacted on the way."""
+        return self.update_all([kind], lambda drafts: change(drafts[kind]))
+
+    def update_all(self, kinds: Iterable[Kind], change: Callable[[dict[Kind, Draft]], T]) -> T:
+        """Change the entries of several files: all of them, or none. They are written in the order given."""
         from goodvibes_memory.store.draft import Draft
 
-        results = []
+        attempts = []
 
-        def render(data: bytes) -> bytes:
-            draft = Draft(kind, Document(data, self.name(kind)))
-            results.append((change(draft), draft))
-            return draft.render()
+        def render(old: Contents) -> Contents:
+            drafts = {kind: Draft(kind, Document(data, self.name(kind))) for kind, data in old.items()}
+            attempts.append((change(drafts), drafts))
+            return {kind: draft.render() for kind, draft in drafts.items()}
 
-        self.rewrite(kind, render)
-        result, draft = results[-1]
-        self.report(draft)
+        self._rewrite_all(list(kinds), render)
+        result, drafts = attempts[-1]
+        self.report(*drafts.values())
         return result
 
-    def report(self, written: Draft) -> None:
-        if written.has_redacted:
+    def rewrite(self, kind: Kind, change: Callable[[bytes], bytes]) -> None:
+        """Change a file's bytes."""
+        self._rewrite_all([kind], lambda old: {kind: change(old[kind])})
+
+    def report(self, *written: Draft) -> None:
+        if any(draft.has_redacted for draft in written):
             self.warn("Redacted what looked like a secret.")
+
+    def _rewrite_all(self, kinds: list[Kind], change: Callable[[Contents], Contents]) -> None:
+        """Lock, read, change, and replace. Editors take no lock, so if a file changed meanwhile, start again."""
+        with self.locked():
+            for _ in range(_TRIES):
+                old = {kind: self._settled_data(kind) for kind in kinds}
+                new = {kind: data for kind, data in change(old).items() if data != old[kind]}
+                notes = [safety_net.Note(self, kind) for kind in new]
+                if self._replace_all(old, new):
+                    for note in notes:
+                        note.keep(old[note.kind], new[note.kind])
+                    return
+        raise StoreError(f"{self.name(kinds[0])} keeps changing under us. Nothing was written; try again.")
+
+    def _settled_data(self, kind: Kind) -> bytes:
+        """A file's bytes. If there are none, first make sure that its entries are not just out of sight."""
+        deadline = time.monotonic() + _SAVE_TIME
+        while not (data := self.data(kind)):
+            status = disk.status_of(self.path(kind))
+            if status is None:
+                self._refuse_sparse_checkout()
+                break
+            if time.time() - status.st_mtime > _SAVE_TIME or time.monotonic() > deadline:
+                break
+            time.sleep(0.02)
+        return data
+
+    def _refuse_sparse_checkout(self) -> None:
+        from goodvibes_memory.git import git_text
+
+        if git_dir(self.root) is None:
+            return
+        for line in git_text(self.root, "ls-files", "-z", "-t", "--full-name", "--", MEMORY).split("\0"):
+            if line.startswith("S ") and not os.path.exists(os.path.join(self.root, MEMORY, os.path.basename(line))):
+                folder = line[2:].rpartition("/memory/")[0]
+                raise StoreError(
+                    "A sparse checkout hides the memory, so a new file would replace the team's. Nothing was written. "
+                    f'In the repository\'s top folder, run: git sparse-checkout add "{folder}"'
+                )
+
+    def _replace_all(self, old: Contents, new: Contents) -> bool:
+        replaced = []
+        try:
+            for kind, data in new.items():
+                if not self._replace(kind, old[kind], data):
+                    return False
+                replaced.append(kind)
+        finally:
+            if len(replaced) < len(new):
+                for kind in replaced:
+                    self._replace(kind, new[kind], old[kind] or b"[]\n")
+        return True
+
+    def _replace(self, kind: Kind, old: bytes, new: bytes) -> bool:
+        path = self.path(kind)
+        disk.refuse_oversize(path, len(new))
+        if not old and os.path.exists(path):
+            return disk.fill(path, new)
+        scratch = self._writable_state("tmp")
+        if scratch:
+            self.state.prune("tmp", keep=100, max_age=60)  # what killed writers left
+        return disk.replace(path, new, expected=old, scratch=scratch)
+
+    def _lock_path(self) -> str:
+        import tempfile
+
+        path = self.state.path("lock")  # refuses a link out of the project
+        is_anothers = not disk.IS_WINDOWS and os.path.exists(path) and not os.access(path, os.W_OK)
+        if self._writable_state() and not is_anothers:
+            return path
+        return os.path.join(tempfile.gettempdir(), f"gv-memory-{short_hash(self.root, home())}.lock")
+
+    def _writable_state(self, *parts: str) -> str | None:
+        """Local state may be read-only, or root's. A write to the files must not depend on it."""
+        try:
+            folder = self.state.folder(*parts)
+        except StoreError:
+            return None
+        return folder if os.access(folder, os.W_OK) else None
 
 
 def matching(entries: list[Entry], reference: str) -> list[Entry]:
     """The entries that an id, a prefix of one, or KIND:ID can mean."""
-    return (
-        [entry for entry in entries if reference in (entry["id"], f"{entry['kind']}:{entry['id']}")]
-        or [entry for entry in entries if reference and entry["id"].startswith(reference)]
-        # A long id outlives the clash that caused it.
-        or [entry for entry in entries if reference.startswith(entry["id"]) and reference == long_id(entry)]
-    )
+    if exact := [entry for entry in entries if reference in (entry["id"], f"{entry['kind']}:{entry['id']}")]:
+        return exact
+    if reference and (by_prefix := [entry for entry in entries if entry["id"].startswith(reference)]):
+        return by_prefix
+    # A long id outlives the clash that caused it.
+    return [entry for entry in entries if reference.startswith(entry["id"]) and reference == long_id(entry)]
 
 
 def find(entries: list[Entry], reference: str) -> Entry:

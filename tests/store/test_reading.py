@@ -120,7 +120,7 @@ def test_an_ambiguous_date_is_kept_and_named(project):
         ("[" * 65 + "]" * 65, 1, 65, "64 deep"),
         ("[" * 100_000, 1, 65, "64 deep"),
         ("[NaN]", 1, 2, "not a number"),
-        ("[1e999]", 1, 2, "not a number"),
+        ("[-Infinity]", 1, 2, "not a number"),
         ('/* [{"title": "a"}]', 1, 1, "not valid JSON"),
         ('"text"', 1, 1, "array"),
         ("#\0s", 1, 4, "cut off"),
