@@ -70,6 +70,10 @@ def _gemini(home, project, url):
 
 
 def _copilot(home, project, url):
+    # Its --trust-folder flag cannot be combined with --continue.
+    config = home / ".copilot/config.json"
+    config.parent.mkdir(exist_ok=True)
+    config.write_text(json.dumps({"trustedFolders": [str(project)]}), encoding="utf-8")
     env = {
         "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
         "COPILOT_PROVIDER_API_KEY": "dummy",
@@ -78,7 +82,7 @@ def _copilot(home, project, url):
         "COPILOT_AUTO_UPDATE": "false",
         "COPILOT_PKG_CACHE_HOME": _shared_cache().name,  # It would unpack 235 MB into every home.
     }
-    return Setup(env, [], ["--trust-folder", "--allow-all-tools", "--allow-all-paths", "-p", PROMPT])
+    return Setup(env, [], ["--allow-all-tools", "--allow-all-paths", "-p", PROMPT])
 
 
 def _opencode(home, project, url):
