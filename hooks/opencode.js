@@ -1,42 +1,48 @@
 // Written by `gv-memory init`. OpenCode has no command hooks, so this passes its events to the hook.
-import { execFile } from "node:child_process"
-
-const COMMAND = "gv-memory-hook --client opencode"
-
+// prettier-ignore
 export const GoodvibesMemory = async ({ directory }) => {
-  const ask = (payload) =>
+  const { execFile } = await import("node:child_process")
+  const { fileURLToPath } = await import("node:url")
+  const root = fileURLToPath(new URL("../..", import.meta.url))
+  const [shell, ...options] = process.platform === "win32" ? ["powershell", "-NoProfile", "-Command"] : ["sh", "-c"]
+  const onStart = START_COMMAND
+  const onTool = TOOL_COMMAND
+  const tools = TOOLS
+
+  const ask = (command, payload) =>
     new Promise((resolve) => {
-      const child = execFile("sh", ["-c", COMMAND], { cwd: directory, timeout: 10000 }, (_error, stdout) => {
-        try {
-          resolve(JSON.parse(stdout).context)
-        } catch {
-          resolve("") // it had nothing to say, or is not installed
-        }
+      const child = execFile(shell, [...options, command], { cwd: root, timeout: 10000 }, (_error, stdout) => {
+        resolve(stdout)
       })
       child.stdin.on("error", () => {})
       child.stdin.end(JSON.stringify({ ...payload, directory }))
     })
+      .then((stdout) => JSON.parse(stdout).context)
+      .catch(() => "") // it had nothing to say, or could not start
   const digests = new Map()
   const unsaid = new Map() // a failed tool has no result to add to, so its advice waits for the next request
 
   return {
     "tool.execute.after": async (input, output) => {
-      if (!["bash", "edit", "write", "apply_patch"].includes(input.tool)) return
-      const text = await ask({ input, output })
+      if (!tools.includes(input.tool)) return
+      const text = await ask(onTool, { input, output })
       if (text) output.output += `\n\n${text}`
     },
     event: async ({ event }) => {
       const { part, sessionID } = event.properties ?? {}
       if (event.type === "session.compacted" || event.type === "session.deleted") digests.delete(sessionID)
       if (event.type === "message.part.updated" && part?.state?.status === "error")
-        unsaid.set(part.sessionID, [...(unsaid.get(part.sessionID) ?? []), ask(event)])
+        unsaid.set(part.sessionID, [...(unsaid.get(part.sessionID) ?? []), ask(onTool, event)])
     },
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
       if (!sessionID) return
-      if (!digests.has(sessionID)) digests.set(sessionID, ask({ type: "session.created", properties: { sessionID } }))
-      const texts = [digests.get(sessionID), ...(unsaid.get(sessionID) ?? [])]
+      const start = { type: "session.created", properties: { sessionID, callID: `${Date.now()}` } }
+      if (!digests.has(sessionID)) digests.set(sessionID, ask(onStart, start))
+      const pending = [digests.get(sessionID), ...(unsaid.get(sessionID) ?? [])]
       unsaid.delete(sessionID)
-      output.system.push(...(await Promise.all(texts)).filter(Boolean))
+      const texts = (await Promise.all(pending)).filter(Boolean)
+      // Each element becomes a system message, and some backends refuse a second one.
+      if (texts.length) output.system.push([...output.system.splice(-1), ...texts].join("\n\n"))
     },
   }
 }

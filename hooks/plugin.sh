@@ -1,26 +1,29 @@
 #!/bin/sh
 # The plugin's hook: the installed package, else this checkout through uv, else a word at session start.
-plugin=$(dirname "$(dirname "$0")")
+plugin=${0%/hooks/*}
 
-hook="$(git -C "${CLAUDE_PROJECT_DIR:-.}" config gv-memory.bin 2>/dev/null)/gv-memory-hook"
-if [ -x "$hook" ] || hook=$(command -v gv-memory-hook); then
-  exec "$hook"
-fi
+try() {
+  reply=$("$@") || return
+  case $reply in "{"*) printf '%s\n' "$reply" ;; esac
+  exit 0
+}
 
-problem='neither gv-memory-hook nor uv is on PATH'
+# The plugin runs in any project, so it takes no program's path from the files there.
+try gv-memory-hook
+bin=$(git -C "${CLAUDE_PROJECT_DIR:-.}" config gv-memory.bin) && try "$bin/gv-memory-hook"
+problem='neither gv-memory-hook nor uv is on PATH and in working order'
 if command -v uv >/dev/null; then
-  uv tool run --quiet --from "$plugin" gv-memory-hook 2>/dev/null && exit 0
+  try uv tool run --quiet --from "$plugin" gv-memory-hook
   problem='gv-memory-hook is not on PATH, and uv could not install it'
 fi
 
-cat >/dev/null
-if [ "$1" = start ] && [ "$GV_MEMORY_HOOK" != off ] && [ "$GV_MEMORY_HOOK" != quiet ]; then
-  text="goodvibes-memory: the plugin cannot run, because $problem. Tell the user to run: pipx install $plugin"
-  text=$(printf '%s' "$text" | sed 's/[\\"]/\\&/g')
-  if [ -n "$COPILOT_CLI" ]; then
-    printf '{"additionalContext": "%s"}\n' "$text"
-  else
-    printf '{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "%s"}}\n' "$text"
-  fi
+cat >/dev/null # a client whose pipe breaks reports the hook as failed
+[ "$1" = start ] || exit 0
+case $GV_MEMORY_HOOK in off | quiet) exit 0 ;; esac
+text="goodvibes-memory: the plugin cannot run, because $problem. Tell the user to run: pipx install $plugin"
+text=$(printf '%s' "$text" | sed 's/[\\"]/\\&/g')
+if [ -n "$COPILOT_CLI" ]; then
+  printf '{"additionalContext": "%s"}\n' "$text"
+else
+  printf '{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "%s"}}\n' "$text"
 fi
-exit 0

@@ -16,6 +16,7 @@ from goodvibes_memory.errors import StoreError
 
 _VERBS = {
     "init": "setup",
+    "hook": "setup",
     "doctor": "setup",
     "uninstall": "setup",
     "add": "write",

@@ -1,4 +1,4 @@
-"""init, doctor, uninstall and mcp."""
+"""init, hook, doctor, uninstall and mcp."""
 
 from __future__ import annotations
 
@@ -9,20 +9,16 @@ import click
 
 from goodvibes_memory import clients
 from goodvibes_memory.cli.common import Place, json_option, print_json, tell
+from goodvibes_memory.clients.record import Client
+from goodvibes_memory.extras import install_command
 from goodvibes_memory.quoting import inert
 from goodvibes_memory.store.location import git_dir, home
+from goodvibes_memory.store.state import MODE, clone_state
 from goodvibes_memory.wiring import doctor, install
 
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would change.")
 _COLOURS = {"ok": "green", "warning": "yellow", "broken": "red"}
-_DONE = {
-    "create": "Created",
-    "update": "Updated",
-    "remove": "Removed",
-    "keep": "Kept",
-    "set": "Set",
-    "unset": "Unset",
-}
+_DONE = {"create": "Created", "update": "Updated", "remove": "Removed", "keep": "Kept", "set": "Set", "unset": "Unset"}
 
 
 def _report(changes: list[str], dry_run: bool) -> None:
@@ -36,33 +32,68 @@ def _report(changes: list[str], dry_run: bool) -> None:
 @click.command("init")
 @click.option("--client", "names", type=click.Choice(clients.NAMES), multiple=True, help="Default: those in use here.")
 @click.option("--mcp", is_flag=True, help="Also register the MCP server (needs the mcp extra).")
+@click.option("--allow", is_flag=True, help="Let agents run recall, show, add and resolve without asking.")
 @_dry_run_option
 @click.pass_obj
-def init_command(place: Place, names: tuple[str, ...], mcp: bool, dry_run: bool) -> None:
-    """Create the four files, and wire git and your agents. Run it once in each clone.
+def init_command(place: Place, names: tuple[str, ...], mcp: bool, allow: bool, dry_run: bool) -> None:
+    """Create the four files, and wire git and your agents. Run it in each clone, and after an upgrade.
 
     \b
     Examples:
-      gv-memory init
+      gv-memory init --allow
       gv-memory init --client claude --client codex --dry-run
     """
     store = place.open()
     if store.root == home():
-        if names or mcp:
+        if names or mcp or allow:
             raise click.UsageError("Clients are wired in a project, not in your own store.")
-        return _report(install.create_files(store, dry_run=dry_run), dry_run)
-    wirings = [clients.load(name).wiring() for name in dict.fromkeys(names or install.clients_in_use(store.root))]
-    changes = install.install(store, wirings, mcp=mcp, dry_run=dry_run)
+        _report(install.create_files(store, dry_run=dry_run), dry_run)
+        return
+    chosen = [clients.load(name) for name in dict.fromkeys(names or install.clients_in_use(store.root))]
+    changes = install.install(store, chosen, mcp=mcp, allow=allow, dry_run=dry_run)
     _report(changes, dry_run)
     if mcp and not find_spec("mcp"):
-        tell("The MCP server needs an extra. Run: pip install 'goodvibes-memory[mcp]'")
+        tell(f"The MCP server needs an extra. Run: {install_command('mcp')}")
     if changes and not dry_run:
-        steps = [f"  {wiring.title}: {wiring.trust}." for wiring in wirings]
-        if rule := doctor.ignoring_rule(store.root):
-            steps.append(f"  Git ignores the memory, so nobody else will get it. Remove the rule {rule}.")
-        commit = "Commit these files. " if git_dir(store.root) else ""
-        tell("\n".join(["Left for you to do:", *steps, f"  {commit}`gv-memory doctor` tests the wiring."]))
-    return None
+        tell("\n  ".join(["Left for you to do:", *_next_steps(store.root, chosen, allow)]))
+
+
+def _next_steps(root: str, chosen: list[Client], allow: bool) -> list[str]:
+    steps = [f"{client.title}: {client.trust}." for client in chosen]
+    if rule := doctor.ignoring_rule(root, doctor.SAMPLE_PATH):
+        steps.append(f"Git ignores the memory, so it is private. To share it, remove the rule {rule}.")
+    elif git_dir(root):
+        steps.append("Commit the new and changed files.")
+    if allow:
+        without_rules = [client.title for client in chosen if not client.rules_file]
+        steps += [
+            f"{title} takes no rules from a project, so approve gv-memory when it asks." for title in without_rules
+        ]
+    else:
+        steps.append("`gv-memory init --allow` lets agents record a lesson without a permission prompt.")
+    steps.append("`gv-memory doctor` tests the wiring.")
+    return [*steps, "`gv-memory learn` lists the errors that your agents keep meeting here."]
+
+
+@click.command("hook")
+@click.argument("mode", type=click.Choice(["on", "quiet", "off"]), required=False)
+@click.pass_obj
+def hook_command(place: Place, mode: str | None) -> None:
+    """Show or set what the hook does in this clone: quiet records but says nothing, and off does nothing.
+
+    \b
+    Example:
+      gv-memory hook quiet
+    """
+    root = place.open().root
+    if root == home():
+        raise click.UsageError("The mode belongs to a project's clone. For all projects, set GV_MEMORY_HOOK.")
+    if mode:
+        clone_state(root).write(f"{mode}\n".encode(), MODE)
+    current, source = doctor.hook_mode(root)
+    click.echo(inert(current))
+    if mode and mode != current:
+        tell(f"Saved {mode}, but {source} overrides it.")
 
 
 @click.command("uninstall")
@@ -103,7 +134,7 @@ def doctor_command(place: Place, as_json: bool) -> None:
 @click.option("--project", type=click.Path(exists=True, file_okay=False), help="Any folder in the project.")
 @click.pass_obj
 def mcp_command(place: Place, project: str | None) -> None:
-    """Serve recall, add and update over MCP, on stdio (needs the mcp extra).
+    """Serve recall, add, update and remove over MCP, on stdio (needs the mcp extra).
 
     It serves the project that --root, --project or the client names, and never guesses one.
 

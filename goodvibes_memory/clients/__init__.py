@@ -1,37 +1,32 @@
-"""One module a client: its payload to an `Event`, our text to its reply, and the files that wire it in."""
+"""One record a client: which events it sends, how to read them, how to reply, and where its settings are."""
 
 from __future__ import annotations
 
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Protocol
+from goodvibes_memory.clients.payload import Payload, text
+from goodvibes_memory.clients.record import Client
 
-    from goodvibes_memory.event import Event
-    from goodvibes_memory.wiring.plan import Wiring
-
-    Payload = dict[str, Any]
-
-    class Client(Protocol):
-        def read(self, payload: Payload) -> Event | None: ...
-        def reply(self, payload: Payload, text: str) -> Payload: ...
-        def wiring(self) -> Wiring: ...
-
-
-NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")
-# Other clients run Claude Code's hooks and plugins too, but speak their own way. Each has a key that gives it away.
-_GUESTS = {"cursor_version": "cursor", "turn_id": "codex", "timestamp": "copilot"}
+NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")  # those that `init` wires
 
 
 def load(name: str) -> Client:
-    if name not in (*NAMES, "generic"):
+    if name not in (*NAMES, "vscode", "generic"):
         raise ValueError(f"unknown client {name!r}; use one of {', '.join(NAMES)} or generic")
     __import__(f"{__name__}.{name}")
-    return sys.modules[f"{__name__}.{name}"]
+    client: Client = sys.modules[f"{__name__}.{name}"].CLIENT
+    return client
 
 
 def sender(name: str, payload: Payload) -> Client:
-    if name == "claude" and "prompt_id" not in payload:
-        name = next((guest for key, guest in _GUESTS.items() if key in payload), name)
-    return load(name)
+    """Who sent a payload to the hook that was wired for `name`. Some clients run the hooks of others."""
+    if name not in ("claude", "copilot") or "prompt_id" in payload:
+        return load(name)
+    if "cursor_version" in payload:
+        return load("cursor")
+    if "turn_id" in payload or "rollout-" in text(payload, "transcript_path")[-80:]:
+        return load("codex")
+    if "timestamp" not in payload:
+        return load(name)
+    is_vscode = payload.keys() & {"hookEventName", "transcript_path", "tool_use_id", "tool_response"}
+    return load("vscode" if is_vscode else "copilot")

@@ -3,78 +3,69 @@
 from __future__ import annotations
 
 import json
-import os
 
-from goodvibes_memory.clients import claude
-from goodvibes_memory.clients.payload import attempt, get, text
-from goodvibes_memory.event import EDITED, SHELL, START, Event
+from goodvibes_memory.clients.payload import Payload, get, read_log, text
+from goodvibes_memory.clients.record import ANY, SERVER, Client, patched, started
+from goodvibes_memory.event import CMD, POSIX, POWERSHELL, Event
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.clients import Payload
-    from goodvibes_memory.wiring.plan import Wiring
-
-_ROLLOUT_TAIL = 4 * 2**20
-
-reply = claude.reply
+_SHELLS = {"pwsh": POWERSHELL, "powershell": POWERSHELL, "cmd": CMD}
 
 
-def read(payload: Payload) -> Event | None:
-    event = Event(
-        START,
-        session=f"{text(payload, 'session_id')}/{text(payload, 'agent_id')}",
-        cwd=text(payload, "cwd"),
-        tool=text(payload, "tool_name"),
-        attempt=attempt(get(payload, "tool_input")),
-        call=text(payload, "tool_use_id") or text(payload, "source"),
-    )
-    if payload.get("hook_event_name") in ("SessionStart", "SubagentStart"):
-        return event
-    if payload.get("hook_event_name") != "PostToolUse":
-        return None
-    if event.tool == SHELL:
-        return event.exited(_exit_code(text(payload, "transcript_path"), event.call), text(payload, "tool_response"))
-    return event.ended(EDITED) if event.tool == "apply_patch" else None
+def _session_started(event: Event, payload: Payload) -> Event | None:
+    has_earlier_digest = payload.get("source") in ("resume", "fork")
+    return None if has_earlier_digest else event
 
 
-def _exit_code(rollout: str, call: str) -> object:
-    """The payload does not say how a command ended. The session's own log usually does."""
-    if not call or not os.path.isfile(rollout):
-        return None
-    try:
-        with open(rollout, "rb") as file:
-            file.seek(max(0, os.path.getsize(rollout) - _ROLLOUT_TAIL))
-            lines = file.read().split(b"\n")
-        for line in reversed(lines):
-            if call.encode() in line and b"CommandExecution" in line:
+def _ran(event: Event, payload: Payload) -> Event:
+    """The payload says neither how a command ended nor which shell ran it. The session's own log usually does."""
+    item = _logged(text(payload, "transcript_path"), event.call)
+    if command := get(item, "command"):
+        program = str(command[0]).replace("\\", "/").rpartition("/")[2]
+        event.shell = _SHELLS.get(program.lower().removesuffix(".exe"), POSIX)
+    return event.exited(get(item, "exit_code"), text(payload, "tool_response"))
+
+
+def _logged(rollout: str, call: str) -> object:
+    for line in reversed((read_log(rollout) or "").split("\n")):
+        if call in line and "CommandExecution" in line:
+            try:
                 item = get(json.loads(line), "payload", "item")
-                if get(item, "id") == call and get(item, "exit_code") is not None:
-                    return item["exit_code"]
-    except (OSError, ValueError):
-        pass
+            except ValueError:  # a line that is still being written
+                continue
+            if get(item, "id") == call and get(item, "exit_code") is not None:
+                return item
     return None
 
 
-def wiring() -> Wiring:
-    from goodvibes_memory.wiring.plan import SERVER, JsonPart, TextPart, Wiring, hook_command, mcp_server
-
-    run = {"hooks": [{"type": "command", "command": hook_command("codex"), "timeout": 10}]}
-    settings = "".join(f"{key} = {json.dumps(value)}\n" for key, value in mcp_server()[SERVER].items())
-    return Wiring(
-        title="Codex CLI",
-        signs=(".codex",),
-        programs=("codex",),
-        hooks=JsonPart(
-            ".codex/hooks.json",
-            {"hooks": {"SessionStart": [run], "PostToolUse": [{"matcher": "Bash|apply_patch", **run}]}},
-        ),
-        mcp=TextPart(".codex/config.toml", f"[mcp_servers.{SERVER}]\n{settings}"),
-        trust="trust the project, then approve both hooks with /hooks; until then Codex skips them silently",
-        sample=lambda cwd, command, output: {
-            "hook_event_name": "PostToolUse",
-            "cwd": cwd,
-            "tool_name": SHELL,
-            "tool_input": {"command": command},
-            "tool_response": output,
-        },
+class Codex(Client):
+    name = "codex"
+    title = "Codex CLI"
+    events = (
+        ("SessionStart", ANY, _session_started),
+        ("SubagentStart", ANY, started),
+        ("PostToolUse", "Bash", _ran),
+        ("PostToolUse", "apply_patch", patched),
     )
+
+    signs = (".codex",)
+    programs = ("codex",)
+    trust = "trust the project, then approve the hooks with /hooks; until then Codex skips them silently"
+    hooks_file = ".codex/hooks.json"
+    hooks_start_in = "below"
+    command_keys = (("command", "sh"), ("commandWindows", "cmd or powershell"))
+    mcp_file = ".codex/config.toml"
+    rules_file = ".codex/rules/goodvibes-memory.rules"
+
+    def mcp(self, command: list[str]) -> str:
+        return f"[mcp_servers.{SERVER}]\ncommand = {json.dumps(command[0])}\nargs = {json.dumps(command[1:])}\n"
+
+    def rules(self, commands: list[str]) -> str:
+        patterns = (json.dumps(command.split()) for command in commands)
+        return "".join(f'prefix_rule(pattern = {pattern}, decision = "allow")\n' for pattern in patterns)
+
+    def sample(self, cwd: str, command: str, output: str) -> Payload:
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": output}
+        return {"hook_event_name": "PostToolUse", "cwd": cwd, **call}
+
+
+CLIENT = Codex()

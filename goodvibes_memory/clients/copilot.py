@@ -2,72 +2,118 @@
 
 from __future__ import annotations
 
-import os
 import re
+import time
 
-from goodvibes_memory.clients.payload import attempt, get, text
-from goodvibes_memory.event import EDITED, FAILED, START, Event
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.clients import Payload
-    from goodvibes_memory.wiring.plan import Wiring
+from goodvibes_memory.clients.payload import Payload, attempt, either, get, read_log, text
+from goodvibes_memory.clients.record import ANY, Client, compacted, detached, edited, patched, started, viewed
+from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, START, Event
 
 _CLAUDE_NAMES = {"Bash": "bash", "Read": "view", "Edit": "edit", "Write": "create"}
+# Its payloads do not name their event, but each event has a key that gives it away.
+_EVENT_KEYS = {
+    "error": "postToolUseFailure",
+    "toolResult": "postToolUse",
+    "tool_result": "postToolUse",
+    "source": "sessionStart",
+    "agentName": "subagentStart",
+    "trigger": "preCompact",
+}
 
 
-def read(payload: Payload) -> Event | None:
-    tool = text(payload, "toolName") or text(payload, "tool_name")
+def _ran(event: Event, payload: Payload) -> Event | None:
+    """The last line of a result says how the command ended, or under which id it goes on."""
     result = text(payload, "toolResult", "textResultForLlm") or text(payload, "tool_result", "text_result_for_llm")
-    event = Event(
-        START,
-        session=(text(payload, "sessionId") or text(payload, "session_id")) + "/",
-        cwd=text(payload, "cwd"),
-        project=os.environ.get("COPILOT_PROJECT_DIR", ""),
-        tool=_CLAUDE_NAMES.get(tool, tool),
-        attempt=attempt(get(payload, "toolArgs") or get(payload, "tool_input")),
-        call=text(payload, "source") or _instant(payload.get("timestamp")),
-    )
-    if not tool:
-        return event if "source" in payload else None
-    if event.tool == "bash":
-        output, _, last = result.rstrip().rpartition("<shellId: ")
-        code = re.fullmatch(r"\S+ completed with exit code (\d{1,9})>", last)
-        return event.exited(int(code[1]), output) if code else None
-    if text(payload, "error"):
-        return event.ended(FAILED, None, text(payload, "error"))
-    return event.ended(EDITED) if event.tool in ("edit", "create", "apply_patch") else None
+    if "powershell" in event.tool:
+        event.shell = POWERSHELL
+    elif "toolName" in payload:  # a borrowed hook hears of either shell as Bash
+        event.shell = POSIX
+    output, _, last = result.rstrip().rpartition("<")
+    ending = re.search(r"shellId: ([^\s>]+)(?: completed with exit code (\d{1,9})>$)?", last)
+    is_poll = event.tool.startswith("read_")
+    if not ending:
+        return None
+    if ending[2] is None:
+        return None if is_poll else detached(event, ending[1])
+    if is_poll:
+        event.job, event.attempt = ending[1], ""
+    if output.startswith("Output too large"):
+        output, event.is_cut = _whole(output)
+    return event.exited(int(ending[2]), output)
+
+
+def _whole(notice: str) -> tuple[str, bool]:
+    """Long output is saved to a file. If that is gone, there is only its beginning."""
+    path = notice.partition("Saved to: ")[2].partition("\n")[0].strip()
+    saved = read_log(path) if "copilot-tool-output" in path else None  # a command could print such a notice itself
+    if saved is None:
+        return notice.partition(" chars):\n")[2], True
+    return re.sub(r"<shellId: [^\n]*>\s*\Z", "", saved), False
+
+
+def _changed(event: Event, payload: Payload) -> Event:
+    reader = patched if event.attempt.startswith("*** Begin Patch") else edited
+    return reader(event, payload)
+
+
+def _failed(event: Event, payload: Payload) -> Event | None:
+    never_ran = event.tool.endswith(("bash", "powershell"))  # a command that ran counts as the tool's success
+    return None if never_ran else event.ended(FAILED, None, text(payload, "error"))
 
 
 def _instant(timestamp: object) -> str:
     """There is no call id, but both deliveries of an event carry one instant: as a number, or as ISO text."""
     if isinstance(timestamp, int):
-        import time
-
         return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(timestamp // 1000)) + f".{timestamp % 1000:03}Z"
     return timestamp if isinstance(timestamp, str) else ""
 
 
-def reply(payload: Payload, text: str) -> Payload:
-    return {"additionalContext": text}
-
-
-def wiring() -> Wiring:
-    from goodvibes_memory.wiring.plan import JsonPart, Wiring, hook_command, mcp_server
-
-    run = {"type": "command", "command": hook_command("copilot"), "timeoutSec": 10}
-    events = {"sessionStart": [run], "postToolUse": [run], "postToolUseFailure": [run]}
-    return Wiring(
-        title="Copilot CLI",
-        signs=(".github/hooks", ".github/copilot", ".github/copilot-instructions.md"),
-        programs=("copilot",),
-        hooks=JsonPart(".github/hooks/goodvibes-memory.json", {"hooks": events}, base={"version": 1}),
-        mcp=JsonPart(".mcp.json", {"mcpServers": mcp_server()}),
-        trust="trust the folder when it asks; until then it skips hooks",
-        sample=lambda cwd, command, output: {
-            "cwd": cwd,
-            "toolName": "bash",
-            "toolArgs": {"command": command},
-            "toolResult": {"textResultForLlm": f"{output}\n<shellId: 0 completed with exit code 1>"},
-        },
+class Copilot(Client):
+    name = "copilot"
+    title = "Copilot CLI"
+    events = (
+        ("sessionStart", ANY, started),
+        ("subagentStart", ANY, started),
+        ("preCompact", ANY, compacted),
+        ("postToolUse", "bash|powershell|read_bash|read_powershell", _ran),
+        ("postToolUse", "view", viewed),
+        ("postToolUse", "edit|create|apply_patch", _changed),
+        ("postToolUseFailure", ANY, _failed),
     )
+    project_variable = "COPILOT_PROJECT_DIR"
+
+    signs = (".github/hooks", ".github/copilot", ".github/copilot-instructions.md")
+    programs = ("copilot",)
+    trust = "trust the folder when it asks; until then it skips hooks"
+    hooks_file = ".github/hooks/goodvibes-memory.json"
+    command_keys = (("bash", "sh"), ("powershell", "powershell"))
+    timeout = ("timeoutSec", 10)
+    is_flat = True
+    mcp_file = ".mcp.json"
+
+    def event_name(self, payload: Payload) -> str:
+        return next((name for key, name in _EVENT_KEYS.items() if key in payload), "")
+
+    def begin(self, payload: Payload) -> Event:
+        tool = either(payload, "toolName", "tool_name")
+        session = either(payload, "parentAgentId", "parent_agent_id", "sessionId", "session_id")
+        return Event(
+            START,
+            session=f"{session}/{either(payload, 'agentId', 'agent_id')}",
+            cwd=text(payload, "cwd"),
+            tool=_CLAUDE_NAMES.get(tool, tool),
+            attempt=attempt(get(payload, "toolArgs") or get(payload, "tool_input")),
+            call=text(payload, "source") or _instant(payload.get("timestamp")),
+        )
+
+    def reply(self, payload: Payload, text: str) -> Payload:
+        # VS Code's start can look just like Copilot's, and each ignores the other's key.
+        could_be_vscode = payload.get("hook_event_name") in ("SessionStart", "SubagentStart")
+        return {"additionalContext": text, **(super().reply(payload, text) if could_be_vscode else {})}
+
+    def sample(self, cwd: str, command: str, output: str) -> Payload:
+        result = {"textResultForLlm": f"{output}\n<shellId: 0 completed with exit code 1>"}
+        return {"cwd": cwd, "toolName": "bash", "toolArgs": {"command": command}, "toolResult": result}
+
+
+CLIENT = Copilot()

@@ -3,38 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 
-from goodvibes_memory.clients.payload import attempt, get, split_exit_code, text
-from goodvibes_memory.event import EDITED, FAILED, SHELL, START, Event
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.clients import Payload
-    from goodvibes_memory.wiring.plan import Wiring
+from goodvibes_memory.clients.payload import Payload, either, get, split_exit_code, text
+from goodvibes_memory.clients.record import ANY, Client, compacted, edited, started, viewed
+from goodvibes_memory.event import FAILED, SHELL, Event
 
 
-def read(payload: Payload) -> Event | None:
-    name, tool = text(payload, "hook_event_name").lower(), text(payload, "tool_name")
-    roots = payload.get("workspace_roots") or [""]
-    cwd = text(payload, "cwd")
-    event = Event(
-        START,
-        session=text(payload, "conversation_id") or text(payload, "session_id"),
-        cwd=cwd or roots[0],
-        project=next((root for root in roots if cwd.startswith(root)), roots[0]),
-        tool=SHELL if tool == "Shell" else tool,
-        attempt=attempt(get(payload, "tool_input")),
-        call=text(payload, "tool_use_id"),
-    )
-    if name == "sessionstart":
-        return event
-    if name == "posttoolusefailure":
-        is_declined = payload.get("is_interrupt") or payload.get("failure_type") == "permission_denied"
-        return None if is_declined else event.ended(FAILED, *split_exit_code(text(payload, "error_message")))
-    if name != "posttooluse":
-        return None
-    if event.tool != SHELL:
-        return event.ended(EDITED) if tool in ("Write", "Edit") else None
+def _ran(event: Event, payload: Payload) -> Event:
     try:
         result = json.loads(text(payload, "tool_output"))
     except ValueError:
@@ -42,31 +18,61 @@ def read(payload: Payload) -> Event | None:
     return event.exited(get(result, "exitCode"), "\n".join(text(result, key) for key in ("output", "stdout", "stderr")))
 
 
-def reply(payload: Payload, text: str) -> Payload:
-    return {"additional_context": text}
+def _failed(event: Event, payload: Payload) -> Event | None:
+    if payload.get("is_interrupt") or payload.get("failure_type") == "permission_denied":
+        return None
+    if event.tool == "Shell":
+        event.tool = SHELL
+    return event.ended(FAILED, *split_exit_code(text(payload, "error_message")))
 
 
-def wiring() -> Wiring:
-    from goodvibes_memory.wiring.plan import JsonPart, Wiring, hook_command, mcp_server
+def _folder(path: str) -> str:
+    """On Windows it writes /c:/Users."""
+    return path[1:] if path[2:3] == ":" and re.match("/[A-Za-z]", path) else path
 
-    run = {"command": hook_command("cursor"), "timeout": 10}
-    events = {
-        "sessionStart": [run],
-        "postToolUse": [{**run, "matcher": "Shell|Write"}],
-        "postToolUseFailure": [run],
-    }
-    return Wiring(
-        title="Cursor",
-        signs=(".cursor", ".cursorrules"),
-        programs=("cursor", "cursor-agent"),
-        hooks=JsonPart(".cursor/hooks.json", {"hooks": events}, base={"version": 1}),
-        mcp=JsonPart(".cursor/mcp.json", {"mcpServers": mcp_server("${workspaceFolder}")}),
-        trust="trust the workspace",
-        sample=lambda cwd, command, output: {
-            "hook_event_name": "postToolUseFailure",
-            "cwd": cwd,
-            "tool_name": "Shell",
-            "tool_input": {"command": command},
-            "error_message": output,
-        },
+
+class Cursor(Client):
+    name = "cursor"
+    title = "Cursor"
+    events = (
+        ("sessionStart", ANY, started),
+        ("preCompact", ANY, compacted),
+        ("postToolUse", "Shell", _ran),
+        ("postToolUse", "Read", viewed),
+        ("postToolUse", "Write|Edit", edited),
+        ("postToolUseFailure", ANY, _failed),
     )
+
+    signs = (".cursor", ".cursorrules")
+    programs = ("cursor", "cursor-agent")
+    trust = "trust the workspace"
+    hooks_file = ".cursor/hooks.json"
+    is_flat = True
+    mcp_file = ".cursor/mcp.json"
+    mcp_folder = "${workspaceFolder}"
+    rules_file = ".cursor/permissions.json"
+
+    def event_name(self, payload: Payload) -> str:
+        name = text(payload, "hook_event_name")
+        return name[:1].lower() + name[1:]  # a hook borrowed from Claude Code may get that client's spelling
+
+    def begin(self, payload: Payload) -> Event:
+        event = super().begin(payload)
+        roots = [_folder(root) for root in payload.get("workspace_roots") or [""]]
+        event.session = either(payload, "conversation_id", "session_id") + "/"
+        event.cwd = _folder(event.cwd) or roots[0]
+        event.project = next((root for root in roots if event.cwd.startswith(root)), roots[0])
+        return event
+
+    def reply(self, payload: Payload, text: str) -> Payload:
+        return {"additional_context": text}
+
+    def rules(self, commands: list[str]) -> Payload:
+        return {"terminalAllowlist": commands}
+
+    def sample(self, cwd: str, command: str, output: str) -> Payload:
+        call = {"tool_name": "Shell", "tool_input": {"command": command}, "error_message": output}
+        return {"hook_event_name": "postToolUseFailure", "cwd": cwd, **call}
+
+
+CLIENT = Cursor()

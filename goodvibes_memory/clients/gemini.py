@@ -2,78 +2,73 @@
 
 from __future__ import annotations
 
-import os
 import re
 
-from goodvibes_memory.clients import claude
-from goodvibes_memory.clients.payload import attempt, get, text
-from goodvibes_memory.event import EDITED, FAILED, START, Event
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.clients import Payload
-    from goodvibes_memory.wiring.plan import Wiring
+from goodvibes_memory.clients.payload import Payload, get, text
+from goodvibes_memory.clients.record import ANY, Client, compacted, edited, started, viewed
+from goodvibes_memory.event import FAILED, Event
 
 _SHELL = "run_shell_command"
 _TRAILER = r"(?:\nExit Code: (\d{1,9}))?(\nSignal: .*)?(\nBackground PIDs: .*)?(?:\nProcess Group PGID: \d+)?\Z"
 
-reply = claude.reply
 
-
-def read(payload: Payload) -> Event | None:
-    response = get(payload, "tool_response")
-    event = Event(
-        START,
-        session=text(payload, "session_id"),
-        cwd=text(payload, "cwd"),
-        project=os.environ.get("GEMINI_PROJECT_DIR", ""),
-        tool=text(payload, "tool_name"),
-        attempt=attempt(get(payload, "tool_input")),
-        call=text(payload, "source") or text(payload, "timestamp"),
-    )
-    if payload.get("hook_event_name") == "SessionStart":
-        return event
-    if payload.get("hook_event_name") != "AfterTool":
-        return None
-    if event.tool == _SHELL:
-        return _shell(event, text(response, "llmContent"), text(response, "returnDisplay"))
-    if get(response, "error"):
-        return event.ended(FAILED, None, text(response, "error", "message"))
-    return event.ended(EDITED) if event.tool in ("replace", "write_file") else None
-
-
-def _shell(event: Event, content: str, display: str) -> Event | None:
+def _ran(event: Event, payload: Payload) -> Event | None:
     """The exit code is a line near the end of what the model gets, and is absent on success."""
+    content = text(payload, "tool_response", "llmContent")
     content = content.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
     trailer = re.search(_TRAILER, content[-2000:])
     if not trailer or not content.startswith("Output: "):  # cancelled, timed out or sent to the background
         return None
     output = content[len("Output: ") : len(content) - len(trailer[0])].removeprefix("(empty)")
-    # A command's own last line can look the same. That one the user sees too.
-    is_own_line = (
-        trailer[1] and f"{output[-200:]}\nExit Code: {trailer[1]}".strip() in display and "PGID" not in display
+    code, signal, children = trailer.groups()
+    if code and not _is_own_line(f"{output[-200:]}\nExit Code: {code}", payload):
+        return event.exited(int(code), output)
+    is_unknown = signal or children or not trailer[0]
+    return event.exited(None if is_unknown else 0, output)
+
+
+def _is_own_line(ending: str, payload: Payload) -> bool:
+    """A command's own last line can look like the exit code. That one the user sees too."""
+    display = text(payload, "tool_response", "returnDisplay")
+    return ending.strip() in display and "PGID" not in display
+
+
+def _failed(event: Event, payload: Payload) -> Event | None:
+    error = get(payload, "tool_response", "error")
+    return event.ended(FAILED, None, text(error, "message")) if error else None
+
+
+class Gemini(Client):
+    name = "gemini"
+    title = "Gemini CLI"
+    events = (
+        ("SessionStart", ANY, started),
+        ("AfterTool", _SHELL, _ran),
+        ("AfterTool", "read_file", lambda *call: _failed(*call) or viewed(*call)),
+        ("AfterTool", "replace|write_file", lambda *call: _failed(*call) or edited(*call)),
+        ("AfterTool", ANY, _failed),
+        ("PreCompress", "manual", compacted),  # "auto" fires before every request, whether or not anything is dropped
     )
-    if trailer[1] and not is_own_line:
-        return event.exited(int(trailer[1]), output)
-    return event.exited(None if trailer[2] or trailer[3] or not trailer[0] else 0, output)
+    project_variable = "GEMINI_PROJECT_DIR"
+
+    signs = (".gemini", "GEMINI.md")
+    programs = ("gemini",)
+    trust = "trust the folder when it asks, and start it in the project's top folder"
+    hooks_file = mcp_file = rules_file = ".gemini/settings.json"
+    timeout = ("timeout", 10_000)  # milliseconds
+
+    def begin(self, payload: Payload) -> Event:
+        event = super().begin(payload)
+        event.tool = event.tool or text(payload, "trigger")  # which its matchers treat as a tool
+        return event
+
+    def rules(self, commands: list[str]) -> Payload:
+        return {"tools": {"allowed": [f"{_SHELL}({command})" for command in commands]}}
+
+    def sample(self, cwd: str, command: str, output: str) -> Payload:
+        response = {"llmContent": f"Output: {output}\nExit Code: 1"}
+        call = {"tool_name": _SHELL, "tool_input": {"command": command}, "tool_response": response}
+        return {"hook_event_name": "AfterTool", "cwd": cwd, **call}
 
 
-def wiring() -> Wiring:
-    from goodvibes_memory.wiring.plan import JsonPart, Wiring, hook_command, mcp_server
-
-    run = {"hooks": [{"type": "command", "command": hook_command("gemini"), "timeout": 10_000}]}  # milliseconds
-    return Wiring(
-        title="Gemini CLI",
-        signs=(".gemini", "GEMINI.md"),
-        programs=("gemini",),
-        hooks=JsonPart(".gemini/settings.json", {"hooks": {"SessionStart": [run], "AfterTool": [run]}}),
-        mcp=JsonPart(".gemini/settings.json", {"mcpServers": mcp_server()}),
-        trust="trust the folder when it asks, and start it in the project's top folder",
-        sample=lambda cwd, command, output: {
-            "hook_event_name": "AfterTool",
-            "cwd": cwd,
-            "tool_name": _SHELL,
-            "tool_input": {"command": command},
-            "tool_response": {"llmContent": f"Output: {output}\nExit Code: 1"},
-        },
-    )
+CLIENT = Gemini()

@@ -2,32 +2,45 @@
 
 from __future__ import annotations
 
-from goodvibes_memory.clients.payload import text
-from goodvibes_memory.event import EDITED, FAILED, SHELL, START, Event
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.clients import Payload
+from goodvibes_memory.clients.payload import Payload, either, text
+from goodvibes_memory.clients.record import ANY, Client, edited, started, viewed
+from goodvibes_memory.event import CMD, FAILED, POSIX, POWERSHELL, SHELL, START, Event
 
 
-def read(payload: Payload) -> Event | None:
-    what, output = payload.get("event"), text(payload, "output")
-    event = Event(
-        START,
-        session=text(payload, "session"),
-        cwd=text(payload, "cwd"),
-        tool=text(payload, "tool") or SHELL,
-        attempt=text(payload, "command") or text(payload, "target"),
-        call=text(payload, "id"),
+def _ran(event: Event, payload: Payload) -> Event:
+    event.shell = text(payload, "shell") or POSIX
+    if event.shell not in (POSIX, POWERSHELL, CMD):
+        raise ValueError(f'"shell" is {event.shell!r}; use {POSIX}, {POWERSHELL} or {CMD}')
+    return event.exited(payload.get("exit_code"), text(payload, "output"))
+
+
+class Generic(Client):
+    events = (
+        ("start", ANY, started),
+        ("shell", ANY, _ran),
+        ("tool_failure", ANY, lambda event, payload: event.ended(FAILED, None, text(payload, "output"))),
+        ("read", ANY, viewed),
+        ("edit", ANY, edited),
     )
-    if what == "start":
-        return event
-    if what == "shell":
-        return event.exited(payload.get("exit_code"), output)
-    if what in ("tool_failure", "edit"):
-        return event.ended(EDITED if what == "edit" else FAILED, None, output)
-    raise ValueError(f'"event" is {what!r}; use start, shell, tool_failure or edit')
+
+    def event_name(self, payload: Payload) -> str:
+        names = [row[0] for row in self.events]
+        if payload.get("event") not in names:
+            raise ValueError(f'"event" is {payload.get("event")!r}; use one of {", ".join(names)}')
+        return text(payload, "event")
+
+    def begin(self, payload: Payload) -> Event:
+        return Event(
+            START,
+            session=text(payload, "session"),
+            cwd=text(payload, "cwd"),
+            tool=text(payload, "tool") or SHELL,
+            attempt=either(payload, "command", "target"),
+            call=text(payload, "id"),
+        )
+
+    def reply(self, payload: Payload, text: str) -> Payload:
+        return {"context": text}
 
 
-def reply(payload: Payload, text: str) -> Payload:
-    return {"context": text}
+CLIENT = Generic()

@@ -4,61 +4,69 @@ from __future__ import annotations
 
 import json
 
-from goodvibes_memory.clients.payload import attempt, get, text
-from goodvibes_memory.event import EDITED, FAILED, START, Event
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.clients import Payload
-    from goodvibes_memory.wiring.plan import Wiring
+from goodvibes_memory.clients.payload import Payload, attempt, get, text
+from goodvibes_memory.clients.record import ANY, SERVER, Client, edited, patched, started, viewed
+from goodvibes_memory.event import FAILED, START, Event
+from goodvibes_memory.resources import template
 
 
-def read(payload: Payload) -> Event | None:
-    part = get(payload, "properties", "part")
-    call = get(payload, "input") or part
-    event = Event(
-        START,
-        session=text(call, "sessionID") or text(payload, "properties", "sessionID"),
-        cwd=text(payload, "directory") or text(payload, "properties", "info", "directory"),
-        tool=text(call, "tool"),
-        attempt=attempt(get(call, "args") or get(part, "state", "input")),
-        call=text(call, "callID"),
+def _ran(event: Event, payload: Payload) -> Event:
+    output = text(payload, "output", "output").removeprefix("(no output)")
+    return event.exited(get(payload, "output", "metadata", "exit"), output)
+
+
+def _failed(event: Event, payload: Payload) -> Event | None:
+    state = get(payload, "properties", "part", "state")
+    is_failure = get(state, "status") == "error" and event.tool != "bash"  # bash: aborted or declined
+    return event.ended(FAILED, None, text(state, "error")) if is_failure else None
+
+
+class OpenCode(Client):
+    name = "opencode"
+    title = "OpenCode"
+    events = (
+        ("session.created", ANY, started),
+        ("tool.execute.after", "bash", _ran),
+        ("tool.execute.after", "read", viewed),
+        ("tool.execute.after", "edit|write", edited),
+        ("tool.execute.after", "apply_patch", patched),
+        ("message.part.updated", ANY, _failed),
     )
-    if payload.get("type") == "session.created":
-        return event
-    if part:
-        is_failure = get(part, "state", "status") == "error" and event.tool != "bash"  # bash: aborted or declined
-        return event.ended(FAILED, None, text(part, "state", "error")) if is_failure else None
-    if event.tool == "bash":
-        output = text(payload, "output", "output").removeprefix("(no output)")
-        return event.exited(get(payload, "output", "metadata", "exit"), output)
-    return event.ended(EDITED) if event.tool in ("edit", "write", "apply_patch") else None
+
+    signs = (".opencode", "opencode.json", "opencode.jsonc")
+    programs = ("opencode",)
+    trust = "start a new session; it asks for no approval"
+    hooks_file = ".opencode/plugins/goodvibes-memory.js"
+    mcp_file = "opencode.json"
+    rules_file = ".opencode/plugins/goodvibes-memory-allow.js"
+
+    def event_name(self, payload: Payload) -> str:
+        return text(payload, "type") or "tool.execute.after"
+
+    def begin(self, payload: Payload) -> Event:
+        part = get(payload, "properties", "part")
+        call = get(payload, "input") or part or get(payload, "properties")
+        return Event(
+            START,
+            session=text(call, "sessionID") + "/",
+            cwd=text(payload, "directory") or text(payload, "properties", "info", "directory"),
+            tool=text(call, "tool"),
+            attempt=attempt(get(call, "args") or get(part, "state", "input")),
+            call=text(call, "callID"),
+        )
+
+    def reply(self, payload: Payload, text: str) -> Payload:
+        return {"context": text}
+
+    def mcp(self, command: list[str]) -> Payload:
+        return {"mcp": {SERVER: {"type": "local", "command": command}}}
+
+    def rules(self, commands: list[str]) -> str:
+        return template("opencode-allow.js").replace("COMMANDS", json.dumps(commands))
+
+    def sample(self, cwd: str, command: str, output: str) -> Payload:
+        result = {"output": output, "metadata": {"exit": 1}}
+        return {"directory": cwd, "input": {"tool": "bash", "args": {"command": command}}, "output": result}
 
 
-def reply(payload: Payload, text: str) -> Payload:
-    return {"context": text}
-
-
-def wiring() -> Wiring:
-    from goodvibes_memory.resources import resource
-    from goodvibes_memory.wiring.plan import SERVER, JsonPart, OwnFile, Wiring, hook_command, mcp_server
-
-    with open(resource("hooks", "opencode.js"), encoding="utf-8") as file:
-        plugin = file.read().replace('"gv-memory-hook --client opencode"', json.dumps(hook_command("opencode")))
-    server = mcp_server()[SERVER]
-    return Wiring(
-        title="OpenCode",
-        signs=(".opencode", "opencode.json", "opencode.jsonc"),
-        programs=("opencode",),
-        hooks=OwnFile(".opencode/plugins/goodvibes-memory.js", plugin),
-        mcp=JsonPart(
-            "opencode.json",
-            {"mcp": {SERVER: {"type": "local", "command": [server["command"], *server["args"]]}}},
-        ),
-        trust="start a new session; it asks for no approval",
-        sample=lambda cwd, command, output: {
-            "directory": cwd,
-            "input": {"tool": "bash", "args": {"command": command}},
-            "output": {"output": output, "metadata": {"exit": 1}},
-        },
-    )
+CLIENT = OpenCode()

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import json
+import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_TARGETS = ("command", "file_path", "filePath", "path", "url", "patchText")
+Payload = dict[str, "Any"]
+
+_TARGETS = ("command", "file_path", "filePath", "notebook_path", "path", "url", "patchText", "input")
+_LOG_TAIL = 4 * 2**20
 
 
 def get(payload: Any, *keys: str) -> Any:
@@ -22,9 +26,14 @@ def text(payload: Any, *keys: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def either(payload: Any, *spellings: str) -> str:
+    """The text under the first of these keys that has any."""
+    return next(filter(None, (text(payload, key) for key in spellings)), "")
+
+
 def attempt(arguments: Any) -> str:
     """What a tool was asked to do: its command or file, or else all its arguments."""
-    named = next((text(arguments, key) for key in _TARGETS if text(arguments, key)), "")
+    named = either(arguments, *_TARGETS)
     if named or not arguments:
         return named
     return arguments if isinstance(arguments, str) else json.dumps(arguments, sort_keys=True, ensure_ascii=False)
@@ -35,3 +44,15 @@ def split_exit_code(error: str) -> tuple[int | None, str]:
     first, _, rest = error.partition("\n")
     code = first.removeprefix("Exit code ")
     return (int(code), rest) if code != first and code.isdecimal() and len(code) < 12 else (None, error)
+
+
+def read_log(path: str) -> str | None:
+    """The last few megabytes of a log that a payload names; None if it cannot be read."""
+    if not os.path.isfile(path):
+        return None
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, os.path.getsize(path) - _LOG_TAIL))
+            return file.read().decode("utf-8", "replace")
+    except OSError:
+        return None

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import tempfile
 import time
@@ -15,22 +14,21 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from goodvibes_memory import clients
+from goodvibes_memory.clients.record import SERVER, Client
 from goodvibes_memory.errors import StoreError
+from goodvibes_memory.extras import install_command
 from goodvibes_memory.git import git, git_text
-from goodvibes_memory.loop.counting import EXHAUSTED
 from goodvibes_memory.store.check import check_file
 from goodvibes_memory.store.disk import read_bytes
-from goodvibes_memory.store.encoding import Decoded
-from goodvibes_memory.store.jsontext import STRING
 from goodvibes_memory.store.kinds import FAILURE, KINDS
 from goodvibes_memory.store.location import MEMORY, git_dir, home
-from goodvibes_memory.store.state import DAY, FAULT_LOG, WAITING
+from goodvibes_memory.store.state import DAY, FAULT_LOG, MODE, WAITING, clone_state
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.wiring import driver
-from goodvibes_memory.wiring.install import skill_files
-from goodvibes_memory.wiring.plan import SERVER, JsonPart, Wiring
+from goodvibes_memory.wiring import driver, launcher, plan
+from goodvibes_memory.wiring.install import has_mcp, read_text
+from goodvibes_memory.wiring.parts import JsonPart, Part
 
-_SAMPLE_PATH = ".goodvibes/memory/failures.json"
+SAMPLE_PATH = ".goodvibes/memory/failures.json"
 _INIT = "Run `gv-memory init`."
 
 
@@ -43,16 +41,23 @@ class Result(NamedTuple):
 def examine(store: Store) -> Iterator[Result]:
     yield from _store(store)
     if store.root != home():
-        yield from _git(store)
+        yield from _git(store.root)
         yield from _clients(store.root)
         yield from _hook_state(store)
 
 
-def ignoring_rule(root: str) -> str:
-    """The rule by which git ignores the memory, if there is one."""
-    if git(root, "check-ignore", "--no-index", "-q", _SAMPLE_PATH) is None:
+def ignoring_rule(root: str, path: str) -> str:
+    """The rule by which git ignores a file that it does not track, if there is one."""
+    if git(root, "check-ignore", "-q", path) is None:
         return ""
-    return git_text(root, "check-ignore", "--no-index", "-v", _SAMPLE_PATH).partition("\t")[0]
+    return git_text(root, "check-ignore", "-v", path).partition("\t")[0]
+
+
+def hook_mode(root: str) -> tuple[str, str]:
+    """What the hook does in this clone, and what says so."""
+    if mode := os.environ.get("GV_MEMORY_HOOK", "").strip().lower():
+        return mode, "GV_MEMORY_HOOK"
+    return clone_state(root).read(MODE).decode(errors="replace").strip() or "on", "`gv-memory hook`"
 
 
 def _store(store: Store) -> Iterator[Result]:
@@ -62,28 +67,22 @@ def _store(store: Store) -> Iterator[Result]:
     errors = [finding for kind in KINDS for finding in check_file(store, kind) if finding.level == "error"]
     for finding in errors[:5]:
         yield Result(
-            "broken",
-            f"{finding.file}:{finding.line}: {finding.message}",
-            "Mend what `gv-memory check` lists.",
+            "broken", f"{finding.file}:{finding.line}: {finding.message}", "Mend what `gv-memory check` lists."
         )
     if not errors:
         yield Result("ok", f"the store is valid; entries: {len(store.read_all())}")
 
 
-def _git(store: Store) -> Iterator[Result]:
-    root = store.root
+def _git(root: str) -> Iterator[Result]:
     if not git_dir(root):
-        yield Result(
-            "warning",
-            "this is no git repository, so the memory is not shared",
-            "Run `git init`, then `gv-memory init`.",
-        )
+        yield Result("warning", "this is no git repository, so the memory is not shared", f"Run `git init`. {_INIT}")
         return
-    if rule := ignoring_rule(root):
-        yield Result("broken", f"git ignores the memory ({rule})", "Remove that rule; .goodvibes/state ignores itself.")
+    if rule := ignoring_rule(root, SAMPLE_PATH):
+        yield Result("ok", f"the store is private: git ignores it ({rule})")
+        return
     command = git_text(root, "config", driver.SETTING)
-    chosen = git_text(root, "check-attr", "merge", _SAMPLE_PATH).rpartition(": ")[2]
-    if chosen != "gv-memory" and driver.ATTRIBUTE in _text(os.path.join(root, ".gitattributes")):
+    chosen = git_text(root, "check-attr", "merge", SAMPLE_PATH).rpartition(": ")[2]
+    if chosen != "gv-memory" and driver.ATTRIBUTE in read_text(os.path.join(root, ".gitattributes")):
         advice = "Move our lines to the end of .gitattributes, or remove the rule that overrides them."
         yield Result("broken", f"git merges the memory with merge={chosen}, not with the merge driver", advice)
     elif chosen != "gv-memory":
@@ -101,81 +100,116 @@ def _merges(command: str) -> bool:
         for side, names in {"O": [], "A": ["ours"], "B": ["theirs"]}.items():
             with open(os.path.join(scratch, side), "w", encoding="utf-8") as file:
                 json.dump([{"name": name, "date": "2026-01-01", "description": name} for name in names], file)
-        done = _run(re.sub("%([OAB%])", r"\1", command), scratch)
+        script = f"cd {shlex.quote(scratch)}; " + re.sub("%([OAB%])", r"\1", command)
+        done = _run(["git", "-c", f"alias.try-driver=!{script}", "try-driver"], scratch)  # git knows where its sh is
         return done.returncode == 0 and b"theirs" in read_bytes(os.path.join(scratch, "A"))
 
 
 def _clients(root: str) -> Iterator[Result]:
     results: list[Result] = []
-    for name in clients.NAMES:
-        wiring = clients.load(name).wiring()
-        fix = f"Run `gv-memory init --client {name}`."
+    for client in map(clients.load, clients.NAMES):
         try:
-            results += _client(root, wiring, fix)
+            found = list(_client(root, client))
         except StoreError as error:
-            results.append(Result("broken", str(error), f"Then run `gv-memory init --client {name}`."))
-    settings = [
-        os.path.join(folder, ".claude", name)
-        for folder in (root, home())
-        for name in ("settings.json", "settings.local.json")
-    ]
-    if any(re.search(r'"disableAllHooks"\s*:\s*true', _text(path)) for path in settings):
+            found = [Result("broken", str(error), f"Then run `gv-memory init --client {client.name}`.")]
+        results += [result._replace(finding=f"{client.title}: {result.finding}") for result in found]
+    paths = [os.path.join(folder, ".claude", "settings.json") for folder in (home(), root)]
+    settings = "".join(map(read_text, [*paths, os.path.join(root, plan.CLAUDE_LOCAL)]))
+    if re.search(r'"disableAllHooks"\s*:\s*true', settings):
         results.append(Result("broken", "Claude Code's settings turn all hooks off", 'Remove "disableAllHooks".'))
-    if any(re.search(rf'"{SERVER}@[^"]*"\s*:\s*true', _text(path)) for path in settings):
+    plugins = dict(re.findall(r'"([\w-]+)@[^"]*"\s*:\s*(true|false)', settings))  # the nearest setting wins
+    if plugins.get(SERVER) == "true":
         results.append(Result("ok", "the Claude Code plugin is enabled; at session start it says if it cannot run"))
     yield from results or [Result("broken", "no client is wired", _INIT)]
+    if plugins.get("goodvibes") == "true":
+        finding = "the GoodVibes plugin writes these files too, and empties one that has a byte-order mark or a comment"
+        yield Result("warning", finding, "Keep the files plain JSON, and commit them often.")
 
 
-def _client(root: str, wiring: Wiring, fix: str) -> Iterator[Result]:
-    text = _text(os.path.join(root, wiring.hooks.path))
-    if text.strip() and isinstance(wiring.hooks, JsonPart):
-        text = wiring.hooks.parse(text).uncommented
-    literals = re.findall(STRING, text.partition("const COMMAND =")[2].partition("\n")[0] or text)
-    commands = {json.loads(literal) for literal in literals if "gv-memory-hook" in literal}
+def _client(root: str, client: Client) -> Iterator[Result]:
+    commands = _wired_commands(root, client)
     if not commands:
         return
-    faults = [fault for command in commands if (fault := _try_hook(root, wiring, command))]
+    fix = f"Run `gv-memory init --client {client.name}`."
+    faults = [fault for command in commands if (fault := _try_hook(root, client, command))]
     if faults:
-        yield Result("broken", f"{wiring.title}: {faults[0]}", f"{fix} If the command was edited, uninstall first.")
+        yield Result("broken", faults[0], f"{fix} If you edited its command or script, remove that first.")
     else:
-        yield Result("ok", f"{wiring.title}: the hook recorded a sample failure in a scratch store")
-    if isinstance(wiring.hooks, JsonPart):
-        events = wiring.hooks.parse(text).value.get("hooks", {})
-        if missing := [
-            name for name in wiring.hooks.settings["hooks"] if "gv-memory-hook" not in str(events.get(name))
-        ]:
-            yield Result("broken", f"{wiring.title}: the hook is not wired to {', '.join(missing)}", fix)
-    if not all(os.path.exists(os.path.join(root, skill.path)) for skill in skill_files(wiring)):
-        yield Result("warning", f"{wiring.title}: a skill is missing from {wiring.skills}", fix)
-    if "mcp --project" in _text(os.path.join(root, wiring.mcp.path)) and not find_spec("mcp"):
-        advice = f"Run `pip install {shlex.quote('goodvibes-memory[mcp]')}`."
-        yield Result("broken", f"{wiring.title}: the MCP server is registered, but its extra is not installed", advice)
+        yield Result("ok", f"the hook recorded a sample failure in a scratch store. Not tested: {client.trust}")
+    shared = plan.shared(client) + [plan.mcp(client)] * has_mcp(root, client)
+    if stale := [part.path for part in shared + plan.personal(client) if _is_stale(root, part)]:
+        level = "broken" if client.hooks_file in stale else "warning"
+        yield Result(level, f"missing or outdated wiring in {', '.join(dict.fromkeys(stale))}", fix)
+    if ignored := _ignored(root, shared):
+        yield Result(
+            "warning", f"git ignores {ignored}, so teammates lack it", "Remove that rule, or have each run init."
+        )
+    if client.name == "codex" and (unapproved := _unapproved(root, client)):
+        yield Result("warning", f"found no approval for the hook on {unapproved}", f"In Codex, {client.trust}.")
+    if has_mcp(root, client) and not find_spec("mcp"):
+        yield Result("broken", "the MCP server needs an extra", f"Run: {install_command('mcp')}")
 
 
-def _try_hook(root: str, wiring: Wiring, command: str) -> str:
-    """Run the configured command as the client would, until a sample failure is exhausted. Returns the fault."""
+def _wired_commands(root: str, client: Client) -> set[str]:
+    """The commands that this system would run, as the project has them."""
+    part, text = plan.hooks(client), read_text(os.path.join(root, client.hooks_file))
+    if not isinstance(part, JsonPart):
+        return {launcher.hook_command(client, "sh or powershell", is_start=False)} if text else set()
+    key = client.command_keys[-1 if os.name == "nt" else 0][0]
+    return {str(hook.get(key) or hook.get("command")) for _, hook in part.hooks(text)}
+
+
+def _is_stale(root: str, part: Part) -> bool:
+    text = read_text(os.path.join(root, part.path))
+    return part.added(text) != text
+
+
+def _ignored(root: str, parts: list[Part]) -> str:
+    if not ignoring_rule(root, SAMPLE_PATH):  # with a private store, the wiring may well be private too
+        for part in parts:
+            if rule := ignoring_rule(root, part.path):
+                return f"{part.path} ({rule})"
+    return ""
+
+
+def _unapproved(root: str, client: Client) -> str:
+    """Codex keeps approvals in the user's settings. Only Codex can tell whether one still fits its hook."""
+    settings = read_text(os.path.join(os.environ.get("CODEX_HOME") or os.path.join(home(), ".codex"), "config.toml"))
+    settings = settings.replace("\\\\", "\\").replace("_", "").lower()
+    path = os.path.normpath(os.path.join(root, client.hooks_file)).replace("_", "")
+    return ", ".join(name for name in plan.matchers(client) if f"{path}:{name}:".lower() not in settings)
+
+
+def _try_hook(root: str, client: Client, command: str) -> str:
+    """Run a command as the client would, until a sample failure is exhausted. Returns the fault."""
+    shell = ["powershell", "-NoProfile", "-Command"] if os.name == "nt" else ["sh", "-c"]
     with tempfile.TemporaryDirectory() as scratch:
-        payload = json.dumps(wiring.sample(scratch, "python app.py", "ModuleNotFoundError: No module named 'sample'"))
-        settings = {"GV_MEMORY_ROOT": scratch, "GV_MEMORY_HOOK": "", "CLAUDE_PROJECT_DIR": root}
-        for _ in range(EXHAUSTED):
-            done = _run(command, root, payload, settings)
+        payload = json.dumps(client.sample(scratch, "python app.py", "ModuleNotFoundError: No module named 'sample'"))
+        settings = {"GV_MEMORY_ROOT": scratch, "GV_MEMORY_HOOK": "on", "CLAUDE_PROJECT_DIR": root}
+        for _ in range(6):
+            done = _run([*shell, command], root, payload, settings)
             if done.returncode:
                 return f"the hook command exits with {done.returncode}: {done.stderr.strip()[-200:]}"
         sample = Store(os.path.realpath(scratch))
         if len(sample.read(FAILURE)) == 1 and "recorded as" in done.stdout:
             return ""
         logged = sample.state.read(FAULT_LOG).decode().rpartition("\n")[2]
-        return f"the hook recorded nothing ({logged or 'gv-memory-hook is neither where init left it nor on PATH'})"
+        return (
+            f"the hook recorded nothing ({logged or 'gv-memory-hook starts neither where init left it nor from PATH'})"
+        )
 
 
 def _hook_state(store: Store) -> Iterator[Result]:
-    if mode := os.environ.get("GV_MEMORY_HOOK"):
-        yield Result("warning", f"GV_MEMORY_HOOK is set to {mode}", "Unset it for the hook to record and to speak.")
     try:
+        mode, source = hook_mode(store.root)
         waiting, log = store.state.names(WAITING), store.state.read(FAULT_LOG)
     except StoreError as error:
         yield Result("broken", "the hook cannot keep its state", str(error))
         return
+    if mode == "on":
+        yield Result("ok", "the hook is on")
+    else:
+        yield Result("warning", f"the hook is {mode}, as set by {source}", "Set that to on for it to record and speak.")
     if waiting:
         advice = "Finish any merge or rebase and mend failures.json; the next hook call writes them."
         yield Result("warning", f"entries waiting to be written: {len(waiting)}", advice)
@@ -184,14 +218,9 @@ def _hook_state(store: Store) -> Iterator[Result]:
         yield Result("warning", f"hook fault: {line}", f"Mend its cause, then delete {store.state.path(FAULT_LOG)}.")
 
 
-def _text(path: str) -> str:
-    return Decoded(read_bytes(path), path).text if os.path.isfile(path) else ""
-
-
 def _run(
-    command: str, folder: str, stdin: str = "", env: dict[str, str] | None = None
+    arguments: list[str], folder: str, stdin: str = "", env: dict[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:
-    arguments = [shutil.which("sh") or "/bin/sh", "-c", command]
     try:
         return subprocess.run(
             arguments,

@@ -12,16 +12,6 @@ ATTRIBUTE = "merge=gv-memory"
 ATTRIBUTES_LINE = f".goodvibes/memory/*.json {ATTRIBUTE}\n"
 
 
-def command(program: str) -> str:
-    """If the driver cannot start, git would keep our side with no markers. So the shell then merges by lines."""
-    import shlex
-
-    return (
-        f"ours=$(git hash-object %A); {shlex.quote(program).replace('%', '%%')} merge %O %A %B && exit 0; "
-        '[ "$ours" != "$(git hash-object %A)" ] || git merge-file -L ours -L base -L theirs %A %O %B; exit 1'
-    )
-
-
 def is_missing(root: str) -> bool:
     """Whether .gitattributes names the driver, and this clone has not defined it."""
     folder = git_dir(root)

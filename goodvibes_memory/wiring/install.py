@@ -12,40 +12,37 @@ from contextlib import suppress
 from typing import Any
 
 from goodvibes_memory import clients
+from goodvibes_memory.clients.record import Client
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.git import git, git_text
-from goodvibes_memory.resources import resource
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.kinds import KINDS
 from goodvibes_memory.store.location import common_dir, git_dir, inside
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.wiring import driver
-from goodvibes_memory.wiring.plan import BIN_SETTING, OwnFile, Part, TextPart, Wiring
+from goodvibes_memory.wiring import driver, launcher, plan
+from goodvibes_memory.wiring.parts import OwnFile, Part
 
-ATTRIBUTES = TextPart(".gitattributes", driver.ATTRIBUTES_LINE)
 _LEDGER = "wiring.json"  # for each file: a hash of what we wrote, and how to take it out again
 
 
 def clients_in_use(root: str) -> list[str]:
     """Those with files in the project or a program on PATH; failing that, Claude Code."""
     found = []
-    for name in clients.NAMES:
-        wiring = clients.load(name).wiring()
-        if any(os.path.exists(os.path.join(root, sign)) for sign in wiring.signs) or any(
-            map(shutil.which, wiring.programs)
-        ):
-            found.append(name)
+    for client in map(clients.load, clients.NAMES):
+        has_files = any(os.path.exists(os.path.join(root, sign)) for sign in client.signs)
+        if has_files or any(map(shutil.which, client.programs)):
+            found.append(client.name)
     return found or ["claude"]
 
 
-def skill_files(wiring: Wiring) -> list[OwnFile]:
-    files = []
-    for name in sorted(os.listdir(resource("skills"))):
-        text = disk.read_bytes(resource("skills", name, "SKILL.md")).decode().replace("\r\n", "\n")
-        files.append(OwnFile(f"{wiring.skills}/{name}/SKILL.md", text))
-    return files
+def read_text(path: str) -> str:
+    return Decoded(disk.read_bytes(path), path).text if os.path.isfile(path) else ""
+
+
+def has_mcp(root: str, client: Client) -> bool:
+    return launcher.BIN_SETTING in (text := read_text(os.path.join(root, client.mcp_file))) and "mcp --project" in text
 
 
 def create_files(store: Store, *, dry_run: bool) -> list[str]:
@@ -55,41 +52,43 @@ def create_files(store: Store, *, dry_run: bool) -> list[str]:
     return [f"create {store.name(kind)}" for kind in missing]
 
 
-def install(store: Store, wirings: list[Wiring], *, mcp: bool, dry_run: bool) -> list[str]:
-    """Returns the changes, each as a verb and what it applies to."""
-    parts: list[Part] = [ATTRIBUTES] if git_dir(store.root) else []
-    for wiring in wirings:
-        parts += [wiring.hooks, *skill_files(wiring), *([wiring.mcp] if mcp else [])]
+def install(store: Store, chosen: list[Client], *, mcp: bool, allow: bool, dry_run: bool) -> list[str]:
+    """Add the wiring, or bring it up to date. Returns the changes, each as a verb and what it applies to."""
+    folder = _bin_folder()
+    parts: list[Part] = [plan.ATTRIBUTES] if git_dir(store.root) else []
+    for client in chosen:
+        parts += plan.shared(client) + plan.personal(client)
+        if mcp or has_mcp(store.root, client):
+            parts.append(plan.mcp(client))
+        if allow:
+            parts += plan.rules(client, folder)
     files = _files(store, parts)
     for file in files:
         file.add_ours()
-    folder = _bin_folder()
     changes = create_files(store, dry_run=dry_run) + _commit(store, files, dry_run=dry_run)
     if git_dir(store.root):
-        settings = {BIN_SETTING: folder, driver.SETTING: driver.command(os.path.join(folder, "gv-memory"))}
+        settings = {launcher.BIN_SETTING: folder, driver.SETTING: launcher.merge_command(folder)}
         changes += _configure(store.root, settings, dry_run=dry_run)
-    elif not dry_run:
-        store.state.write(os.fsencode(folder), "bin")
-    return changes + [
-        f"keep {file.name}, which differs from ours (delete it to get ours)" for file in files if file.is_foreign
-    ]
+    if not dry_run:
+        store.state.write(os.fsencode(folder), launcher.BIN_FILE)
+    edited = [file.name for file in files if file.is_edited]
+    return changes + [f"keep your edits in {name} (remove what you edited to get ours)" for name in edited]
 
 
 def uninstall(store: Store, *, dry_run: bool) -> list[str]:
-    parts: list[Part] = [ATTRIBUTES]
-    for name in clients.NAMES:
-        wiring = clients.load(name).wiring()
-        parts += [wiring.hooks, wiring.mcp, *skill_files(wiring)]
+    parts: list[Part] = [plan.ATTRIBUTES]
+    for client in map(clients.load, clients.NAMES):
+        parts += [*plan.shared(client), *plan.personal(client), plan.mcp(client), *plan.rules(client, "")]
     files = _files(store, [part for part in parts if _is_reachable(store.root, part.path)])
     for file in files:
         file.remove_ours()
     changes = _commit(store, files, dry_run=dry_run)
     folder = git_dir(store.root)
     if folder and folder == common_dir(folder):  # a linked worktree shares these settings with the main one
-        changes += _configure(store.root, {BIN_SETTING: "", driver.SETTING: ""}, dry_run=dry_run)
+        changes += _configure(store.root, {launcher.BIN_SETTING: "", driver.SETTING: ""}, dry_run=dry_run)
     if not dry_run:
-        disk.discard(store.state.path("bin"))
-    return changes + [f"keep {file.name}, which was edited" for file in files if file.is_foreign]
+        disk.discard(store.state.path(launcher.BIN_FILE))
+    return changes + [f"keep {file.name}, which was edited" for file in files if file.is_edited]
 
 
 class _File:
@@ -103,18 +102,17 @@ class _File:
         self.new: bytes | None = self.old if os.path.exists(self.path) else None  # None: no file
         record = ledger.get(self.name, {})
         self.record: dict[str, Any] = record if record.get("wrote") == short_hash(repr(self.old)) else {}
-        self.is_foreign = False
+        self.is_edited = False
 
     def add_ours(self) -> None:
         is_own = isinstance(self.parts[0], OwnFile)
         text = "" if is_own and self.record else self._text  # an earlier release's copy gives way
         for part in self.parts:
             text = part.added(text)
-        self.is_foreign = is_own and bool(self.parts[0].removed(text))
+        self.is_edited = any(part.is_edited(text) for part in self.parts)
         if text == self._text:
             return
-        is_pristine = self._stripped() == self._text
-        original = self._original() if "cuts" in self.record else self._text if is_pristine else None
+        original = self._original()
         existed = self.record.get("existed", self.new is not None)
         self.new = self._decoded.encode(text)
         self.record = {"wrote": short_hash(repr(self.new)), "existed": existed}
@@ -122,13 +120,23 @@ class _File:
             self.record["cuts"] = cuts
 
     def remove_ours(self) -> None:
-        text = self._original() if "cuts" in self.record else self._stripped()
-        self.is_foreign = isinstance(self.parts[0], OwnFile) and bool(text)
+        text = self._original()
+        if text is None:
+            text = self._stripped()
+        self.is_edited = isinstance(self.parts[0], OwnFile) and bool(text)
         if text != self._text:
             self.new = self._decoded.encode(text) if text or self.record.get("existed") else None
         self.record = {}
 
-    def _original(self) -> str:
+    def verb(self) -> str:
+        if self.new is None:
+            return "remove"
+        return "update" if self.old else "create"
+
+    def _original(self) -> str | None:
+        """The text before we first wrote to it, if that is known."""
+        if "cuts" not in self.record:
+            return self._text if self._stripped() == self._text else None
         ends = [0, *(position for cut in self.record["cuts"] for position in cut), len(self._text)]
         return "".join(self._text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True))
 
@@ -168,9 +176,7 @@ def _ledger(store: Store) -> dict[str, Any]:
 
 def _commit(store: Store, files: list[_File], *, dry_run: bool) -> list[str]:
     changed = [file for file in files if (file.new or b"") != file.old]
-    changes = [
-        f"{'remove' if file.new is None else 'update' if file.old else 'create'} {file.name}" for file in changed
-    ]
+    changes = [f"{file.verb()} {file.name}" for file in changed]
     if dry_run or not changed:
         return changes
     store.state.write(json.dumps(_ledger(store) | {file.name: file.record for file in changed}).encode(), _LEDGER)

@@ -1,180 +1,94 @@
-"""The pieces that wiring is made of. Each can add itself to a file's text, and take itself out again."""
+"""From a client's record to the parts that wire it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import json
+import os
 from typing import Any
 
-from goodvibes_memory.errors import DamagedFileError, StoreError
-from goodvibes_memory.store.jsontext import JsonText, canonical, dump, is_blank
-from goodvibes_memory.store.splice import splice
+from goodvibes_memory.clients.record import ANY, SERVER, Client
+from goodvibes_memory.event import POSIX
+from goodvibes_memory.resources import resource, template
+from goodvibes_memory.wiring import driver, launcher
+from goodvibes_memory.wiring.parts import JsonPart, OwnFile, Part, TextPart
 
-SERVER = "goodvibes-memory"
-# Where this clone's copy is installed is nobody else's business, so it is kept in the local git settings, or in
-# local state outside git. The setting's name also marks a command as ours.
-BIN_SETTING = "gv-memory.bin"
-_BEGIN, _END = "# goodvibes-memory: begin\n", "# goodvibes-memory: end\n"
-
-
-def _locate(program: str) -> str:
-    recorded = f"git config {BIN_SETTING} 2>/dev/null || cat .goodvibes/state/gv-memory/bin 2>/dev/null"
-    return f'gvm="$({recorded})/{program}"; [ -x "$gvm" ] || gvm=$(command -v {program})'
+ATTRIBUTES = TextPart(".gitattributes", driver.ATTRIBUTES_LINE)
+CLAUDE_LOCAL = ".claude/settings.local.json"
+_ALLOWED_VERBS = ("recall", "show", "add", "resolve", "--global resolve")
 
 
-def hook_command(client: str) -> str:
-    """A shell command for a shared file: it holds no personal path, and does nothing without the package."""
-    return f'{_locate("gv-memory-hook")} || exit 0; exec "$gvm" --client {client}'
+def matchers(client: Client) -> dict[str, str]:
+    """Each event in the client's table, with the tools that it is wired for."""
+    tools: dict[str, list[str]] = {}
+    for name, row_tools, _ in client.events:
+        tools.setdefault(name, []).append(row_tools)
+    return {name: ANY if ANY in listed else "|".join(listed) for name, listed in tools.items()}
 
 
-def mcp_server(folder: str = ".") -> dict[str, Any]:
-    script = f'cd "$1" && {_locate("gv-memory")} || gvm=gv-memory; exec "$gvm" mcp --project .'
-    return {SERVER: {"command": "sh", "args": ["-c", script, "sh", folder]}}
+def hooks(client: Client) -> JsonPart | OwnFile:
+    if client.hooks_file.endswith(".json"):
+        return JsonPart(client.hooks_file, _hook_settings(client), base={"version": 1} if client.is_flat else {})
+    blanks = {
+        "START_COMMAND": launcher.hook_command(client, "sh or powershell", is_start=True),
+        "TOOL_COMMAND": launcher.hook_command(client, "sh or powershell", is_start=False),
+        "TOOLS": [tool for tools in matchers(client).values() if tools for tool in tools.split("|")],
+    }
+    plugin = template(f"{client.name}.js")
+    for blank, value in blanks.items():
+        plugin = plugin.replace(blank, json.dumps(value))
+    return OwnFile(client.hooks_file, plugin)
 
 
-@dataclass(frozen=True)
-class JsonPart:
-    """Settings merged into a JSON file that may hold other people's."""
-
-    path: str
-    settings: dict[str, Any]
-    base: dict[str, Any] = field(default_factory=dict)  # what the file needs, whoever else uses it
-
-    def added(self, text: str) -> str:
-        if is_blank(text):
-            return text + dump({**self.base, **self.settings}) + "\n"
-        source = self.parse(text)
-        missing = {key: value for key, value in self.base.items() if key not in source.value}
-        return splice(source, self._merged({**source.value, **missing}, self.settings), keep_trailing_comma=True)
-
-    def removed(self, text: str) -> str:
-        if BIN_SETTING not in text:
-            return text
-        source = self.parse(text)
-        rest = _without_ours(source.value, self.settings)
-        return (
-            "" if rest in ({}, self.base) and not source.comments() else splice(source, rest, keep_trailing_comma=True)
-        )
-
-    def parse(self, text: str) -> JsonText:
-        try:
-            source = JsonText(text, self.path)
-        except DamagedFileError as error:
-            where = f"{self.path}:{error.line}:{error.column}"
-            raise StoreError(f"{where}: {error.cause}. Nothing was changed; mend it and try again.") from None
-        self._expect(source.value, self.settings, "the file")
-        return source
-
-    def _merged(self, theirs: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:
-        merged = dict(theirs)
-        for key, value in ours.items():
-            if key not in theirs:
-                merged[key] = value
-            elif key != SERVER:
-                self._expect(theirs[key], value, f'"{key}"')
-                if isinstance(value, dict):
-                    merged[key] = self._merged(theirs[key], value)
-                elif not _is_ours(theirs[key]):  # a hook that is there keeps its edits, and its approval
-                    merged[key] = theirs[key] + value
-        return merged
-
-    def _expect(self, theirs: Any, ours: Any, what: str) -> None:
-        if type(theirs) is not type(ours):
-            shape = "an object" if isinstance(ours, dict) else "a list"
-            raise StoreError(f"{self.path}: {what} should be {shape}. Nothing was changed; mend it and try again.")
+def shared(client: Client) -> list[Part]:
+    """What plain `init` writes for the team to commit."""
+    parts: list[Part] = [hooks(client)]
+    parts += [OwnFile(launcher.SCRIPT + ending, template("hook" + ending)) for ending in (".sh", ".ps1")]
+    parts.append(OwnFile(".goodvibes/.gitattributes", "hook.sh text eol=lf\n"))  # sh cannot run it with CRLF
+    for name in sorted(os.listdir(resource("skills"))):
+        parts.append(OwnFile(f"{client.skills_folder}/{name}/SKILL.md", template("SKILL.md", f"skills/{name}")))
+    return parts
 
 
-@dataclass(frozen=True)
-class TextPart:
-    """Lines between two marker comments, at the end of a text file."""
-
-    path: str
-    lines: str
-
-    def added(self, text: str) -> str:
-        if self.lines in text.replace("\r\n", "\n"):
-            return text
-        rest = self.removed(text)
-        if self.lines.partition("\n")[0] in rest:  # somebody wrote their own
-            return text
-        block = ("\n" if rest and not rest.endswith("\n") else "") + _BEGIN + self.lines + _END
-        added = rest + (block.replace("\n", "\r\n") if "\r\n" in text else block)
-        if self.path.endswith(".toml"):
-            self._check_toml(added)
-        return added
-
-    def removed(self, text: str) -> str:
-        newline = "\r\n" if "\r\n" in text else "\n"
-        before, _, inside = text.partition(_BEGIN.replace("\n", newline))
-        _, found, after = inside.partition(_END.replace("\n", newline))
-        return before + after if found else text
-
-    def _check_toml(self, text: str) -> None:
-        try:
-            import tomllib
-
-            tomllib.loads(text)
-        except ImportError:  # Python 3.10
-            return
-        except ValueError as error:
-            raise StoreError(f"{self.path}: {error}. Nothing was changed; mend it and try again.") from None
+def personal(client: Client) -> list[Part]:
+    """Started in a subfolder, Claude Code reads only the user's own settings for the project."""
+    if client.name != "claude":
+        return []
+    no_plugin = {"enabledPlugins": {f"{SERVER}@{SERVER}": False}}  # it would bring each hook and skill a second time
+    settings = JsonPart(CLAUDE_LOCAL, {**_hook_settings(client, only_below=True), **no_plugin})
+    return [settings, TextPart(".claude/.gitignore", "settings.local.json\n")]
 
 
-@dataclass(frozen=True)
-class OwnFile:
-    """A whole file of ours. One that somebody has edited is left alone."""
-
-    path: str
-    text: str
-
-    def added(self, text: str) -> str:
-        return text or self.text
-
-    def removed(self, text: str) -> str:
-        return "" if text.replace("\r\n", "\n") == self.text else text
+def mcp(client: Client) -> Part:
+    return _part(client.mcp_file, client.mcp(launcher.mcp_command(client.mcp_folder)))
 
 
-Part = JsonPart | TextPart | OwnFile
+def rules(client: Client, folder: str) -> list[Part]:
+    """What `init --allow` adds. Hints name the program by its path, in `folder`, when it is off PATH."""
+    if not client.rules_file:
+        return []
+    parts = [_part(client.rules_file, client.rules([f"gv-memory {verb}" for verb in _ALLOWED_VERBS]))]
+    if personal(client):
+        programs = ("gv-memory", launcher.quoted(os.path.join(folder, launcher.PROGRAM), POSIX))
+        commands = [f"{program} {verb}" for program in programs for verb in _ALLOWED_VERBS]
+        parts.append(_part(CLAUDE_LOCAL, client.rules(commands)))
+    return parts
 
 
-@dataclass(frozen=True)
-class Wiring:
-    title: str
-    signs: tuple[str, ...]  # paths that show that a project uses this client
-    programs: tuple[str, ...]
-    hooks: JsonPart | OwnFile
-    mcp: Part
-    trust: str  # what the user must still do
-    sample: Callable[[str, str, str], dict[str, Any]]  # a failure's payload, from a folder, a command and its output
-    skills: str = ".agents/skills"
+def _part(path: str, content: dict[str, Any] | str) -> Part:
+    if isinstance(content, dict):
+        return JsonPart(path, content)
+    return OwnFile(path, content) if SERVER in path else TextPart(path, content)
 
 
-def _is_ours(value: Any) -> bool:
-    return BIN_SETTING in canonical(value)
-
-
-def _without_our_hooks(items: list[Any]) -> list[Any]:
-    kept = []
-    for item in items:
-        if not _is_ours(item):
-            kept.append(item)
-        elif (
-            isinstance(item, dict)
-            and isinstance(item.get("hooks"), list)
-            and (rest := _without_our_hooks(item["hooks"]))
-        ):
-            kept.append({**item, "hooks": rest})  # somebody added theirs to our group
-    return kept
-
-
-def _without_ours(theirs: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:
-    rest = dict(theirs)
-    for key, value in ours.items():
-        if type(theirs.get(key)) is type(value) and _is_ours(theirs[key]):
-            if key != SERVER:
-                rest[key] = (
-                    _without_ours(theirs[key], value) if isinstance(value, dict) else _without_our_hooks(theirs[key])
-                )
-            if key == SERVER or not rest[key]:
-                del rest[key]
-    return rest
+def _hook_settings(client: Client, *, only_below: bool = False) -> dict[str, Any]:
+    events = {}
+    for name, tools in matchers(client).items():
+        is_start = name.lower() == "sessionstart"
+        commands = {
+            key: launcher.hook_command(client, shells, is_start=is_start, only_below=only_below)
+            for key, shells in client.command_keys
+        }
+        hook = {"type": "command", **commands, **dict([client.timeout])}
+        matcher = {"matcher": tools} if tools else {}
+        events[name] = [{**matcher, **hook} if client.is_flat else {**matcher, "hooks": [hook]}]
+    return {"hooks": events}

@@ -51,6 +51,6 @@ def _ended(transcript: Transcript, line: Any, call: Any, result: Any, response: 
         "error": shown,
         "is_interrupt": "[Request interrupted by user" in shown[:200],
     }
-    if event := claude.read(payload):
+    if event := claude.CLIENT.read(payload):
         event.shell = _SHELLS[call["name"]]
     return event

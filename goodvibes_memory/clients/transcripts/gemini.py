@@ -39,7 +39,7 @@ def calls(transcript: Transcript) -> Calls:
                     "tool_input": {"command": text(call, "args", "command")},
                     "tool_response": {"llmContent": content, "returnDisplay": call.get("resultDisplay")},
                 }
-                if event := gemini.read(payload):
+                if event := gemini.CLIENT.read(payload):
                     event.session, event.call, event.shell = (
                         f"{transcript.session}/",
                         text(call, "id"),

@@ -29,7 +29,7 @@ def calls(transcript: Transcript) -> Calls:
         if text(part, "tool") != "bash" or text(state, "status") != "completed":
             continue
         call = {"tool": "bash", "callID": part.get("callID"), "args": {"command": text(state, "input", "command")}}
-        if event := opencode.read({"input": call, "output": state}):
+        if event := opencode.CLIENT.read({"input": call, "output": state}):
             event.session = f"{transcript.session}/"
         yield get(state, "time", "end"), event
 

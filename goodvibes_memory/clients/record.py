@@ -1,0 +1,113 @@
+"""What a client's record holds, and the readers that several tables of events share."""
+
+from __future__ import annotations
+
+import os
+
+from goodvibes_memory.clients.payload import Payload, attempt, either, get, text
+from goodvibes_memory.event import COMPACTED, DETACHED, EDITED, POSIX, POWERSHELL, READ, SHELL, START, Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    Row = tuple[str, str, Callable[[Event, Payload], Event | None]]
+
+SERVER = "goodvibes-memory"
+ANY = ""  # in a table of events: whatever the tool, or no tool
+
+
+class Client:
+    """The defaults are Claude Code's conventions, which most clients follow.
+
+    A row of `events` has an event's name, the tools that it is for, and the function that reads it. The first row that
+    fits a payload reads it, and `init` wires exactly the events and tools that have a row.
+    """
+
+    name: str
+    title: str
+    events: tuple[Row, ...]
+    shell = POWERSHELL if os.name == "nt" else POSIX  # the language of its shell tool
+    project_variable = ""  # the environment variable that names the folder where it was started
+
+    signs: tuple[str, ...]  # paths that show that a project uses it
+    programs: tuple[str, ...]
+    trust: str  # what the user must do before it runs hooks
+    skills_folder = ".agents/skills"
+    hooks_file: str
+    hooks_start_in = "top"  # or "below", in any folder of the project; or "anywhere"
+    command_keys: tuple[tuple[str, str], ...] = (("command", "sh or powershell"),)  # and the shells that run each
+    timeout = ("timeout", 10)
+    is_flat = False  # its hooks stand in no groups, and their file has a version
+    mcp_file: str
+    mcp_folder = "."  # how its MCP settings name the project
+    rules_file = ""  # none, if a project cannot allow commands
+
+    def read(self, payload: Payload) -> Event | None:
+        name, event = self.event_name(payload), self.begin(payload)
+        event.shell = self.shell
+        event.project = event.project or os.environ.get(self.project_variable, "")
+        for row_name, tools, reader in self.events:
+            if row_name == name and (tools == ANY or event.tool in tools.split("|")):
+                return reader(event, payload)
+        return None
+
+    def event_name(self, payload: Payload) -> str:
+        return either(payload, "hook_event_name", "hookEventName")
+
+    def begin(self, payload: Payload) -> Event:
+        """The fields that all its events have."""
+        return Event(
+            START,
+            session=f"{either(payload, 'session_id', 'sessionId')}/{text(payload, 'agent_id')}",
+            cwd=text(payload, "cwd"),
+            tool=text(payload, "tool_name"),
+            attempt=attempt(get(payload, "tool_input")),
+            call=either(payload, "tool_use_id", "source", "timestamp"),
+        )
+
+    def reply(self, payload: Payload, text: str) -> Payload:
+        name = either(payload, "hook_event_name", "hookEventName")
+        return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
+
+    def mcp(self, command: list[str]) -> Payload | str:
+        """The settings that register an MCP server."""
+        return {"mcpServers": {SERVER: {"command": command[0], "args": command[1:]}}}
+
+    def rules(self, commands: list[str]) -> Payload | str:
+        """The settings that allow whatever starts with one of these commands."""
+        raise NotImplementedError
+
+    def sample(self, cwd: str, command: str, output: str) -> Payload:
+        """The payload of a failed command."""
+        raise NotImplementedError
+
+
+def started(event: Event, payload: Payload) -> Event:
+    return event
+
+
+def compacted(event: Event, payload: Payload) -> Event:
+    return event.ended(COMPACTED)
+
+
+def viewed(event: Event, payload: Payload) -> Event:
+    event.files = [event.attempt]
+    return event.ended(READ)
+
+
+def edited(event: Event, payload: Payload) -> Event:
+    event.files = [event.attempt]
+    return event.ended(EDITED)
+
+
+def patched(event: Event, payload: Payload) -> Event:
+    headers = ("*** Update File", "*** Add File", "*** Delete File", "*** Move to")
+    lines = (line.partition(": ") for line in event.attempt.split("\n"))
+    event.files = [path.strip() for header, _, path in lines if header in headers]
+    return event.ended(EDITED)
+
+
+def detached(event: Event, job: str) -> Event:
+    event.tool, event.job = SHELL, job
+    return event.ended(DETACHED)

@@ -1,0 +1,41 @@
+"""VS Code's agent, built from its documents and never run. It loads Copilot's and Claude Code's hook files."""
+
+from __future__ import annotations
+
+import re
+
+from goodvibes_memory.clients.payload import Payload, get, text
+from goodvibes_memory.clients.record import ANY, Client, compacted, edited, patched, started, viewed
+from goodvibes_memory.event import EDITED, Event
+
+
+def _ran(event: Event, payload: Payload) -> Event:
+    """No field has the exit code. The result may end with it."""
+    output = text(payload, "tool_response").rstrip()
+    before, _, last = output.rpartition("\n")
+    code = re.fullmatch(r"Command exited with code (\d{1,9})", last)
+    return event.exited(int(code[1]), before) if code else event.exited(None, output)
+
+
+def _edited_several(event: Event, payload: Payload) -> Event:
+    edits = get(payload, "tool_input", "replacements") or get(payload, "tool_input", "files") or []
+    event.files = [edit if isinstance(edit, str) else text(edit, "filePath") for edit in edits]
+    return event.ended(EDITED)
+
+
+class VSCode(Client):
+    name = "vscode"
+    title = "VS Code"
+    events = (
+        ("SessionStart", ANY, started),
+        ("SubagentStart", ANY, started),
+        ("PreCompact", ANY, compacted),
+        ("PostToolUse", "run_in_terminal", _ran),
+        ("PostToolUse", "read_file", viewed),
+        ("PostToolUse", "create_file|replace_string_in_file|insert_edit_into_file", edited),
+        ("PostToolUse", "multi_replace_string_in_file|editFiles", _edited_several),
+        ("PostToolUse", "apply_patch", patched),
+    )
+
+
+CLIENT = VSCode()
