@@ -99,7 +99,7 @@ def faults(sources):
 
 
 def test_imports_run_one_way():
-    assert faults({path: text for path, text in package_sources().items() if not path.startswith("clients/")}) == []
+    assert faults(package_sources()) == []
 
 
 @pytest.mark.parametrize(

@@ -20,13 +20,14 @@ from goodvibes_memory.extras import install_command
 from goodvibes_memory.git import git, git_text
 from goodvibes_memory.store.check import check_file
 from goodvibes_memory.store.disk import read_bytes
+from goodvibes_memory.store.jsontext import STRING
 from goodvibes_memory.store.kinds import FAILURE, KINDS
 from goodvibes_memory.store.location import MEMORY, git_dir, home
 from goodvibes_memory.store.state import DAY, FAULT_LOG, MODE, WAITING, clone_state
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.wiring import driver, launcher, plan
+from goodvibes_memory.wiring import driver, plan
 from goodvibes_memory.wiring.install import has_mcp, read_text
-from goodvibes_memory.wiring.parts import JsonPart, Part
+from goodvibes_memory.wiring.parts import OUR_HOOK, JsonPart, Part
 
 SAMPLE_PATH = ".goodvibes/memory/failures.json"
 _INIT = "Run `gv-memory init`."
@@ -66,9 +67,7 @@ def _store(store: Store) -> Iterator[Result]:
         return
     errors = [finding for kind in KINDS for finding in check_file(store, kind) if finding.level == "error"]
     for finding in errors[:5]:
-        yield Result(
-            "broken", f"{finding.file}:{finding.line}: {finding.message}", "Mend what `gv-memory check` lists."
-        )
+        yield Result("broken", f"{finding.file}:{finding.line} has an error", "Mend what `gv-memory check` lists.")
     if not errors:
         yield Result("ok", f"the store is valid; entries: {len(store.read_all())}")
 
@@ -141,9 +140,7 @@ def _client(root: str, client: Client) -> Iterator[Result]:
         level = "broken" if client.hooks_file in stale else "warning"
         yield Result(level, f"missing or outdated wiring in {', '.join(dict.fromkeys(stale))}", fix)
     if ignored := _ignored(root, shared):
-        yield Result(
-            "warning", f"git ignores {ignored}, so teammates lack it", "Remove that rule, or have each run init."
-        )
+        yield Result("warning", f"git ignores {ignored}, so teammates lack it", "Remove that rule.")
     if client.name == "codex" and (unapproved := _unapproved(root, client)):
         yield Result("warning", f"found no approval for the hook on {unapproved}", f"In Codex, {client.trust}.")
     if has_mcp(root, client) and not find_spec("mcp"):
@@ -154,7 +151,7 @@ def _wired_commands(root: str, client: Client) -> set[str]:
     """The commands that this system would run, as the project has them."""
     part, text = plan.hooks(client), read_text(os.path.join(root, client.hooks_file))
     if not isinstance(part, JsonPart):
-        return {launcher.hook_command(client, "sh or powershell", is_start=False)} if text else set()
+        return {json.loads(literal) for literal in re.findall(STRING, text) if OUR_HOOK.search(literal)}
     key = client.command_keys[-1 if os.name == "nt" else 0][0]
     return {str(hook.get(key) or hook.get("command")) for _, hook in part.hooks(text)}
 
@@ -194,9 +191,7 @@ def _try_hook(root: str, client: Client, command: str) -> str:
         if len(sample.read(FAILURE)) == 1 and "recorded as" in done.stdout:
             return ""
         logged = sample.state.read(FAULT_LOG).decode().rpartition("\n")[2]
-        return (
-            f"the hook recorded nothing ({logged or 'gv-memory-hook starts neither where init left it nor from PATH'})"
-        )
+        return f"the hook recorded nothing ({logged or 'its script is missing, or gv-memory-hook does not start'})"
 
 
 def _hook_state(store: Store) -> Iterator[Result]:

@@ -14,7 +14,7 @@ from goodvibes_memory.store.splice import splice
 
 _BEGIN, _END = "# goodvibes-memory: begin\n", "# goodvibes-memory: end\n"
 _COMMAND_KEYS = ("command", "commandWindows", "bash", "powershell", "args")
-_OUR_HOOK = re.compile(r"gv-memory\.bin|\.goodvibes/hook\.")
+OUR_HOOK = re.compile(r"gv-memory\.bin|\.goodvibes/hook\.")
 _OUR_RULE = re.compile(r"gv-memory(\.exe)?'? (--global )?(recall|show|add|resolve)\b")
 # The essence of each command and file that an earlier release wrote. When a release changes one, add its old essence.
 _EARLIER = """
@@ -117,7 +117,7 @@ class JsonPart:
 
     def hooks(self, text: str) -> list[tuple[str, dict[str, Any]]]:
         """Our hooks in the file, each with its event."""
-        events = self.parse(text).value.get("hooks") if _OUR_HOOK.search(text) else None
+        events = self.parse(text).value.get("hooks") if OUR_HOOK.search(text) else None
         if not isinstance(events, dict):
             return []
         return [(name, hook) for name in self.settings.get("hooks", ()) for hook in _our_hooks(events.get(name))]
@@ -154,7 +154,7 @@ def _refusal(cause: str) -> StoreError:
 
 
 def _is_ours(value: Any) -> bool:
-    return bool(_OUR_RULE.search(value) if isinstance(value, str) else _OUR_HOOK.search(canonical(value)))
+    return bool(_OUR_RULE.search(value) if isinstance(value, str) else OUR_HOOK.search(canonical(value)))
 
 
 def _commands(entry: dict[str, Any]) -> dict[str, Any]:

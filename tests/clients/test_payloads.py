@@ -5,7 +5,7 @@ import json
 import pytest
 
 from goodvibes_memory import clients
-from goodvibes_memory.event import EDITED, FAILED, START, SUCCEEDED, UNKNOWN
+from goodvibes_memory.event import DETACHED, EDITED, FAILED, START, SUCCEEDED, UNKNOWN
 from tests.support import DATA, YAML
 
 
@@ -21,7 +21,7 @@ def captured(name):
         ("claude-PostToolUse-edit", EDITED, None),
         ("claude-PostToolUse-grep-no-match", FAILED, 1),
         ("claude-PostToolUse-shell", SUCCEEDED, 0),
-        ("claude-PostToolUse-shell-backgrounded", None, None),
+        ("claude-PostToolUse-shell-backgrounded", DETACHED, None),
         ("claude-PostToolUseFailure-read", FAILED, None),
         ("claude-PostToolUseFailure-shell-long", FAILED, 3),
         ("claude-PostToolUseFailure-shell-silent", FAILED, 1),
@@ -89,7 +89,7 @@ def test_cursor_as_documented(fields, what):
 @pytest.mark.parametrize("name", clients.NAMES)
 def test_an_event_delivered_twice_counts_once(project, name):
     for n in range(3):
-        payload = clients.load(name).wiring().sample(str(project.root), "pytest", YAML)
+        payload = clients.load(name).sample(str(project.root), "pytest", YAML)
         payload.get("input", {})["callID"] = str(n)
         payload |= {"timestamp": str(n)} if name in ("gemini", "copilot") else {"tool_use_id": str(n)}
         assert ("three times" in str(project.send(payload, "--client", name))) == (n == 2)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from goodvibes_memory.wiring import driver
+from goodvibes_memory.wiring import driver, launcher
 from tests.support import decision, failure
 
 A, B, C = decision("a"), decision("b"), decision("c")
@@ -121,7 +121,7 @@ def test_a_driver_that_cannot_merge_leaves_an_ordinary_conflict(wired, fault):
     theirs = json.dumps([A, C], indent=2)
     diverge(wired, [A], [A, B], theirs[:-20] if fault == "side cut off" else theirs)
     if fault == "venv gone":
-        wired.git("config", driver.SETTING, driver.command("/gone/bin/gv-memory"))
+        wired.git("config", driver.SETTING, launcher.merge_command("/gone/bin"))
         assert "merge driver does not run" in wired.gv("doctor", code=1).stdout
     wired.git("merge", "topic", code=1)
     text = wired.file("decisions").read_text()

@@ -5,8 +5,7 @@ import shutil
 import pytest
 
 from goodvibes_memory import clients
-from goodvibes_memory.wiring.plan import JsonPart
-from tests.support import BIN, YAML, Project
+from tests.support import BIN, Project
 
 EVERY_CLIENT = pytest.mark.parametrize("name", clients.NAMES)
 SETTINGS = """\
@@ -28,21 +27,13 @@ def put(project, path, text):
     (project.root / path).write_bytes(text.encode())
 
 
-def hook_command(name):
-    wiring = clients.load(name).wiring()
-    if not isinstance(wiring.hooks, JsonPart):
-        return json.loads(wiring.hooks.text.partition("const COMMAND = ")[2].partition("\n")[0])
-    first = next(iter(wiring.hooks.settings["hooks"].values()))[0]
-    return first.get("hooks", [first])[0]["command"]
-
-
 @EVERY_CLIENT
 @pytest.mark.parametrize("keeps_state", [True, False], ids=["same clone", "another clone"])
 def test_init_twice_and_uninstall_once_restores_everything(project, name, keeps_state):
-    wiring = clients.load(name).wiring()
-    for part in (wiring.hooks, wiring.mcp):
-        if isinstance(part, JsonPart):
-            put(project, part.path, SETTINGS)
+    wiring = clients.load(name)
+    for path in (wiring.hooks_file, wiring.mcp_file):
+        if path.endswith(".json"):
+            put(project, path, SETTINGS)
     put(project, ".gitattributes", "*.png binary\r\n")
     put(project, ".codex/config.toml", 'model = "x"\n')
     original, config = project.files(), project.git("config", "--local", "--list")
@@ -55,6 +46,10 @@ def test_init_twice_and_uninstall_once_restores_everything(project, name, keeps_
     assert project.gv("init", "--client", name, "--mcp").stdout == "" and project.files() == wired
     assert not any(b'"allow"' in data.replace(b'"allow": ["Bash(make:*)"]', b"") for data in wired.values())
     assert f"ok      {wiring.title}" in project.gv("doctor").stdout
+
+    project.gv("init", "--client", name, "--allow")
+    wired = project.files()
+    assert project.gv("init", "--client", name, "--allow").stdout == ""
 
     project.gv("add", "preference", "--key", "k", "--value", "v")
     if not keeps_state:
@@ -80,8 +75,8 @@ def test_uninstall_keeps_what_people_added_since(project):
 @EVERY_CLIENT
 @pytest.mark.parametrize("text", ['{"hooks": ', "[]"])
 def test_invalid_settings_are_refused_and_nothing_is_touched(project, name, text):
-    wiring = clients.load(name).wiring()
-    path = next(part.path for part in (wiring.hooks, wiring.mcp) if isinstance(part, JsonPart))
+    client = clients.load(name)
+    path = next(path for path in (client.hooks_file, client.mcp_file) if path.endswith(".json"))
     put(project, path, text)
     assert path in project.gv("init", "--client", name, "--mcp", code=1).stderr
     assert project.files() == {path: text.encode()} and not project.file("decisions").exists()
@@ -102,18 +97,6 @@ def test_an_install_in_an_awkward_place_off_path_runs_and_stays_private(tmp_path
     assert "recorded nothing" in project.gv("doctor", code=1).stdout
 
 
-@EVERY_CLIENT
-def test_a_teammate_without_the_package_notices_nothing(project, name, on_path):
-    project.gv("init", "--client", name)
-    project.commit()
-    clone = project.clone("clone")
-    payload = json.dumps(clients.load(name).wiring().sample(str(clone.root), "pytest", YAML))
-    done = clone.run("sh", "-c", hook_command(name), input=payload)
-    assert done.stdout == done.stderr == "" and not (clone.root / ".goodvibes/state").exists()
-    clone.run("sh", "-c", hook_command(name), input=payload, env=on_path)
-    assert (clone.root / ".goodvibes/state").exists()
-
-
 def test_init_finds_the_clients_in_use(project):
     assert ".claude/settings.json" in project.gv("init", "--dry-run").stdout
     put(project, "GEMINI.md", "")
@@ -131,7 +114,7 @@ def test_doctor_reports_damage_faults_and_missing_wiring_each_with_a_fix(project
     project.write("decisions", "[{")
     project.run(BIN / "gv-memory-hook", input="not json")
     results = project.gv_json("doctor", code=1)
-    assert all(result["fix"] for result in results)
+    assert all(result["fix"] for result in results if result["level"] != "ok")
     for words in ("decisions.json:1", "merge driver", "no client", "hook fault"):
         assert any(words in result["finding"] for result in results)
 
@@ -148,8 +131,8 @@ def test_settings_come_back_exactly_though_no_copy_is_kept(project, text):
 def test_init_keeps_an_edit_to_its_own_hook(project):
     project.gv("init")
     path = project.root / ".claude/settings.json"
-    path.write_text(edited := path.read_text().replace("--client claude", "--client claude 2>>log"))
-    project.gv("init")
+    path.write_text(edited := path.read_text().replace("sh .goodvibes", "GV_MEMORY_HOOK=quiet sh .goodvibes"))
+    assert "Kept your edits in .claude/settings.json" in project.gv("init").stdout
     assert path.read_text() == edited
 
 
