@@ -71,6 +71,12 @@ class Memory:
         """Delete an entry, and return it."""
         return writing.remove(self._store, id).entry
 
+    def restore(self, id: str) -> Entry:
+        """Put back an entry that has gone from the files, and return it."""
+        from goodvibes_memory.store.restore import put_back
+
+        return put_back(self._store, [id])[0]
+
     def recall(
         self,
         query: str = "",

@@ -40,7 +40,7 @@ def test_the_hooks_everyday_path_stays_on_its_allow_list(project, fields):
     assert project.faults() == ""
 
 
-@pytest.mark.parametrize("arguments", [["list"], ["recall", "a"], ["show", "d1"], ["export"]], ids=str)
+@pytest.mark.parametrize("arguments", [["list"], ["recall", "a"], ["show", "d1"], ["export"], ["restore"]], ids=str)
 def test_reading_loads_neither_the_validator_nor_the_lock(project, arguments):
     project.write("decisions", [decision("a", id="d1")])
     assert loaded(project, "cli", *arguments) & {"click", "jsonschema", "filelock"} == {"click"}

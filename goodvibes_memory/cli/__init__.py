@@ -23,6 +23,7 @@ _VERBS = {
     "edit": "write",
     "resolve": "write",
     "remove": "write",
+    "restore": "write",
     "recall": "read",
     "list": "read",
     "show": "read",

@@ -1,4 +1,4 @@
-"""add, edit, resolve, remove and restore.
+"""add, edit, resolve, remove and purge.
 
 What only some calls need is imported there, so that a plain `Memory.add` loads little beyond the store.
 """
@@ -6,6 +6,7 @@ What only some calls need is imported there, so that a plain `Memory.add` loads 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from goodvibes_memory.errors import UnknownIdError
@@ -69,7 +70,19 @@ def resolve(store: Store, reference: str, fix: str, given: Mapping[str, Any], pr
 def remove(store: Store, reference: str) -> Done:
     own_entry(store, reference)
     entry = changes.remove(store, reference)
-    return Done(entry, [], [f"Removed: {dump(entry, indent=None)}"])
+    return Done(entry, [f"To undo this: gv-memory restore {id_of(entry)}"], [f"Removed: {dump(entry, indent=None)}"])
+
+
+def purge(store: Store, reference: str) -> None:
+    """Remove an entry, unless it has gone already, and every copy that local state has of it."""
+    from goodvibes_memory.store import restore
+
+    if not matching(store.read_all(), reference):
+        restore.purge(store, reference)
+        return
+    entry = changes.remove(store, reference)
+    with suppress(UnknownIdError):  # where the safety net cannot be written, it holds nothing
+        restore.purge(store, f"{entry['kind']}:{entry['id']}")
 
 
 def own_entry(store: Store, reference: str) -> Entry:
