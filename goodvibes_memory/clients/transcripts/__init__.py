@@ -52,7 +52,8 @@ class History:
                     time = seconds(stamp, time)
                     yield time, event
         except (OSError, sqlite3.Error):
-            self.skipped_files.append(transcript.path)
+            if transcript.path not in self.skipped_files:  # a database holds many sessions
+                self.skipped_files.append(transcript.path)
         self.skipped_lines += transcript.skipped
 
     def _is_new(self, event: Event, stamp: object) -> bool:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from goodvibes_memory.clients.payload import get, text
+from goodvibes_memory.clients.payload import text
 from goodvibes_memory.clients.transcripts.transcript import Calls, Transcript, items
 from goodvibes_memory.event import POSIX, POWERSHELL, UNKNOWN, Event
 
@@ -24,23 +24,30 @@ def claims(transcript: Transcript, record: Any) -> bool:
 def calls(transcript: Transcript) -> Calls:
     waiting: dict[str, Event] = {}  # by call id
     running: dict[str, Event] = {}  # commands that outlived their call, by the id that `write_stdin` polls
+    ended: set[str] = set()
     for line in transcript.records(b'"function_call"', b'"CommandExecution"', result=b'"call_id"', waiting=waiting):
         payload = line.get("payload")
-        call, item = text(payload, "call_id"), get(payload, "item")
-        if text(item, "type") == "CommandExecution" and text(payload, "type") == "item_completed":
-            waiting.pop(text(item, "id"), None)
-            running.pop(text(item, "process_id"), None)
-            if item.get("status") != "declined":
-                event = _started(transcript, text(item, "id"), item)
-                yield line.get("timestamp"), event.exited(item.get("exit_code"), text(item, "aggregated_output"))
-        elif text(payload, "name") in _SHELL_TOOLS:
+        call, tool, event = text(payload, "call_id"), text(payload, "name"), None
+        if text(payload, "item", "type") == "CommandExecution":
+            event = _executed(transcript, payload["item"])
+            waiting.pop(text(payload, "item", "id"), None)
+        elif tool in _SHELL_TOOLS:
             waiting[call] = _started(transcript, call, transcript.parse(text(payload, "arguments")))
-        elif text(payload, "name") == "write_stdin":
+        elif tool == "write_stdin":
             process = str(transcript.parse(text(payload, "arguments")).get("session_id"))
             if process in running:
-                waiting[call] = running.pop(process)
-        elif call in waiting and text(payload, "type") == "function_call_output":
-            yield line.get("timestamp"), _continued(waiting.pop(call), text(payload, "output"), running)
+                waiting[call] = running[process]
+        elif call in waiting:
+            event = _continued(waiting.pop(call), text(payload, "output"), running)
+        if event and event.call not in ended:
+            ended.add(event.call)
+            yield line.get("timestamp"), event
+
+
+def _executed(transcript: Transcript, item: Any) -> Event | None:
+    if item.get("status") in ("declined", "in_progress"):
+        return None
+    return _started(transcript, text(item, "id"), item).exited(item.get("exit_code"), text(item, "aggregated_output"))
 
 
 def _started(transcript: Transcript, call: str, arguments: Any) -> Event:
@@ -55,6 +62,8 @@ def _started(transcript: Transcript, call: str, arguments: Any) -> Event:
 
 
 def _continued(event: Event, result: str, running: dict[str, Event]) -> Event | None:
+    if event.exit_code is not None:  # polled once too often
+        return None
     header, _, output = result.partition("\nOutput:")
     event.output += output.removeprefix("\n")
     if process := re.search(r"running with session ID (\d+)", header):
