@@ -11,7 +11,7 @@ from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, Event
 _KEPT = 30_000  # characters of output. It drops the rest, and no marker says so
 
 
-def _ran(event: Event, payload: Payload) -> Event | None:
+def ran(event: Event, payload: Payload) -> Event | None:
     response = get(payload, "tool_response")
     event.shell = POWERSHELL if event.tool == "PowerShell" else POSIX
     if get(response, "interrupted"):
@@ -24,7 +24,7 @@ def _ran(event: Event, payload: Payload) -> Event | None:
     return event.exited(1 if is_answer else 0, f"{text(response, 'stdout')}\n{text(response, 'stderr')}")
 
 
-def _failed(event: Event, payload: Payload) -> Event | None:
+def failed(event: Event, payload: Payload) -> Event | None:
     error = text(payload, "error")
     if not error or payload.get("is_interrupt"):
         return None
@@ -57,10 +57,10 @@ class Claude(Client):
     events = (
         ("SessionStart", ANY, started),
         ("SubagentStart", ANY, started),
-        ("PostToolUse", "Bash|PowerShell", _ran),
+        ("PostToolUse", "Bash|PowerShell", ran),
         ("PostToolUse", "Read", viewed),
         ("PostToolUse", "Edit|MultiEdit|NotebookEdit|Write", edited),
-        ("PostToolUseFailure", ANY, _failed),
+        ("PostToolUseFailure", ANY, failed),
         ("UserPromptSubmit", ANY, _job_ended),
     )
     shell = POSIX  # on Windows too, where its Bash tool is Git Bash

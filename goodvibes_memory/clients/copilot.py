@@ -9,6 +9,7 @@ from goodvibes_memory.clients.payload import Payload, attempt, either, get, read
 from goodvibes_memory.clients.record import ANY, Client, compacted, detached, edited, patched, started, viewed
 from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, START, Event
 
+TOO_LARGE = "Output too large"
 _CLAUDE_NAMES = {"Bash": "bash", "Read": "view", "Edit": "edit", "Write": "create"}
 # Its payloads do not name their event, but each event has a key that gives it away.
 _EVENT_KEYS = {
@@ -28,18 +29,29 @@ def _ran(event: Event, payload: Payload) -> Event | None:
         event.shell = POWERSHELL
     elif "toolName" in payload:  # a borrowed hook hears of either shell as Bash
         event.shell = POSIX
-    output, _, last = result.rstrip().rpartition("<")
-    ending = re.search(r"shellId: ([^\s>]+)(?: completed with exit code (\d{1,9})>$)?", last)
+    output, job, code = split_result(result)
     is_poll = event.tool.startswith("read_")
-    if not ending:
-        return None
-    if ending[2] is None:
-        return None if is_poll else detached(event, ending[1])
+    if code is None:
+        return detached(event, job) if job and not is_poll else None
     if is_poll:
-        event.job, event.attempt = ending[1], ""
-    if output.startswith("Output too large"):
+        event.job, event.attempt = job, ""
+    if output.startswith(TOO_LARGE):
         output, event.is_cut = _whole(output)
-    return event.exited(int(ending[2]), output)
+    return event.exited(code, output)
+
+
+def split_result(result: str) -> tuple[str, str, int | None]:
+    """The output, the shell's id and the exit code. Older versions end with `<exited with exit code 1>`."""
+    output, bracket, last = result.rstrip().rpartition("<")
+    job = re.search(r"shellId: ([^\s>]+)", last)
+    code = re.search(r"with exit code (\d{1,9})>$", last)
+    if not bracket or not (job or code):
+        return result, "", None
+    return output, job[1] if job else "", int(code[1]) if code else None
+
+
+def preview(notice: str) -> str:
+    return notice.partition(" chars):\n")[2]
 
 
 def _whole(notice: str) -> tuple[str, bool]:
@@ -47,7 +59,7 @@ def _whole(notice: str) -> tuple[str, bool]:
     path = notice.partition("Saved to: ")[2].partition("\n")[0].strip()
     saved = read_log(path) if "copilot-tool-output" in path else None  # a command could print such a notice itself
     if saved is None:
-        return notice.partition(" chars):\n")[2], True
+        return preview(notice), True
     return re.sub(r"<shellId: [^\n]*>\s*\Z", "", saved), False
 
 

@@ -12,7 +12,7 @@ _SHELL = "run_shell_command"
 _TRAILER = r"(?:\nExit Code: (\d{1,9}))?(\nSignal: .*)?(\nBackground PIDs: .*)?(?:\nProcess Group PGID: \d+)?\Z"
 
 
-def _ran(event: Event, payload: Payload) -> Event | None:
+def ran(event: Event, payload: Payload) -> Event | None:
     """The exit code is a line near the end of what the model gets, and is absent on success."""
     content = text(payload, "tool_response", "llmContent")
     content = content.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
@@ -43,7 +43,7 @@ class Gemini(Client):
     title = "Gemini CLI"
     events = (
         ("SessionStart", ANY, started),
-        ("AfterTool", _SHELL, _ran),
+        ("AfterTool", _SHELL, ran),
         ("AfterTool", "read_file", lambda *call: _failed(*call) or viewed(*call)),
         ("AfterTool", "replace|write_file", lambda *call: _failed(*call) or edited(*call)),
         ("AfterTool", ANY, _failed),

@@ -10,7 +10,7 @@ from goodvibes_memory.event import FAILED, START, Event
 from goodvibes_memory.resources import template
 
 
-def _ran(event: Event, payload: Payload) -> Event:
+def ran(event: Event, payload: Payload) -> Event:
     output = text(payload, "output", "output").removeprefix("(no output)")
     return event.exited(get(payload, "output", "metadata", "exit"), output)
 
@@ -26,7 +26,7 @@ class OpenCode(Client):
     title = "OpenCode"
     events = (
         ("session.created", ANY, started),
-        ("tool.execute.after", "bash", _ran),
+        ("tool.execute.after", "bash", ran),
         ("tool.execute.after", "read", viewed),
         ("tool.execute.after", "edit|write", edited),
         ("tool.execute.after", "apply_patch", patched),

@@ -48,7 +48,6 @@ class History:
         try:
             for stamp, event in _JSON_READERS.get(transcript.client, opencode).calls(transcript):
                 if event and event.attempt and event.what != DETACHED and self._is_new(event, stamp):
-                    event.cwd, event.project = event.cwd or transcript.folder, transcript.folder
                     time = seconds(stamp, time)
                     yield time, event
         except (OSError, sqlite3.Error):

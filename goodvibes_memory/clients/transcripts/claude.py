@@ -3,11 +3,11 @@
 from typing import Any
 
 from goodvibes_memory.clients import claude
-from goodvibes_memory.clients.payload import get, text
+from goodvibes_memory.clients.payload import either, get, text
 from goodvibes_memory.clients.transcripts.transcript import Calls, Transcript, items
-from goodvibes_memory.event import POSIX, POWERSHELL, SHELL, Event
+from goodvibes_memory.event import POSIX, Event
 
-_SHELLS = {"Bash": POSIX, "PowerShell": POWERSHELL}
+_SHELL_TOOLS = ("Bash", "PowerShell")
 
 
 def claims(transcript: Transcript, record: Any) -> bool:
@@ -18,39 +18,29 @@ def claims(transcript: Transcript, record: Any) -> bool:
 
 
 def calls(transcript: Transcript) -> Calls:
-    waiting: dict[str, tuple[Any, Any]] = {}
+    waiting: dict[str, Event] = {}  # by call id
     for line in transcript.records(b'"command"', result=b'"tool_use_id"', waiting=waiting):
-        if text(line, "data", "type") == "agent_progress":  # older versions wrap a subagent's lines
-            inner = line["data"].get("message")
-            line |= {key: get(inner, key) for key in ("message", "toolUseResult")}
-            line["agentId"] = text(line, "data", "agentId") or text(line, "parentToolUseID")
+        if line.get("type") == "progress":  # older versions wrap a subagent's lines
+            line |= {key: get(line, "data", "message", key) for key in ("message", "toolUseResult")}
+            line["agentId"] = text(line, "data", "agentId")
         for block in items(line, "message", "content"):
-            if text(block, "name") in _SHELLS:
-                waiting[text(block, "id")] = line, block
-            elif started := waiting.pop(text(block, "tool_use_id"), None):
-                yield line.get("timestamp"), _ended(transcript, *started, block, line.get("toolUseResult"))
+            if event := waiting.pop(text(block, "tool_use_id"), None):
+                yield line.get("timestamp"), _ended(event, block, line.get("toolUseResult"))
+            elif text(block, "name") in _SHELL_TOOLS and not get(block, "input", "run_in_background"):
+                event = _started(transcript, line, block)
+                waiting[event.call] = event
 
 
-def _ended(transcript: Transcript, line: Any, call: Any, result: Any, response: Any) -> Event | None:
-    parts = [text(part, "text") for part in items(result, "content")]
-    shown = text(result, "content") + "\n".join(parts)
-    is_error = bool(result.get("is_error"))
-    never_ran = is_error and not shown.startswith("Exit code ")
-    if never_ran or get(call, "input", "run_in_background"):
-        return None
-    payload = {
-        "hook_event_name": "PostToolUseFailure" if is_error else "PostToolUse",
-        # A fork's copy of a line names the session that made the call.
-        "session_id": text(line, "requestSessionId") or text(line, "sessionId") or transcript.session,
-        "agent_id": line.get("agentId"),
-        "cwd": line.get("cwd"),
-        "tool_use_id": call.get("id"),
-        "tool_name": SHELL,
-        "tool_input": {"command": text(call, "input", "command")},
-        "tool_response": {"stdout": shown} if get(response, "stdout") is None else response,
-        "error": shown,
-        "is_interrupt": "[Request interrupted by user" in shown[:200],
-    }
-    if event := claude.CLIENT.read(payload):
-        event.shell = _SHELLS[call["name"]]
+def _started(transcript: Transcript, line: Any, call: Any) -> Event:
+    event = transcript.event(text(call, "id"), text(call, "input", "command"), shell=POSIX, cwd=text(line, "cwd"))
+    session = either(line, "requestSessionId", "sessionId")  # a fork's copy of a line names the original in the first
+    event.session, event.tool = f"{session or transcript.session}/{text(line, 'agentId')}", call["name"]
     return event
+
+
+def _ended(event: Event, result: Any, response: Any) -> Event | None:
+    shown = text(result, "content") or "\n".join(text(part, "text") for part in items(result, "content"))
+    if not result.get("is_error"):
+        return claude.ran(event, {"tool_response": {"stdout": shown} if get(response, "stdout") is None else response})
+    has_ended = shown.startswith("Exit code ") and "[Request interrupted by user" not in shown[:200]
+    return claude.failed(event, {"error": shown}) if has_ended else None

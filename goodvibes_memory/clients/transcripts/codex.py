@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from goodvibes_memory.clients.payload import text
+from goodvibes_memory.clients.payload import either, text
 from goodvibes_memory.clients.transcripts.transcript import Calls, Transcript, items
-from goodvibes_memory.event import POSIX, POWERSHELL, UNKNOWN, Event
+from goodvibes_memory.event import POSIX, POWERSHELL, Event
 
 _SHELL_TOOLS = ("exec_command", "shell_command", "shell")
 
@@ -52,10 +52,7 @@ def _executed(transcript: Transcript, item: Any) -> Event | None:
 
 def _started(transcript: Transcript, call: str, arguments: Any) -> Event:
     words = [word for word in items(arguments, "command") if isinstance(word, str)]  # a shell, its flags, the script
-    command = words[-1] if words else text(arguments, "cmd") or text(arguments, "command")
-    session = f"{transcript.session}/{transcript.agent}"
-    event = Event(UNKNOWN, session=session, cwd=text(arguments, "workdir"), attempt=command, call=call)
-    event.shell = transcript.shell
+    event = transcript.event(call, words[-1] if words else either(arguments, "cmd", "command"))
     if program := words[0] if words else text(arguments, "shell"):
         event.shell = POWERSHELL if re.search("(?i)pwsh|powershell", program) else POSIX
     return event

@@ -5,12 +5,12 @@ import re
 from typing import Any
 
 from goodvibes_memory.clients import gemini
-from goodvibes_memory.clients.payload import get, text
+from goodvibes_memory.clients.payload import text
 from goodvibes_memory.clients.transcripts.transcript import Calls, Transcript, items
 
 _SHELL = "run_shell_command"
 # Before the output may stand a notice of its size or, in older versions, the command. Those list empty fields too.
-_FRAME = re.compile(r"(?s)\A.*?^(?=Output: )|\n(?:Error|Exit Code|Signal|Background PIDs): \(none\)", re.MULTILINE)
+_FRAME = re.compile(r"(?ms)\A.*?^(?=Output: )|\n(?:Error|Exit Code|Signal|Background PIDs): \(none\)")
 
 
 def claims(transcript: Transcript, record: Any) -> bool:
@@ -33,16 +33,6 @@ def calls(transcript: Transcript) -> Calls:
                 if text(call, "name") != _SHELL or not results or call.get("status") in ("cancelled", "executing"):
                     continue
                 content = _FRAME.sub("", text(results[0], "functionResponse", "response", "output"))
-                payload = {
-                    "hook_event_name": "AfterTool",
-                    "tool_name": _SHELL,
-                    "tool_input": {"command": text(call, "args", "command")},
-                    "tool_response": {"llmContent": content, "returnDisplay": call.get("resultDisplay")},
-                }
-                if event := gemini.CLIENT.read(payload):
-                    event.session, event.call, event.shell = (
-                        f"{transcript.session}/",
-                        text(call, "id"),
-                        transcript.shell,
-                    )
-                yield call.get("timestamp") or get(message, "timestamp"), event
+                event = transcript.event(text(call, "id"), text(call, "args", "command"))
+                response = {"llmContent": content, "returnDisplay": call.get("resultDisplay")}
+                yield call.get("timestamp") or message.get("timestamp"), gemini.ran(event, {"tool_response": response})

@@ -26,12 +26,9 @@ def calls(transcript: Transcript) -> Calls:
     for (data,) in _query(transcript.path, _PARTS, transcript.session):
         part = transcript.parse(data)
         state = part.get("state")
-        if text(part, "tool") != "bash" or text(state, "status") != "completed":
-            continue
-        call = {"tool": "bash", "callID": part.get("callID"), "args": {"command": text(state, "input", "command")}}
-        if event := opencode.CLIENT.read({"input": call, "output": state}):
-            event.session = f"{transcript.session}/"
-        yield get(state, "time", "end"), event
+        if text(part, "tool") == "bash" and text(state, "status") == "completed":
+            event = transcript.event(text(part, "callID"), text(state, "input", "command"))
+            yield get(state, "time", "end"), opencode.ran(event, {"output": state})
 
 
 def _query(path: Path, sql: str, *values: str) -> Iterator[sqlite3.Row]:

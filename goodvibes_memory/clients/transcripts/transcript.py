@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from goodvibes_memory.clients.payload import get
-from goodvibes_memory.event import POSIX, POWERSHELL, Event
+from goodvibes_memory.event import POSIX, POWERSHELL, UNKNOWN, Event
 
 Calls = Iterator[tuple[object, Event | None]]  # with each, the time as the client wrote it. None has not ended
 _LONGEST_RECORD = 32 * 2**20
@@ -27,10 +27,12 @@ class Transcript:
     folder_hash: str = ""  # its SHA-256, which is all that an older Gemini CLI says
     skipped: int = 0  # lines that could not be read
 
-    @property
-    def shell(self) -> str:
-        """The shell of a client that does not name it."""
-        return POWERSHELL if PureWindowsPath(self.folder).drive else POSIX
+    def event(self, call: str, command: str, *, shell: str = "", agent: str = "", cwd: str = "") -> Event:
+        """A call that has yet to end. Where the client names no shell, a Windows folder means PowerShell."""
+        session = f"{self.session}/{agent or self.agent}"
+        event = Event(UNKNOWN, session=session, cwd=cwd or self.folder, project=self.folder, attempt=command, call=call)
+        event.shell = shell or (POWERSHELL if self.folder[1:2] == ":" else POSIX)
+        return event
 
     def records(self, *marks: bytes, result: bytes = b"", waiting: Collection[str] = ()) -> Iterator[Any]:
         """Parse only the lines that hold a mark, and those that hold `result` while anything is `waiting`."""
