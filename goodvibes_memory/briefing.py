@@ -1,40 +1,71 @@
-"""What the hook says when a session or a subagent starts."""
+"""What the hook says when a session or a subagent starts, or goes on with a new context."""
 
 from __future__ import annotations
 
+import os
+
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.loop import advice
+from goodvibes_memory.loop.sightings import Sightings
+from goodvibes_memory.loop.turn import Turn
 from goodvibes_memory.quoting import NAME, block, one_line
 from goodvibes_memory.recall.digest import BUDGET, digest
 from goodvibes_memory.recall.sources import gather
+from goodvibes_memory.store.entries import Entry, headline
+from goodvibes_memory.store.location import is_within
+from goodvibes_memory.store.safety_net import newly_missing
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.wiring import driver
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.event import Event
-    from goodvibes_memory.loop.journal import Journal
 
 _SAME_START = 10  # seconds within which two deliveries are one event
 
 
-def briefing(event: Event, root: str, journal: Journal) -> str:
+def brief(turn: Turn, program: str) -> None:
     warnings: list[str] = []
-    store = Store(root, warn=warnings.append)
-    program = advice.program(root, event.cwd)
-    notices = []
-    try:
-        if not journal.is_first_to_say(f"start {event.call}", within=_SAME_START):
-            return ""
-        if not store.state.read("driver-mentioned") and driver.is_missing(root):
-            store.state.write(b"yes\n", "driver-mentioned")
-            notices.append(
-                f"{NAME}: this clone lacks the memory's merge driver. Tell the user to run `{program} init`."
-            )
-    except (OSError, StoreError):
-        pass  # a read-only checkout keeps no state, and still has its memory
+    store = Store(turn.root, warn=warnings.append)
     entries = gather(store)
+    gone = "" if turn.is_quiet else _gone(newly_missing(store), program)
+    has_memory = entries or store.exists()
+    if not has_memory or not turn.journal.is_first_to_say(f"start {turn.event.call}", within=_SAME_START):
+        turn.say(gone)
+        return
+    notices = [] if turn.is_quiet else [gone, _missing_driver(store, program)]
     if warnings:
         notices.append(f"{NAME}: part of the memory needs mending.\n{block([one_line(warnings[0], 300)])}")
-    budget = BUDGET - sum(len(notice) + 1 for notice in notices)
-    return "\n".join(filter(None, [digest(entries, root, budget=budget, program=program).text, *notices]))
+    found = digest(
+        entries,
+        turn.root,
+        budget=BUDGET - sum(len(notice) + 1 for notice in notices),
+        program=program,
+        meetings=Sightings(turn.root).meetings,
+        package=_package(turn),
+    )
+    turn.journal.note({"lacks_digest": False, "listed": [entry["id"] for entry in found.entries]})
+    turn.say(found.text, found.entries)
+    for notice in notices:
+        turn.say(notice)
+
+
+def _package(turn: Turn) -> str:
+    """The folder in the project that the session is in; empty at the top."""
+    folder = os.path.realpath(turn.event.cwd or turn.root)
+    if folder == turn.root or not is_within(folder, turn.root):
+        return ""
+    return os.path.relpath(folder, turn.root).replace(os.sep, "/")
+
+
+def _gone(missing: list[Entry], program: str) -> str:
+    if not missing:
+        return ""
+    lines = [f"[{one_line(entry['id'], 64)}] {one_line(headline(entry), 100)}" for entry in missing[:3]]
+    advice = f"`{program} restore` lists them, and puts back those that you name"
+    return f"{NAME}: uncommitted entries have gone from the files ({len(missing)}). {advice}.\n{block(lines)}"
+
+
+def _missing_driver(store: Store, program: str) -> str:
+    try:
+        if store.state.read("driver-mentioned") or not driver.is_missing(store.root):
+            return ""
+        store.state.write(b"yes\n", "driver-mentioned")
+    except (OSError, StoreError):  # without local state it would be said every time
+        return ""
+    return f"{NAME}: this clone lacks the memory's merge driver. Tell the user to run `{program} init`."

@@ -6,12 +6,14 @@ import gc
 import json
 import os
 import sys
+import time
 
 from goodvibes_memory import clients
-from goodvibes_memory.event import EDITED, START, Event
-from goodvibes_memory.loop.tracker import Tracker
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.event import COMPACTED, DETACHED, EDITED, FAILED, READ, SHELL, START, SUCCEEDED, UNKNOWN, Event
+from goodvibes_memory.loop.turn import LOCK_PATIENCE, Turn
 from goodvibes_memory.store import location
-from goodvibes_memory.store.state import FAULT_LOG, State
+from goodvibes_memory.store.state import FAULT_LOG, MODE, WAITING, State, clone_state
 
 MAX_PAYLOAD = 16 * 2**20
 USAGE = f"""Usage: gv-memory-hook [--client {"|".join(clients.NAMES)}|generic] < PAYLOAD
@@ -23,77 +25,184 @@ def main() -> None:
     # The process lives for milliseconds; looking for garbage, also at exit, would be a tenth of them.
     gc.disable()
     gc.freeze()
-    mode = os.environ.get("GV_MEMORY_HOOK", "").strip().lower()
     arguments = " ".join(sys.argv[1:]).replace("=", " ").split()
+    name = arguments[1] if len(arguments) > 1 and arguments[0] == "--client" else "claude"
     root = None
     try:
         if "--help" in arguments or sys.stdin.isatty():
-            return print(USAGE)
-        data = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
-        while sys.stdin.buffer.read(2**20):  # a client whose pipe breaks reports the hook as failed
-            pass
-        if mode == "off" or not data.strip():
-            return None
-        if len(data) > MAX_PAYLOAD:
-            raise ValueError("dropped a payload of over 16 MB")
-        payload = json.loads(data.decode("utf-8-sig", "replace"))
-        if not isinstance(payload, dict):
-            raise ValueError("the payload is not a JSON object")
-        client = clients.sender(arguments[1] if arguments[:1] == ["--client"] else "claude", payload)
-        event = client.read(payload)
-        root = project_of(event) if event else None
-        if event and root and (text := respond(event, root)) and mode != "quiet":
-            print(json.dumps(client.reply(payload, text)), flush=True)
+            return _write(USAGE)
+        payload = _payload()
+        client = clients.sender(name, payload)
+        event = client.read(payload) if payload else None
+        root = _project_of(event) if event else None
+        if event and root and (text := _respond(event, root)):
+            _write(json.dumps(client.reply(payload, text)))
     except Exception as error:
-        log_fault(error, root)
+        _log_fault(error, root)
     return None
 
 
-def project_of(event: Event) -> str | None:
+def _respond(event: Event, root: str) -> str:
+    mode = _mode(root)
+    if mode == "off" or event.what not in HANDLERS:
+        return ""
+    turn = Turn(event, root, is_quiet=mode == "quiet")
+    _write_waiting(turn)
+    if turn.session.lacks_digest and event.what not in (START, COMPACTED):
+        _started(turn)
+    HANDLERS[event.what](turn)
+    return turn.finish()
+
+
+# Most events are commands that pass, so each handler imports what it needs only once it is needed.
+def _started(turn: Turn) -> None:
+    from goodvibes_memory import briefing
+
+    briefing.brief(turn, _program(turn))
+
+
+def _compacted(turn: Turn) -> None:
+    turn.journal.note({"lacks_digest": True})
+
+
+def _detached(turn: Turn) -> None:
+    from goodvibes_memory.diagnosis.scrub import impersonal
+
+    turn.journal.note({"jobs": {turn.event.job: impersonal(turn.event.attempt, turn.root)}})
+
+
+def _tool_ended(turn: Turn) -> None:
+    event = turn.event
+    if event.job and not event.attempt:
+        event.attempt = turn.journal.append({"jobs": {event.job: ""}}).jobs.get(event.job, "")  # each ends once
+    if turn.session.could_learn_from(event, time.time()):
+        from goodvibes_memory.loop.tracker import Tracker
+
+        Tracker(turn, lambda: _program(turn)).follow()
+    _check_memory_files(turn)
+
+
+def _file_read(turn: Turn) -> None:
+    from goodvibes_memory.loop import touch
+
+    touch.note(turn)
+
+
+def _file_edited(turn: Turn) -> None:
+    _file_read(turn)
+    _check_memory_files(turn)
+
+
+HANDLERS = {
+    START: _started,
+    COMPACTED: _compacted,
+    DETACHED: _detached,
+    FAILED: _tool_ended,
+    SUCCEEDED: _tool_ended,
+    UNKNOWN: _tool_ended,
+    READ: _file_read,
+    EDITED: _file_edited,
+}
+
+
+def _program(turn: Turn) -> str:
+    """How the agent can start gv-memory on this store, exactly as printed."""
+    from goodvibes_memory.wiring.launcher import program
+
+    return program(turn.root, turn.event.cwd, turn.event.shell)
+
+
+def _check_memory_files(turn: Turn) -> None:
+    """Tell an agent at once if the memory file that its command or edit names is damaged."""
+    attempt = turn.event.attempt
+    if ".json" not in attempt or ".goodvibes" not in attempt + turn.event.cwd:
+        return
+    from goodvibes_memory.loop import advice
+    from goodvibes_memory.store.check import check_file
+    from goodvibes_memory.store.kinds import KINDS
+    from goodvibes_memory.store.store import Store
+
+    findings = [found for kind in KINDS if kind.filename in attempt for found in check_file(Store(turn.root), kind)]
+    errors = [str(finding) for finding in reversed(findings) if finding.level == "error"]  # newest first
+    quiet_for = 600 if turn.event.tool == SHELL else 10  # seconds; a command may only be looking at the file
+    if errors and turn.journal.is_first_to_say("\n".join(errors), within=quiet_for):
+        turn.say(advice.damaged(errors))
+
+
+def _write_waiting(turn: Turn) -> None:
+    try:
+        if names := turn.state.names(WAITING):
+            from goodvibes_memory.loop.recording import write_waiting
+            from goodvibes_memory.store.store import Store
+
+            write_waiting(Store(turn.root, patience=LOCK_PATIENCE), names)
+    except (OSError, StoreError):
+        return  # the agent was told why when the entry began to wait
+
+
+def _payload() -> dict[str, object]:
+    data = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
+    while sys.stdin.buffer.read(2**20):  # a client whose pipe breaks reports the hook as failed
+        pass
+    if not data.strip() or _mode_variable() == "off":
+        return {}
+    if len(data) > MAX_PAYLOAD:
+        raise ValueError("dropped a payload of over 16 MB")
+    payload = json.loads(data.decode("utf-8-sig", "replace"))
+    if not isinstance(payload, dict):
+        raise ValueError("the payload is not a JSON object")
+    return payload
+
+
+def _mode_variable() -> str:
+    return os.environ.get("GV_MEMORY_HOOK", "").strip().lower()
+
+
+def _mode(root: str) -> str:
+    try:
+        return _mode_variable() or clone_state(root).read(MODE).decode().strip()
+    except StoreError:
+        return "on"
+
+
+def _project_of(event: Event) -> str | None:
     if named := os.environ.get("GV_MEMORY_ROOT"):
         root = location.named_root(named)
     else:
-        start = os.path.realpath(event.cwd or event.project or ".")
-        project = event.project and location.find_root(event.project)
-        if project and not location.is_within(start, project) and not _is_worktree_of(start, project):
-            start = event.project
-        root = location.find_root(start)
+        root = location.find_root(_starting_folder(event))
     return root if root != location.home() and os.path.isdir(root) else None
 
 
-def respond(event: Event, root: str) -> str:
-    tracker = Tracker(event, root)
-    tracker.write_waiting()
-    if event.what == START:
-        if not os.path.isdir(os.path.join(root, location.MEMORY)):
-            return ""
-        from goodvibes_memory.briefing import briefing
-
-        return briefing(event, root, tracker.journal)
-    said = [] if event.what == EDITED else tracker.after_tool()
-    return "\n".join(said + tracker.after_edit())
+def _starting_folder(event: Event) -> str:
+    """The agent's folder, unless it has left the project, as with `cd /tmp`."""
+    start = os.path.realpath(event.cwd or event.project or ".")
+    if not event.project or location.is_within(start, location.find_root(event.project)):
+        return start
+    own, main = location.git_dir(start), location.git_dir(os.path.realpath(event.project))
+    is_same_clone = own and main and location.common_dir(own) == location.common_dir(main)
+    return start if is_same_clone else event.project
 
 
-def log_fault(error: Exception, root: str | None) -> None:
+def _write(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # the client has gone. Python would try again at exit, and end with 120
+        os._exit(0)
+
+
+def _log_fault(error: Exception, root: str | None) -> None:
     """Keep a line for `gv-memory doctor`. A hook has nowhere else to complain."""
     try:
-        import time
-
         from goodvibes_memory.quoting import one_line
-        from goodvibes_memory.store.redact import redact
+        from goodvibes_memory.store.redact import redact_captured
 
         folder = root or location.choose_root(None, os.getcwd())
         if root or os.path.isdir(os.path.join(folder, location.MEMORY)):
             now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-            line = f"{now} {type(error).__name__}: {one_line(redact(str(error)), 400)}"
+            line = f"{now} {type(error).__name__}: {one_line(redact_captured(str(error)), 400)}"
             State(folder).append(line.encode(), FAULT_LOG, limit=2**16)
     except Exception:
         return
-
-
-def _is_worktree_of(folder: str, project: str) -> bool:
-    own, main = location.git_dir(folder), location.git_dir(project)
-    return bool(own and main) and location.common_dir(own or "") == location.common_dir(main or "")
 
 
 if __name__ == "__main__":

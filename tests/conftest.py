@@ -33,6 +33,12 @@ def project(tmp_path):
 
 
 @pytest.fixture
+def no_hidden_faults(project, request):
+    yield
+    assert "fault" in request.node.name or project.faults() == ""
+
+
+@pytest.fixture
 def on_path():
     return {"PATH": f"{BIN}{os.pathsep}{os.defpath}"}
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -25,6 +26,11 @@ def decision(title, **fields):
 
 def failure(approach, **fields):
     return {"date": "2026-07-02", "approach": approach, "reason": "it broke", **fields}
+
+
+def offered(text):
+    """The `resolve` command in the hook's last request."""
+    return re.findall(r"`([^`]* resolve \S+ --fix [^`]*)`", text)[-1]
 
 
 def runs(name):

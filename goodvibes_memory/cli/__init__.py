@@ -27,6 +27,8 @@ _VERBS = {
     "recall": "read",
     "list": "read",
     "show": "read",
+    "learn": "learn",
+    "stats": "learn",
     "check": "check",
     "export": "share",
     "import": "share",

@@ -1,4 +1,4 @@
-"""Turn a loop into an entry: at once if it is exhausted, or when the agent resolves it."""
+"""Turn a loop into an entry: at once if it is exhausted, or when the agent answers a request."""
 
 from __future__ import annotations
 
@@ -7,24 +7,20 @@ import os
 
 from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.errors import StoreError, UnknownIdError
+from goodvibes_memory.loop import offers
 from goodvibes_memory.loop.known import about
-from goodvibes_memory.store.dates import today
+from goodvibes_memory.store import changes
 from goodvibes_memory.store.disk import discard
-from goodvibes_memory.store.entries import PLACEHOLDER, derived_id, fix_of
+from goodvibes_memory.store.draft import Draft
+from goodvibes_memory.store.entries import Entry, content, derived_id, fix_of, is_automatic, is_live
 from goodvibes_memory.store.kinds import FAILURE
 from goodvibes_memory.store.location import git_dir
-from goodvibes_memory.store.state import DAY, WAITING
-from goodvibes_memory.store.store import matching
+from goodvibes_memory.store.state import STATE, WAITING
+from goodvibes_memory.store.store import Store, find, matching
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.loop.journal import Loop
-    from goodvibes_memory.store.draft import Draft
-    from goodvibes_memory.store.entries import Entry
-    from goodvibes_memory.store.store import Store
-
-OFFERED = "offered"  # solved loops, which become entries only if the agent resolves them
-_MAX_TRIED = 10
+_MAX_WAITING = 1000
+_MAX_AT_ONCE = 20  # waiting entries that one hook call writes
+_OPENING = "opening"  # of a waiting entry's output, which is all that the GoodVibes plugin records
 _GIT_OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -35,84 +31,119 @@ _GIT_OPERATIONS = {
 }
 
 
-def entry_for(loop: Loop, reason: str) -> Entry:
-    first = loop.attempts[0]
-    tried = list(dict.fromkeys(attempt["command"] for attempt in loop.attempts if attempt["command"]))
-    return {
-        "date": today(),
-        "approach": f"{first['tool']} failed: {loop.headline}",
-        "reason": reason,
-        "suggestion": PLACEHOLDER,
-        "tool": first["tool"],
-        **({"tried": tried[:_MAX_TRIED]} if tried else {}),
-        "fingerprint": loop.key,
-    }
+def exhaust(store: Store, entry: Entry, opening: str) -> tuple[str, bool]:
+    """Record an exhausted error, and return its entry's id and whether the file changed.
 
-
-def hold(store: Store, folder: str, entry: Entry) -> str:
-    """Keep an entry in local state, under the id that it will have."""
-    entry_id = derived_id(FAILURE, entry)
-    store.state.write(json.dumps(entry).encode(), folder, entry_id)
-    store.state.prune(folder, keep=1000, max_age=30 * DAY if folder == OFFERED else float("inf"))
-    return entry_id
-
-
-def write_waiting(store: Store, name: str) -> tuple[Entry, bool] | None:
-    """Move a waiting entry into failures.json, or raise StoreError with the reason why not yet.
-
-    Returns the error's entry and whether the file changed; None if another hook got there first.
+    Raises StoreError with the reason why the entry has to wait.
     """
+    name = derived_id(FAILURE, entry)
+    store.state.write(json.dumps({**entry, _OPENING: opening}).encode(), WAITING, name)  # so that a kill loses nothing
+    store.state.prune(WAITING, keep=_MAX_WAITING)
+    if _plugin_runs_too(store.root):
+        raise StoreError("The GoodVibes plugin may be recording it too.")
+    return write_waiting(store, [name]).get(name, (name, True))  # another hook may have got there first
+
+
+def write_waiting(store: Store, names: list[str]) -> dict[str, tuple[str, bool]]:
+    """Move waiting entries into failures.json, or raise StoreError with the reason why not yet."""
     folder = git_dir(store.root)
     for marker, operation in _GIT_OPERATIONS.items():
         if folder and os.path.exists(os.path.join(folder, marker)):
             raise StoreError(f"A git {operation} is under way.")
     store.document(FAILURE)  # if it is damaged, say so without the cost of taking the lock
+    names = names[:_MAX_AT_ONCE]
     with store.locked():
-        entry = _held(store, WAITING, name)
-        written = store.update(FAILURE, lambda draft: _exhaust(draft, entry)) if entry else None
-        discard(store.state.path(WAITING, name))
-    return written
+        waiting = {name: entry for name in names if (entry := _waiting(store, name))}
+        written = store.update(FAILURE, lambda draft: {name: _exhausted(draft, waiting[name]) for name in waiting})
+        for name in names:
+            discard(store.state.path(WAITING, name))
+    return {name: (entry["id"], is_news) for name, (entry, is_news) in written.items()}
 
 
-def resolve(store: Store, reference: str, fix: str) -> tuple[Entry, str | None]:
-    """Record a failure's fix, also for a loop that is no entry yet. Also returns the fix that this replaces."""
-    from goodvibes_memory.store import changes  # too heavy for the hook, which never resolves
+def resolve(
+    store: Store, reference: str, fix: str, *, fields: Entry | None = None, project: str | None = None
+) -> tuple[Entry, str | None]:
+    """Record a failure's fix, and any other `fields`. Also returns the fix that this replaces.
 
-    if matching(store.read_all(), reference):
-        return changes.resolve(store, reference, fix)
-    held = [(folder, name) for folder in (WAITING, OFFERED) for name in store.state.names(folder)]
-    held = [(folder, name) for folder, name in held if reference and name.startswith(reference)]
-    entry = _held(store, *held[0]) if len({name for _, name in held}) == 1 else None
-    if entry is None:
-        store.document(FAILURE)  # damage is the likelier cause, if there is any
-        raise UnknownIdError(f"No failure has the id {reference!r}. `gv-memory list failures` shows the ids.")
-    result = store.update(FAILURE, lambda draft: changes.set_fix(_entry_about(draft, entry), fix))
-    for folder, name in held:
-        discard(store.state.path(folder, name))
+    The id may be one that the hook or `learn` offered. For the user's own store, `project` is where they did.
+    """
+    stored = matching(store.read_all(), reference)
+    if stored and find(stored, reference)["kind"] != FAILURE.name:
+        raise StoreError(f"{reference} is a {stored[0]['kind']}, and only a failure is resolved. Use `gv-memory edit`.")
+    new = None if stored else _unwritten(Store(project) if project else store, reference)
+
+    def change(draft: Draft) -> tuple[Entry, str | None]:
+        entry = _entry_about(draft, new) if new else find(draft.entries, stored[0]["id"])
+        entry.update(fields or {})
+        return changes.set_fix(entry, fix)
+
+    result = store.update(FAILURE, change)
+    if new and not project:
+        discard(store.state.path(WAITING, derived_id(FAILURE, new)))
     return result
 
 
-def _held(store: Store, folder: str, name: str) -> Entry | None:
+def _unwritten(project: Store, reference: str) -> Entry:
+    """The failure that an id stands for, which is not in the store that is written to."""
+    found = {entry["id"]: content(entry) for entry in matching(project.read(FAILURE), reference)}
+    found |= offers.offered(project.state, reference)
+    for name in project.state.names(WAITING):
+        if name.startswith(reference) and (entry := _waiting(project, name)):
+            entry.pop(_OPENING, None)
+            found[name] = entry
+    if not reference or len(found) != 1:
+        raise UnknownIdError(f"No failure has the id {reference!r}. `gv-memory list failures` shows the ids.")
+    return found.popitem()[1]
+
+
+def _waiting(store: Store, name: str) -> Entry | None:
     try:
-        entry: Entry = json.loads(store.state.read(folder, name))
+        entry: Entry = json.loads(store.state.read(WAITING, name))
     except ValueError:  # another hook has written it meanwhile
         return None
     return entry
 
 
+def _headline(new: Entry) -> Signature:
+    return Signature(new["approach"].partition(" failed: ")[2] or str(new.get("error", new["approach"])))
+
+
 def _entry_about(draft: Draft, new: Entry) -> Entry:
     """One error has one entry: the one that is there, or else this one."""
-    found = about(Signature(new["approach"].partition(" failed: ")[2]), draft.entries)
-    if not found:
-        draft.entries.append(dict(new))
-    return found[0] if found else draft.entries[-1]
+    found = about(_headline(new), draft.entries)
+    found += [entry for entry in draft.entries if entry["approach"] == new["approach"] and is_live(entry)]
+    if found:
+        return found[0]
+    draft.entries.append(dict(new))
+    return draft.entries[-1]
 
 
-def _exhaust(draft: Draft, new: Entry) -> tuple[Entry, bool]:
+def _exhausted(draft: Draft, waiting: Entry) -> tuple[Entry, bool]:
+    new = {name: value for name, value in waiting.items() if name != _OPENING}
+    if theirs := _plugins_entry(draft, new, waiting.get(_OPENING, "")):
+        theirs.update(error=_headline(new).headline, fingerprint=new["fingerprint"])
+        return theirs, True
     entry = _entry_about(draft, new)
-    if entry.get("status") != "resolved":
+    # Without a cause, this may be another error, which says nothing about the fix.
+    if entry.get("status") != "resolved" or not _headline(new).names_cause:
         return entry, "id" not in entry
     entry["status"] = "active"
     if fix_of(entry):
         entry["fix_did_not_help"] = new["date"]
     return entry, True
+
+
+def _plugin_runs_too(root: str) -> bool:
+    folder, ours = os.path.split(os.path.join(root, STATE))
+    return bool(set(os.listdir(folder)) - {ours, ".gitignore"})
+
+
+def _plugins_entry(draft: Draft, new: Entry, opening: str) -> Entry | None:
+    """The entry that the GoodVibes plugin has just written for the same failure, if ours would be a second one."""
+    if not opening or about(_headline(new), [entry for entry in draft.entries if "fingerprint" in entry]):
+        return None
+    for entry in reversed(draft.entries):
+        is_theirs = is_automatic(entry) and "fingerprint" not in entry and not fix_of(entry)
+        if is_theirs and entry.get("date") == new["date"] and opening in entry["approach"]:
+            return entry
+    return None

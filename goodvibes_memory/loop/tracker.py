@@ -1,75 +1,114 @@
-"""Route a tool's event to whatever has something to say about it.
-
-Most events are commands that pass, so all else is imported only once it is needed.
-"""
+"""Run the core on a tool call: give it what is known, keep its record, and carry out its notices."""
 
 from __future__ import annotations
 
-from goodvibes_memory.diagnosis.vocabulary import is_suspicious
+import time
+from collections.abc import Callable
+
+from goodvibes_memory.diagnosis.outcome import Failure, judge
+from goodvibes_memory.diagnosis.scrub import impersonal
+from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.event import SHELL, SUCCEEDED, Event
-from goodvibes_memory.loop.journal import Journal, Loop, open_loops
-from goodvibes_memory.store.state import WAITING, State
+from goodvibes_memory.loop import advice, core, offers
+from goodvibes_memory.loop.known import hints, is_lesson, known
+from goodvibes_memory.loop.session import Loop, Session
+from goodvibes_memory.loop.sightings import REQUEST, Sighting, Sightings, session_name
+from goodvibes_memory.loop.turn import LOCK_PATIENCE, Turn
+from goodvibes_memory.store.entries import Entry, fix_of, is_automatic
+from goodvibes_memory.store.store import Store
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.store.store import Store
-
-_LOCK_PATIENCE = 1.0
+_OPENING = 60  # characters of an output that the GoodVibes plugin's entry is sure to hold
 
 
 class Tracker:
-    def __init__(self, event: Event, root: str) -> None:
-        self.event = event
-        self.root = root
-        self.state = State(root)
-        self.journal = Journal(self.state, event.session)
+    def __init__(self, turn: Turn, program: Callable[[], str]) -> None:
+        self._turn = turn
+        self._program = program  # how the agent starts gv-memory
+        self._store = Store(turn.root, patience=LOCK_PATIENCE)
+        self._sightings = Sightings(turn.root)
+        self._me = session_name(turn.event.session)
+        self._now = time.time()
+        self._entries: dict[str, list[Entry]] = {}  # what is known about each loop
 
-    def after_tool(self) -> list[str]:
-        loops = open_loops(self.journal.records())
-        if self.event.what == SUCCEEDED and not self._could_matter(loops):
-            return []
-        from goodvibes_memory.diagnosis import outcome
-        from goodvibes_memory.loop import counting
+    def follow(self) -> None:
+        event = self._turn.event
+        verdict = judge(event, self._turn.root)
+        record = core.observe(self._turn.session, event, verdict, self._turn.root, self._now)
+        if record is None:
+            return
+        session = self._turn.journal.append(record)
+        if isinstance(verdict, Failure):
+            errors = [Signature(verdict.headline), *verdict.diagnosis.others()]
+            self._entries[record["failed"]] = entries = known(self._store, errors, event.output)
+            self._show(session, hints(entries))
+            if core.is_sighting(session, record):
+                key = next((entry["id"] for entry in entries if fix_of(entry)), record["failed"])
+                self._note(key, record["friction"], verdict.headline, record["command"])
+        for notice in core.react(session, record, self._history):
+            _ACTIONS.get(notice.kind, Tracker._ask)(self, notice)
 
-        found = outcome.judge(self.event, self.root)
-        if isinstance(found, outcome.Failure):
-            return counting.failed(self._store(), self.journal, self.event, found, loops)
-        return counting.passed(self._store(), self.journal, self.event, found, loops) if found else []
+    def _show(self, session: Session, entries: list[Entry]) -> None:
+        news = [entry for entry in entries if entry["id"] not in session.shown]
+        if news:  # another hook may be showing them too
+            shown = self._turn.journal.append({"shown": [entry["id"] for entry in news]}).shown
+            news = [entry for entry in news if entry["id"] not in shown]
+        if news:
+            self._turn.say(advice.seen_before(news), news)
 
-    def after_edit(self) -> list[str]:
-        """Check the memory files that a command or an edit names."""
-        attempt = self.event.attempt
-        if ".json" not in attempt or not (".goodvibes" in attempt or ".goodvibes" in self.event.cwd):
-            return []
-        from goodvibes_memory.loop import advice
-        from goodvibes_memory.store.check import check_file
-        from goodvibes_memory.store.kinds import KINDS
+    def _note(self, key: str, kind: str, headline: str, command: str = "") -> None:
+        self._sightings.add(Sighting(key, self._now, self._me, kind, headline, command))
 
-        findings = [found for kind in KINDS if kind.filename in attempt for found in check_file(self._store(), kind)]
-        errors = [str(finding) for finding in reversed(findings) if finding.level == "error"]  # newest first
-        quiet_for = 600 if self.event.tool == SHELL else 10  # seconds; a command may only be looking at the file
-        is_news = errors and self.journal.is_first_to_say("\n".join(errors), within=quiet_for)
-        return [advice.damaged(errors)] if is_news else []
+    def _entries_about(self, loop: Loop) -> list[Entry]:
+        if loop.key not in self._entries:
+            self._entries[loop.key] = known(self._store, [Signature(loop.headline)], loop.headline)
+        return self._entries[loop.key]
 
-    def write_waiting(self) -> None:
-        for name in self.state.names(WAITING):
-            from goodvibes_memory.loop.recording import write_waiting
+    def _history(self, loop: Loop) -> core.History:
+        history = core.History()
+        entries = self._entries_about(loop)
+        history.has_entry = bool(entries)
+        history.has_lesson = any(map(is_lesson, entries))
+        for sighting in [] if history.has_lesson else self._sightings.of(Signature(loop.headline)):
+            if sighting.key == REQUEST:
+                history.requests[sighting.kind] = history.requests.get(sighting.kind, 0) + 1
+                history.met_since.setdefault(sighting.kind, len(history.others))
+            elif sighting.session != self._me:
+                history.others.add(sighting.session)
+        return history
 
-            try:
-                write_waiting(self._store(), name)
-            except StoreError:
-                return  # the agent was told why when the entry began to wait
+    def _advise(self, notice: core.Notice) -> None:
+        self._turn.say(advice.PHASES[notice.loop.count])
 
-    def _could_matter(self, loops: dict[str, Loop]) -> bool:
-        """A quick look at a reported success: could it hide a failure, or end a count?"""
-        command = self.event.attempt
-        if any(mark in command for mark in "|;\n") and ("$?" in command or is_suspicious(self.event.output)):
-            return True
-        programs = {target[0] for loop in loops.values() for attempt in loop.attempts for target in attempt["targets"]}
-        return any(program in command for program in programs)
+    def _give_up(self, notice: core.Notice) -> None:
+        from goodvibes_memory.loop import recording
 
-    def _store(self) -> Store:
-        from goodvibes_memory.store.store import Store
+        entry = _entry_for(notice.loop, f"Exhausted {core.EXHAUSTED} attempts across 3 phases")
+        opening = impersonal(self._turn.event.output[:1000], self._turn.root)[:_OPENING].strip()
+        try:
+            entry_id, is_news = recording.exhaust(self._store, entry, opening)
+            self._turn.say(advice.exhausted(entry_id, is_news=is_news))
+        except StoreError as error:
+            self._turn.say(advice.postponed(str(error)))
 
-        return Store(self.root, patience=_LOCK_PATIENCE)
+    def _ask(self, notice: core.Notice) -> None:
+        loop = notice.loop
+        if self._turn.is_quiet or not self._turn.journal.is_first_to_say(f"request {loop.key}"):
+            return
+        entry = next(iter(self._entries_about(loop)), None)
+        times = len(loop.attempts) + notice.sessions - 1
+        try:
+            offered = offers.offer(self._store.state, _entry_for(loop, f"Failed {times} times"))
+        except (OSError, StoreError):  # with nowhere to keep it, `resolve` would not know the id
+            return
+        is_removable = entry is not None and is_automatic(entry) and not fix_of(entry)
+        self._note(REQUEST, notice.kind, loop.headline)
+        entry_id = entry["id"] if entry else offered
+        self._turn.say(advice.request(notice, entry_id, self._program(), is_removable=is_removable))
+
+
+_ACTIONS = {core.PHASE: Tracker._advise, core.GIVE_UP: Tracker._give_up}
+
+
+def _entry_for(loop: Loop, reason: str) -> Entry:
+    commands = [attempt["command"] for attempt in loop.attempts]
+    return offers.entry_for(loop.attempts[0]["tool"], loop.headline, loop.key, commands, reason)

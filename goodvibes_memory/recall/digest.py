@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 
-from goodvibes_memory.recall import lines
+from goodvibes_memory.quoting import block
+from goodvibes_memory.recall import lessons, lines
 from goodvibes_memory.recall.sources import closeness, is_glob, newest_first, origin
-from goodvibes_memory.store.entries import fix_of, is_automatic, strings
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from goodvibes_memory.store.entries import Entry
+from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, strings
 
 BUDGET = 4000
-_SECTIONS = ("pinned", "preference", "failure", "decision", "pattern")
+_LESSONS_SHARE = 0.4  # of the budget, before the kinds take turns
+_SECTIONS = ("pinned", "lesson", "preference", "failure", "decision", "pattern")
+_UNEXPLAINED = "unexplained"  # errors with no lesson, which are only counted
 _MAX_CHANGED = 200
+_MAX_NEAR = 5  # entries about the files at hand that go before all turns
 
 
 def digest(
@@ -27,19 +26,12 @@ def digest(
     budget: int = BUDGET,
     limit: int | None = None,
     program: str = "gv-memory",
+    meetings: lessons.Meetings = lambda keys: {},
+    package: str = "",
 ) -> lines.Selection:
-    sections: dict[str, list[Entry]] = {name: [] for name in _SECTIONS}
-    unexplained = 0
-    for entry in sorted(newest_first(entries), key=lambda entry: bool(origin(entry))):
-        if entry.get("pinned") is True:
-            sections["pinned"].append(entry)
-        elif entry["kind"] != "failure":
-            sections[entry["kind"]].append(entry)
-        elif entry.get("status") != "resolved":  # a resolved one is no dead end; its error brings it up
-            if fix_of(entry) or not is_automatic(entry):
-                sections["failure"].append(entry)
-            else:
-                unexplained += 1
+    """`package` is the folder in the project that the session starts in, unless that is the top."""
+    sections = _sections(entries, meetings)
+    unexplained = len(sections[_UNEXPLAINED])
 
     def footer(shown: int) -> str:
         if shown == len(entries):
@@ -47,31 +39,99 @@ def digest(
         counted = f" (errors with no lesson yet: {unexplained})" if unexplained else ""
         return f"Memory entries left out: {len(entries) - shown}{counted}. Search with `{program} recall QUERY`."
 
-    pinned, *rest = sections.values()
-    changed = _about_changed_files([entry for section in rest for entry in section], root)
+    pinned, *rest = (sections[name] for name in _SECTIONS)
+    near = _at_hand(list(chain(*rest)), root, package)
+    first = [*pinned, *_fitting(sections["lesson"], int(budget * _LESSONS_SHARE)), *near[:_MAX_NEAR]]
     # Taking turns keeps one large kind from crowding out the others.
-    turns = (entry for row in zip_longest(*rest) for entry in row if entry)
-    first = {id(entry): entry for entry in chain(pinned, changed[:5])}
-    later = (entry for entry in _alternating(changed[5:], turns) if id(entry) not in first)
-    chosen = lines.within(budget, chain(first.values(), later), footer)[:limit]
-    chosen.sort(key=lambda entry: (bool(origin(entry)), id(entry) not in first, _section(entry)))
-    return lines.selection(chosen, footer(len(chosen)))
+    order = _once(chain(first, _in_turns(near[_MAX_NEAR:], _in_turns(*rest))))
+    if package:
+        order = iter(sorted(order, key=lambda entry: _is_about_a_sibling(entry, package)))
+    room = budget - len(block([])) - len(footer(0)) - 1
+    chosen = _fitting(order, room)[:limit]
+    places = {name: place for place, name in enumerate(_SECTIONS)}
+    chosen.sort(key=lambda entry: (bool(origin(entry)), places[_section(entry)]))
+    parts = [block(list(map(_line, chosen))) if chosen else "", footer(len(chosen))]
+    return lines.Selection(chosen, "\n".join(filter(None, parts)))
 
 
-def _section(entry: Entry) -> int:
-    return 0 if entry.get("pinned") is True else _SECTIONS.index(entry["kind"])
+def _sections(entries: list[Entry], meetings: lessons.Meetings) -> dict[str, list[Entry]]:
+    """The entries by section, each with the most useful first."""
+    sections: dict[str, list[Entry]] = {name: [] for name in (*_SECTIONS, _UNEXPLAINED, "")}
+    for entry in sorted(newest_first(entries), key=lambda entry: bool(origin(entry))):
+        sections[_section(entry)].append(entry)
+    if sections["lesson"]:
+        sections["lesson"] = lessons.ranked(sections["lesson"], meetings)
+    return sections
 
 
-def _alternating(changed: list[Entry], others: Iterator[Entry]) -> Iterator[Entry]:
-    seen = {id(entry) for entry in changed}
-    for pair in zip_longest(changed, (entry for entry in others if id(entry) not in seen)):
-        yield from filter(None, pair)
+def _section(entry: Entry) -> str:
+    if entry.get("pinned") is True:
+        return "pinned"
+    if entry["kind"] != "failure":
+        return str(entry["kind"])
+    if _is_lesson(entry):
+        return "lesson"
+    if entry.get("status") == "resolved":  # over, with nothing to teach
+        return ""
+    return _UNEXPLAINED if is_automatic(entry) and not fix_of(entry) else "failure"
 
 
-def _about_changed_files(entries: list[Entry], root: str) -> list[Entry]:
-    entries = [entry for entry in entries if "files" in entry and not origin(entry)]
-    if not entries:
-        return []
+def _is_about_a_sibling(entry: Entry, package: str) -> bool:
+    named = strings(entry, "files")
+    if not named or entry.get("pinned") is True or closeness(entry, package):
+        return False
+    return not any(path.startswith("*") for path in named)  # such a glob fits files in any package
+
+
+def _is_lesson(entry: Entry) -> bool:
+    return entry["kind"] == "failure" and bool(fix_of(entry)) and "fix_did_not_help" not in entry
+
+
+def _line(entry: Entry) -> str:
+    return lessons.line(entry) if _is_lesson(entry) else lines.line(entry)
+
+
+def _fitting(entries: Iterable[Entry], room: int) -> list[Entry]:
+    """The leading entries whose lines fit."""
+    chosen = []
+    for entry in entries:
+        room -= len(_line(entry)) + 1
+        if room < 0:
+            break
+        chosen.append(entry)
+    return chosen
+
+
+def _in_turns(*sources: Iterable[Entry]) -> Iterator[Entry]:
+    return filter(None, chain.from_iterable(zip_longest(*sources)))
+
+
+def _once(entries: Iterable[Entry]) -> Iterator[Entry]:
+    seen = set()
+    for entry in entries:
+        if id(entry) not in seen:
+            seen.add(id(entry))
+            yield entry
+
+
+def _at_hand(entries: list[Entry], root: str, package: str) -> list[Entry]:
+    """The entries about the files that git shows as changed, then those about the session's package."""
+    entries = [entry for entry in entries if "files" in entry]
+    if package:
+        entries = [entry for entry in entries if closeness(entry, package)]
+    paths = _changed_paths(root) if entries else []
+    parts = {part for path in paths for part in path.split("/")}
+    likely = [entry for entry in entries if _could_name(entry, parts)][:_MAX_CHANGED] if paths else []
+    scores = {id(entry): max(closeness(entry, path) for path in paths) for entry in likely}
+    near = [entry for entry in entries if package or scores.get(id(entry))]
+    return sorted(near, key=lambda entry: -scores.get(id(entry), 0))
+
+
+def _could_name(entry: Entry, parts: set[str]) -> bool:
+    return any(is_glob(named) or named.rstrip("/").rpartition("/")[2] in parts for named in strings(entry, "files"))
+
+
+def _changed_paths(root: str) -> list[str]:
     from goodvibes_memory.git import git_text
 
     # `git status` names paths from the top of the repository, which may be above the project.
@@ -80,14 +140,4 @@ def _about_changed_files(entries: list[Entry], root: str) -> list[Entry]:
     if paths and not os.path.exists(os.path.join(root, ".git")):
         prefix = git_text(root, "rev-parse", "--show-prefix", timeout=1)
         paths = [path.removeprefix(prefix) for path in paths]
-    parts = {part for path in paths for part in path.split("/")}
-    likely = [
-        entry
-        for entry in entries
-        if any(is_glob(named) or named.rstrip("/").rpartition("/")[2] in parts for named in strings(entry, "files"))
-    ]
-    scores = [
-        (max((closeness(entry, path) for path in paths), default=0), entry)
-        for entry in newest_first(likely[::-1])[:200]
-    ]
-    return [entry for score, entry in sorted(scores, key=lambda pair: -pair[0]) if score]
+    return paths

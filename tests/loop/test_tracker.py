@@ -12,19 +12,11 @@ from filelock import FileLock
 from goodvibes_memory.loop.journal import Journal
 from goodvibes_memory.store.dates import today
 from goodvibes_memory.store.state import State
-from tests.support import BIN, YAML, Project, decision, failure
+from tests.support import BIN, YAML, Project, decision, failure, offered
 
 NUMPY = YAML.replace("yaml", "numpy")
 
-
-@pytest.fixture(autouse=True)
-def no_hidden_faults(project, request):
-    yield
-    assert "fault" in request.node.name or project.faults() == ""
-
-
-def offered(text):
-    return re.search(r"`([^`]* resolve [^`]*)`", text)[1]
+pytestmark = pytest.mark.usefixtures("no_hidden_faults")
 
 
 def test_three_phases_and_one_entry(project):
@@ -107,7 +99,12 @@ def test_a_read_only_folder_is_no_fault_of_the_agents(project):
 
 
 def test_six_different_errors_are_progress(project):
-    errors = [YAML, NUMPY, "KeyError: 'a'", *(f"FAILED t.py::test_a - assert {n} == 90" for n in (100, 95, 91))]
+    errors = [
+        "KeyError: 'a'",
+        "KeyError: 'b'",
+        "KeyError: 'c'",
+        *(f"FAILED t.py::test_a - assert {n} == 90" for n in (100, 95, 91)),
+    ]
     assert [project.fail(error) for error in errors] == [""] * 6
 
 
@@ -117,7 +114,7 @@ def test_a_pass_ends_the_count_and_sessions_count_apart(project):
     project.succeed()
     project.fail()
     for who in ({"session": "two"}, {"session": "three"}, {"session": "three", "agent_id": "helper"}):
-        assert [bool(project.fail(**who)) for _ in range(3)] == [False, False, True]
+        assert ["three times" in project.fail(**who) for _ in range(3)] == [False, False, True]
     assert project.stored("failures") == []
 
 
@@ -200,10 +197,10 @@ def test_a_service_that_recovers_is_no_longer_a_dead_end(project, on_path):
     project.exhaust(*outage, exit_code=22)
     asked = project.succeed(outage[1], env=on_path)
     assert offered(asked).startswith("gv-memory resolve") and "gv-memory remove" in asked
-    assert "no lesson yet" in project.hook("SessionStart")
-    project.run("sh", "-c", offered(asked), env=on_path)
-    digest = project.hook("SessionStart", session="two")
-    assert "no lesson yet" not in digest and "503" not in digest
+    digest = project.hook("SessionStart")
+    assert "no lesson yet" in digest and "503" not in digest
+    project.run("sh", "-c", re.findall("`(.*?)`", asked)[1], env=on_path)
+    assert project.hook("SessionStart", session="two") == ""
 
 
 def test_a_fix_that_did_not_help_reopens_its_entry(project):
@@ -232,11 +229,11 @@ def test_a_deliberate_entry_is_shown_once_at_its_own_error(project, flags):
     id = project.gv(
         "add", "failure", "--approach", "System Python", "--suggestion", "Use the venv", *flags
     ).stdout.strip()
-    assert project.fail(NUMPY) == ""
+    assert project.fail(NUMPY, session="other") == ""
     assert "Use the venv" in project.fail() and project.fail() == ""
-    assert id in offered(project.succeed())
+    assert project.succeed() == ""
     project.memory.update(id, {"status": "superseded"})
-    assert project.fail(session="two") == ""
+    assert "Use the venv" not in project.fail(session="two")
 
 
 def test_output_that_quotes_our_hint_is_no_new_error(project):
@@ -301,11 +298,12 @@ def test_counts_expire_and_state_stays_bounded(project, monkeypatch):
     state = State(str(project.root))
     journal = Journal(state, "one")
     for _ in range(30):
-        journal.append(padding="x" * 100_000)
+        journal.note({"shown": ["x" * 100_000]})
     assert len(state.read("sessions", *state.names("sessions"))) <= 2**20
+    assert journal.session().shown
     tomorrow = time.time() + 25 * 3600
     monkeypatch.setattr(time, "time", lambda: tomorrow)
-    assert journal.records() == []
+    assert not journal.session().shown
     state.prune("sessions", keep=500, max_age=24 * 3600)
     assert state.names("sessions") == []
 

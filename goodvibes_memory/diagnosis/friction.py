@@ -1,0 +1,112 @@
+"""Is an error about the set-up, or about the task in hand? Only the first kind waits for the next agent too."""
+
+from __future__ import annotations
+
+import re
+
+from goodvibes_memory.diagnosis.outcome import Failure
+from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.shell.steps import Step
+
+SETUP = "setup"  # the environment, or how a tool is used
+TASK = "task"  # a test or lint failure, a probe, or an error that names no cause
+OTHER = "other"  # only its recurrence can tell
+
+# A set-up error says that something which runs or steers a program is absent or wrong.
+_TOOLING = frozenset(
+    "command subcommand program executable binary interpreter script task target recipe goal rule option options "
+    "flag flags switch argument arguments arg args module package packages plugin preset gem crate library "
+    "toolchain sdk jdk runtime shim workspace repository makefile manifest lockfile json environment env".split()
+)
+_REFUSALS = frozenset(
+    "unknown unrecognized unrecognised unexpected invalid illegal unsupported bad ambiguous missing no "
+    "find found locate resolve recognized installed exist contain accepts many few".split()
+)
+_REACH = 3  # words from the one to the other
+# Or it is about the machine: its runtimes, services, accounts and variables.
+_MACHINE = (
+    "not installed|not a git repository|no matches found|bad substitution|bad interpreter|exec format|"
+    "externally-managed|externally managed|unsupported engine|ebadengine|err_require_esm|unknown file extension|"
+    "node_module_version|glibc|shared librar|shared object|library not loaded|class file|codec can't|locale|"
+    "connection refused|econnrefused|eaddrinuse|already in use|already allocated|daemon|permission denied|eacces|"
+    "operation not permitted|read-only file system|not logged in|not authenticated|credentials|certificate|"
+    "environment variable|is not set|not a tty|not a terminal|could not resolve host|out of memory|not trusted"
+).split("|")
+_RUNTIMES = frozenset("node nodejs python java go ruby rustc php perl bash npm pnpm yarn net engine".split())
+_DEMANDS = frozenset("version requires required require incompatible unsupported support supported newer".split())
+_PLACES = frozenset("directory directories config configuration".split())
+_SHELL_COULD_NOT_START_IT = (126, 127)
+_USAGE_MARKS = ("\nusage:", "--help'", '--help"', "--help`", "--help for")
+_CHECKS = frozenset(
+    "test tests spec check checks lint fmt format typecheck verify validate quality vet clippy tsc mypy pyright "
+    "pytest unittest jest vitest mocha rspec phpunit eslint biome prettier ruff flake8 pylint rubocop golangci".split()
+)
+
+
+def friction(failure: Failure, output: str, exit_code: int | None) -> str:
+    error = Signature(failure.headline)
+    if not error.names_cause or (error.test and error.is_assertion):
+        return TASK
+    if _is_misuse(output) and not error.test:
+        return SETUP
+    working = [step for step in failure.steps if step.works]
+    if _is_about_setup(error.message) and not _is_finding(error, output):
+        return SETUP
+    if exit_code in _SHELL_COULD_NOT_START_IT or _is_wrong_folder(error.message):
+        return SETUP
+    if error.test or error.is_assertion or _is_probe(error.message, failure.steps):
+        return TASK
+    if error.classes:  # a crash, also of a test runner. One that names nothing could be any slip
+        return OTHER if error.names else TASK
+    return TASK if any(map(_is_check, working)) else OTHER
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", text.lower())
+
+
+def _is_misuse(output: str) -> bool:
+    """A program that stops at once, and prints how it is used."""
+    opening = f"\n{output[:600].lower()}"
+    return any(mark in opening for mark in _USAGE_MARKS)
+
+
+def _is_about_setup(message: str) -> bool:
+    lowered = message.lower()
+    if any(phrase in lowered for phrase in _MACHINE):
+        return True
+    words = _words(message)
+    if not _RUNTIMES.isdisjoint(words) and not _DEMANDS.isdisjoint(words):
+        return True
+    for at, word in enumerate(words):
+        nearby = words[max(0, at - _REACH) : at + _REACH + 1]
+        if word in _TOOLING and not _REFUSALS.isdisjoint(nearby):
+            return True
+    return False
+
+
+def _is_finding(error: Signature, output: str) -> bool:
+    """Compilers and linters also speak of arguments and modules, but of those in the code, and point at a line."""
+    if "TypeError" in error.classes or "AttributeError" in error.classes or "'./" in error.message:
+        return True
+    opening = error.message[:30]
+    line = next((line for line in output.split("\n") if opening in line), "")
+    return re.search(r"\.\w{1,4}[:(]\d+[:,]\d", line) is not None
+
+
+def _is_wrong_folder(message: str) -> bool:
+    words = _words(message)
+    is_sought = "found" in words or "find" in words
+    return "cd" in words[:3] or (is_sought and not _PLACES.isdisjoint(words))
+
+
+def _is_probe(message: str, steps: list[Step]) -> bool:
+    """A look at the files, whose failure is its answer."""
+    if "no such file" not in message.lower():
+        return False
+    idle = [step.program for step in steps if not step.works]
+    return len(idle) == len(steps) or message.partition(":")[0] in idle
+
+
+def _is_check(step: Step) -> bool:
+    return not _CHECKS.isdisjoint(_words(" ".join([step.program, *step.arguments[:2]])))

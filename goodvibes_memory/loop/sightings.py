@@ -1,0 +1,111 @@
+"""Which sessions met which error, and when one was asked for a lesson: a log that a clone's worktrees share.
+
+A line is tab-separated and starts with its key, so that the hook can search and count without parsing it.
+"""
+
+from __future__ import annotations
+
+import json
+
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.store.hashing import short_hash
+from goodvibes_memory.store.state import clone_state
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterator
+
+    from goodvibes_memory.diagnosis.signature import Signature
+
+REQUEST = "-"  # the key of a line that notes a request
+_LOG = "sightings.log"
+_MAX_BYTES = 4 * 2**20
+_MAX_COMPARED = 200  # the latest lines that could be about an error
+
+
+class Sighting:
+    def __init__(self, key: str, time: float, session: str, kind: str, headline: str, command: str = "") -> None:
+        self.key = key  # the id of the lesson that it matched, or else its fingerprint
+        self.time = time
+        self.session = session
+        self.kind = kind  # its friction; for a request, the kind of notice
+        self.headline = headline
+        self.command = command
+
+    def line(self) -> bytes:
+        texts = json.dumps([self.headline, self.command])
+        return "\t".join([_key(self.key), str(int(self.time)), self.session, self.kind, texts]).encode()
+
+
+def session_name(session: str) -> str:
+    """An agent and its subagents are one session, however its client spells that."""
+    return short_hash(session.partition("/")[0], length=10)
+
+
+class Sightings:
+    """They are only evidence, so a log that cannot be read or written is passed over."""
+
+    def __init__(self, root: str) -> None:
+        self._state = clone_state(root)
+        self._data: bytes | None = None
+
+    def add(self, *sightings: Sighting) -> None:
+        try:
+            self._state.append(b"\n".join(sighting.line() for sighting in sightings), _LOG, limit=_MAX_BYTES)
+        except (OSError, StoreError):
+            return
+
+    def all(self) -> list[Sighting]:
+        return list(filter(None, map(_parsed, self._read().split(b"\n"))))
+
+    def of(self, error: Signature) -> Iterator[Sighting]:
+        """The sightings of an error in any of its wordings, and the requests about it, the latest first."""
+        verdicts = {error.headline: True}
+        for sighting in filter(None, map(_parsed, self._holding(error.needle or json.dumps(error.headline)))):
+            if sighting.headline not in verdicts:
+                verdicts[sighting.headline] = error.is_worded_as(sighting.headline)
+            if verdicts[sighting.headline]:
+                yield sighting
+
+    def meetings(self, keys: Collection[str]) -> dict[str, dict[bytes, int]]:
+        """For each of these keys that has sightings: when each session last met it."""
+        wanted = {_key(key).encode(): key for key in keys}
+        found: dict[str, dict[bytes, int]] = {}
+        for line in self._read().split(b"\n"):
+            key = wanted.get(line[: line.find(b"\t")])
+            if key and line.endswith(b"]"):
+                _, time, session, _ = line.split(b"\t", 3)
+                found.setdefault(key, {})[session] = int(time)
+        return found
+
+    def _holding(self, text: str) -> Iterator[bytes]:
+        data = self._read()
+        end = len(data)
+        for _ in range(_MAX_COMPARED):
+            at = data.rfind(text.encode(), 0, end)
+            if at < 0:
+                return
+            end = data.rfind(b"\n", 0, at) + 1
+            line_end = data.find(b"\n", at)
+            yield data[end:] if line_end < 0 else data[end:line_end]
+
+    def _read(self) -> bytes:
+        if self._data is None:
+            try:
+                self._data = self._state.read(_LOG)
+            except StoreError:
+                self._data = b""
+        return self._data
+
+
+def _key(key: str) -> str:
+    """An id can be any text, and must stay within its column."""
+    return key if key.isprintable() else short_hash(key)
+
+
+def _parsed(line: bytes) -> Sighting | None:
+    try:
+        key, time, session, kind, texts = line.decode().split("\t")
+        return Sighting(key, int(time), session, kind, *json.loads(texts))
+    except (ValueError, TypeError):  # torn by a kill or a full disk
+        return None

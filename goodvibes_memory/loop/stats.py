@@ -1,0 +1,93 @@
+"""`stats`: counts of what the memory has done in this clone. What it saved cannot be counted."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.loop.groups import Group, grouped
+from goodvibes_memory.loop.known import about
+from goodvibes_memory.loop.sightings import REQUEST, Sightings
+from goodvibes_memory.loop.turn import ACTIVITY
+from goodvibes_memory.recall.sources import gather
+from goodvibes_memory.store.entries import Entry, fix_of
+from goodvibes_memory.store.kinds import FAILURE
+from goodvibes_memory.store.state import clone_state
+from goodvibes_memory.store.store import Store
+
+_STILL_RECURRING = 2  # sessions that met an error although it had a lesson
+
+
+class _Activity(NamedTuple):
+    time: int
+    session: str
+    event: str
+    characters: int
+    entries: list[str]
+
+
+def stats(store: Store, since: float) -> dict[str, Any]:
+    activity = [row for row in _activity(store.root) if row.time >= since]
+    noted = [one for one in Sightings(store.root).all() if one.time >= since]
+    errors = grouped(one for one in noted if one.key != REQUEST)
+    requests = grouped(one for one in noted if one.key == REQUEST)
+    entries = [entry for entry in gather(store, kinds=[FAILURE]) if fix_of(entry)]
+    index = _Lessons(entries)
+    lessons = _counts(index, errors, Counter(entry_id for row in activity for entry_id in row.entries))
+    return {
+        "sessions": len({row.session for row in activity} | {one.session for one in noted}),
+        "errors": len(errors),
+        "recurring_errors": sum(len(group.sessions) > 1 for group in errors),
+        "requests": sum(len(group.sightings) for group in requests),
+        "answered": sum(bool(index.of(group)) for group in requests),
+        "characters": sum(row.characters for row in activity),
+        "lessons": lessons,
+        "never_shown": [key for key, row in lessons.items() if not row["shown"]],
+        "still_recurring": [key for key, row in lessons.items() if row["sessions_after"] >= _STILL_RECURRING],
+    }
+
+
+class _Lessons:
+    def __init__(self, entries: list[Entry]) -> None:
+        self.entries = entries
+        self._texts = [str(entry) for entry in entries]
+
+    def of(self, group: Group) -> str | None:
+        """The id of the lesson for an error."""
+        error = Signature(group.sightings[0].headline)
+        clues = (error.needle, error.fingerprint)
+        pairs = zip(self.entries, self._texts, strict=True)
+        found = about(error, [entry for entry, text in pairs if clues[0] in text or clues[1] in text])
+        return found[0]["id"] if found else None
+
+
+def _counts(index: _Lessons, errors: list[Group], shown: Counter[str]) -> dict[str, dict[str, Any]]:
+    before: dict[str, set[str]] = {entry["id"]: set() for entry in index.entries}
+    after: dict[str, set[str]] = {key: set() for key in before}
+    for group in errors:
+        lesson = index.of(group)
+        for sighting in group.sightings:
+            if sighting.key in after:
+                after[sighting.key].add(sighting.session)
+            elif lesson:
+                before[lesson].add(sighting.session)
+    return {
+        entry["id"]: {
+            "fix": fix_of(entry),
+            "shown": shown[entry["id"]],
+            "sessions_before": len(before[entry["id"]]),
+            "sessions_after": len(after[entry["id"]] - before[entry["id"]]),
+        }
+        for entry in index.entries
+    }
+
+
+def _activity(root: str) -> list[_Activity]:
+    rows = []
+    for line in clone_state(root).read(ACTIVITY).split(b"\n"):
+        with suppress(ValueError, TypeError):  # torn by a kill or a full disk
+            rows.append(_Activity(*json.loads(line)))
+    return rows

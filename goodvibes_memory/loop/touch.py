@@ -1,0 +1,91 @@
+"""When an agent reads or edits a file, give it the entries that name that file and that it has not had yet.
+
+Most files have none. So local state keeps the paths that entries name, and the store is read only for a likely hit.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.loop.turn import Turn
+from goodvibes_memory.store.location import MEMORY, stores_above
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from goodvibes_memory.store.entries import Entry
+
+_BUDGET = 1000  # characters for one event
+_MAX_A_SESSION = 30  # entries, besides those in its digest
+_INDEX = "files.json"
+
+
+def note(turn: Turn) -> None:
+    session = turn.session
+    roots = [root for root in (turn.root, *stores_above(turn.root)) if os.path.isdir(os.path.join(root, MEMORY))]
+    if not roots or session.touched >= _MAX_A_SESSION:
+        return
+    paths = [os.path.realpath(os.path.join(turn.event.cwd, file)) for file in turn.event.files]
+    had = session.shown | session.listed
+    for entry_id, named in _index(turn, roots):
+        if entry_id not in had and any(_could_fit(named, path) for path in paths):
+            _tell(turn, paths, had)
+            return
+
+
+def _could_fit(named: str, path: str) -> bool:
+    """Whether a path has all the plain parts of a file, folder or glob."""
+    path = path.replace("\\", "/")
+    parts = named.replace("\\", "/").replace("?", "*").replace("[", "*").split("*")
+    return parts[0].removeprefix("./").rstrip("/.") in path and parts[-1].rpartition("]")[2].strip("/.") in path
+
+
+def _tell(turn: Turn, paths: list[str], had: set[str]) -> None:
+    from goodvibes_memory.quoting import NAME
+    from goodvibes_memory.recall import lines
+    from goodvibes_memory.recall.sources import closeness, newest_first
+
+    relative = [os.path.relpath(path, turn.root).replace(os.sep, "/") for path in paths]
+    entries = [entry for entry in newest_first(_entries_with_files(turn.root)) if entry["id"] not in had]
+    scores = {id(entry): max(closeness(entry, path) for path in relative) for entry in entries}
+    closest = sorted((entry for entry in entries if scores[id(entry)]), key=lambda entry: -scores[id(entry)])
+    chosen = lines.within(_BUDGET, closest, lambda shown: "")
+    if chosen:  # another hook may be giving them too
+        ids = [entry["id"] for entry in chosen]
+        listed = turn.journal.append({"listed": ids, "touched": len(ids)}).listed
+        chosen = [entry for entry in chosen if entry["id"] not in listed]
+    if chosen:
+        turn.say(f"{NAME}: these entries name that file.\n{lines.selection(chosen, '').text}", chosen)
+
+
+def _entries_with_files(root: str) -> list[Entry]:
+    from goodvibes_memory.recall.sources import GLOBAL, gather, origin
+    from goodvibes_memory.store.store import Store
+
+    return [entry for entry in gather(Store(root)) if "files" in entry and origin(entry) != GLOBAL]
+
+
+def _index(turn: Turn, roots: list[str]) -> list[list[str]]:
+    """Each path that an entry names, with that entry's id."""
+    stamp = [_stamp(file) for root in roots for file in os.scandir(os.path.join(root, MEMORY))]
+    try:
+        kept = json.loads(turn.state.read(_INDEX))
+        if kept["stamp"] == sorted(stamp):
+            return list(kept["paths"])
+    except (StoreError, ValueError):
+        pass
+    from goodvibes_memory.store.entries import strings
+
+    entries = _entries_with_files(turn.root)
+    paths = [[entry["id"], named.strip()] for entry in entries for named in strings(entry, "files")]
+    try:
+        turn.state.write(json.dumps({"stamp": sorted(stamp), "paths": paths}).encode(), _INDEX)
+    except (OSError, StoreError):  # then it is worked out each time
+        return paths
+    return paths
+
+
+def _stamp(file: os.DirEntry[str]) -> str:
+    status = file.stat(follow_symlinks=file.is_file())
+    return f"{file.name} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

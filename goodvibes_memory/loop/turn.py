@@ -1,0 +1,53 @@
+"""One hook call: its event, its project, and what it has to say."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.event import START, Event
+from goodvibes_memory.loop.journal import Journal
+from goodvibes_memory.store.location import MEMORY
+from goodvibes_memory.store.state import State, clone_state
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from goodvibes_memory.store.entries import Entry
+
+LOCK_PATIENCE = 1.0  # seconds
+ACTIVITY = "activity.log"  # what `stats` counts
+_MAX_ACTIVITY = 2 * 2**20
+
+
+class Turn:
+    def __init__(self, event: Event, root: str, *, is_quiet: bool) -> None:
+        self.event = event
+        self.root = root
+        self.is_quiet = is_quiet
+        self.state = State(root)
+        self.journal = Journal(self.state, event.session)
+        self.session = self.journal.session()  # as it was when the hook began
+        self._texts: list[str] = []
+        self._entries: list[str] = []
+
+    def say(self, text: str, entries: Iterable[Entry] = ()) -> None:
+        if text and not self.is_quiet:
+            self._texts.append(text)
+            self._entries += [entry["id"] for entry in entries]
+
+    def finish(self) -> str:
+        """All that the model is told. A start, and anything said, is counted for `stats`."""
+        text = "\n".join(self._texts)
+        if text or (self.event.what == START and os.path.isdir(os.path.join(self.root, MEMORY))):
+            from goodvibes_memory.loop.sightings import session_name
+
+            row = [int(time.time()), session_name(self.event.session), self.event.what, len(text), self._entries]
+            try:
+                clone_state(self.root).append(json.dumps(row).encode(), ACTIVITY, limit=_MAX_ACTIVITY)
+            except (OSError, StoreError):
+                return text
+        return text

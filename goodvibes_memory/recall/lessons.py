@@ -1,0 +1,69 @@
+"""Lessons as the digest gives them: which come first, and each in one short line."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Collection
+
+from goodvibes_memory.quoting import one_line
+from goodvibes_memory.recall import lines
+from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, strings
+from goodvibes_memory.store.state import DAY
+
+# For some ids and fingerprints: when each session last met that error.
+Meetings = Callable[[Collection[str]], dict[str, dict[bytes, int]]]
+
+_HALF_WEIGHT = 30 * DAY  # the age at which a session counts half
+_MAX_COMMAND = 48
+
+
+def ranked(lessons: list[Entry], meetings: Meetings) -> list[Entry]:
+    """By how many sessions met the error, and how lately. Those that none here has met keep their order."""
+    met = meetings([key for entry in lessons for key in keys_of(entry)])
+    now = time.time()
+
+    def weight(entry: Entry) -> float:
+        ages = [max(0, now - when) for when in sessions_of(entry, met).values()]
+        return sum(1 / (1 + age / _HALF_WEIGHT) for age in ages)
+
+    return sorted(lessons, key=weight, reverse=True) if met else lessons
+
+
+def keys_of(entry: Entry) -> tuple[str, str]:
+    """An error is noted under its fingerprint until it has a lesson, and then under that lesson's id."""
+    return str(entry.get("fingerprint", "")), entry["id"]
+
+
+def sessions_of(entry: Entry, met: dict[str, dict[bytes, int]]) -> dict[bytes, int]:
+    before, after = keys_of(entry)
+    return met.get(before, {}) | met.get(after, {})
+
+
+def line(entry: Entry) -> str:
+    """What to do, then the command and the error that it spares."""
+    problem = entry["approach"]
+    if is_automatic(entry):
+        problem = _without_boilerplate(entry)
+    elif isinstance(entry.get("reason"), str):
+        problem = f"{one_line(problem, 70)}: {entry['reason']}"
+    marks = "".join(f" ({one_line(mark, 60)})" for mark in lines.marks(entry) if mark != "resolved")
+    fix = one_line(str(fix_of(entry)), 200)
+    return f"- [{one_line(entry['id'], 64)}]{marks} {fix} | Avoids {one_line(problem, 130)}"
+
+
+def _without_boilerplate(entry: Entry) -> str:
+    approach: str = entry["approach"]
+    error = approach.partition(" failed: ")[2] or approach
+    tried = strings(entry, "tried")
+    if not tried:
+        return error
+    return f"`{one_line(_culprit(tried[0], error), _MAX_COMMAND)}`: {error}"
+
+
+def _culprit(command: str, error: str) -> str:
+    """Of several commands in a line, the one that has most in common with the error."""
+    for separator in ("&&", "||", ";", " | "):
+        command = command.replace(separator, "\n")
+    steps = [step.removesuffix("2>&1").strip() for step in map(str.strip, command.split("\n"))]
+    words = {word.strip("'\"`:,.") for word in error.split()}
+    return max(steps, key=lambda step: (len(words.intersection(step.split())), not step.startswith("cd ")))
