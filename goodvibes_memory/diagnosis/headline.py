@@ -11,6 +11,7 @@ from goodvibes_memory.diagnosis.lines import Line, failures_counted
 from goodvibes_memory.diagnosis.scrub import clipped, steady
 from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.diagnosis.tokens import has_name
+from goodvibes_memory.diagnosis.vocabulary import says
 
 MAX_HEADLINE = 280
 _ONLY_A_PLACE = r"(?i)(?:\w+ )?error\S* (?:in|at) \S+[./]\S+(?: \(\w+\))?:?"
@@ -27,7 +28,7 @@ class Headlines:
         subject = ""
         if test:
             subject = f" (test: {clipped(steady(test, self._root), 110)})"
-        elif (not has_name(f"{message} {other_end}") or "expect" in message.lower()) and (place := self._place(at)):
+        elif _needs_a_place(message, other_end) and (place := self._place(at)):
             subject = f" (in {clipped(steady(place, self._root), 60)})"
         room = MAX_HEADLINE - len(subject)
         if other_end:
@@ -42,17 +43,22 @@ class Headlines:
         if "panicked at" in line.text and line.text.endswith(":"):
             return " ".join(["panic:", *(self._tidy(after.text) for after in self._lines[at + 1 : at + 2])])
         message = self._tidy(self._uncut(line.text))
-        if details := self._why(at):
-            return " ".join([message, *details])
-        if (" in " in message or " at " in message) and re.fullmatch(_ONLY_A_PLACE, message):
-            message = ""
-        is_header = (
-            not message or message.endswith((":", "[", "{")) or (line.is_exception and failures_counted(message) > 0)
-        )
-        if not is_header and (has_name(message) or line.prefix in ("E", "FAILED")):
+        if line.rank == ranks.SUMMARY:
             return message
-        details = self._recurring(at) if line.prefix and not is_header else self._details(at, is_header=is_header)
-        return " ".join(filter(None, [message, *details]))
+        if reasons := self._why(at):
+            return " ".join([message, *reasons])
+        if says(message, (" in ", " at ")) and re.fullmatch(_ONLY_A_PLACE, message):
+            message = ""
+        return " ".join(filter(None, [message, *self._rest(at, message)]))
+
+    def _rest(self, at: int, message: str) -> list[str]:
+        line = self._lines[at]
+        is_tally = line.is_exception and failures_counted(message)
+        if not message or message.endswith((":", "[", "{")) or is_tally:
+            return self._details(at, is_header=True)
+        if has_name(message) or line.prefix in ("E", "FAILED"):
+            return []
+        return self._recurring(at) if line.prefix else self._details(at, is_header=False)
 
     def _uncut(self, text: str) -> str:
         """A summary is cut to the terminal's width. The report above it has the whole line."""
@@ -65,10 +71,10 @@ class Headlines:
     def _why(self, at: int) -> list[str]:
         """What follows a line that names only the file which could not be used, or the matcher which failed."""
         text, following = self._lines[at].text, self._lines[at + 1 : at + 9]
-        if text.startswith("expect(") and "'" not in text and '"' not in text:
+        if text.startswith("expect(") and not says(text, ("'", '"')):
             return [self._tidy(line.text) for line in following if line.text.startswith(("Expected", "Received"))][:2]
-        if any(map(text.lower().__contains__, vocabulary.UNUSABLE)):
-            reasons = (line for line in following if line.is_grave and any(map(line.text.__contains__, '`"‘')))
+        if says(text.lower(), vocabulary.UNUSABLE):
+            reasons = (line for line in following if line.is_grave and says(line.text, ("`", '"', "‘")))
             return [self._tidy(line.text) for line in islice(reasons, 1)]
         return []
 
@@ -80,15 +86,13 @@ class Headlines:
                 if line.is_exception and not is_header:
                     break  # the stack begins
                 continue
-            explains = after.rank == ranks.HINTED and not line.is_exception and after.text.count('"') > 1
-            is_part = after.indent > line.indent or (line.prefix and after.prefix == line.prefix)
-            is_another = after.rank == ranks.SUMMARY or (after.file and details)
-            if is_another or not (explains or is_part or (is_header and len(details) < 2)):
+            is_announced = is_header and len(details) < 2
+            if _is_another(after, details) or not (is_announced or _belongs_to(line, after)):
                 break
             details.append(self._tidy(after.text))
-            if has_name(details[-1]) or len(details) == 3:
+            if has_name(details[-1]):
                 break
-        return details
+        return details[:3]
 
     def _recurring(self, at: int) -> list[str]:
         """Of the further lines of a long message, the first with the name that the message keeps coming back to."""
@@ -107,38 +111,50 @@ class Headlines:
 
     def _chained(self, at: int) -> str:
         """The other end of a chain of exceptions."""
-        last, is_linked = None, False
-        for index in range(at + 1, len(self._lines)) if self._lines[at].is_exception else ():
-            line = self._lines[index]
+        if not self._lines[at].is_exception:
+            return ""
+        last, is_linked = 0, False
+        for index, line in enumerate(self._lines[at + 1 :], at + 1):
             if line.text.startswith(_CHAINED):
                 is_linked = True
-            elif line.text.startswith("Caused by: ") or (is_linked and line.rank >= ranks.LABELLED and not line.indent):
+            elif _is_link(line, is_linked):
                 last, is_linked = index, False
             elif line.raw.startswith(("___", "===")) or (line.raw.startswith("Traceback") and not is_linked):
                 break
-        return "" if last is None else self.message(last)
+        return self.message(last) if last else ""
 
     def _place(self, at: int) -> str:
         """The function or file in which an error happened."""
         line = self._lines[at]
-        file = line.file
-        frames = [above.text for above in self._lines[max(0, at - 8) : at] if above.text.startswith('File "')]
-        if not file and line.is_exception and frames:  # Python's stack stands above the error, and others' below
-            file, function = frames[-1].split('"')[1], frames[-1].partition(", in ")[2]
-            if function.isidentifier():
-                return function
+        function, file = "", line.file
+        if not file and line.is_exception:
+            function, file = self._frame_above(at)
         if not file:
-            below = "\n".join(
-                [line.raw, *(below.raw for below in self._lines[at + 1 : at + 6] if below.rank <= ranks.PLAIN)]
-            )
-            if frame := re.search(r" in (\w+) \S+:\d", below):
-                return frame[1]
-            match = re.search(r"(?<![\w-])([\w-]+\.[a-z]{1,5})(?::| \d+:)\d", below)
-            file = match[1] if match else ""
+            function, file = self._frame_below(at)
+        if function.isidentifier():
+            return function
         name = file.replace("\\", "/").rpartition("/")[2].rstrip(">")
-        if ("." not in name and name != "Makefile") or ("not found" in line.text and name.endswith("sh")):
-            return ""  # a program is missing from any script alike
+        is_missing_program = "not found" in line.text and name.endswith("sh")  # from any script alike
+        if is_missing_program or ("." not in name and name != "Makefile"):
+            return ""
         return ": ".join(filter(None, [name, self._underlined(at)]))
+
+    def _frame_above(self, at: int) -> tuple[str, str]:
+        """Python's stack stands above the error."""
+        frames = [line.text for line in self._lines[max(0, at - 8) : at] if line.text.startswith('File "')]
+        if not frames:
+            return "", ""
+        return frames[-1].partition(", in ")[2], frames[-1].split('"')[1]
+
+    def _frame_below(self, at: int) -> tuple[str, str]:
+        stack = [line.raw for line in self._lines[at + 1 : at + 6] if line.rank <= ranks.PLAIN]
+        text = "\n".join([self._lines[at].raw, *stack])
+        if ":" not in text:
+            return "", ""
+        if function := re.search(r" in (\w+) \S+:\d", text):
+            return function[1], ""
+        file = re.search(r"(?<![\w-])([\w-]+\.[a-z]{1,5})(?::| \d+:)\d", text)
+        return "", file[1] if file else ""
 
     def _underlined(self, at: int) -> str:
         for source, marks in pairwise(self._lines[at + 1 : at + 6]):
@@ -147,3 +163,22 @@ class Headlines:
                 word = source.raw[start : len(marks.raw.rstrip())]
                 return word if len(word) > 1 and word.strip("$@").replace("-", "_").isidentifier() else ""
         return ""
+
+
+def _needs_a_place(message: str, other_end: str) -> bool:
+    """What a parser expected, or did not, is no name: it is the same in any file."""
+    return not has_name(f"{message} {other_end}") or "expect" in message.lower()
+
+
+def _belongs_to(line: Line, after: Line) -> bool:
+    explains = after.rank == ranks.HINTED and not line.is_exception and after.text.count('"') > 1
+    return explains or after.indent > line.indent or bool(line.prefix and after.prefix == line.prefix)
+
+
+def _is_another(line: Line, details: list[str]) -> bool:
+    return line.rank == ranks.SUMMARY or bool(line.file and details)
+
+
+def _is_link(line: Line, is_announced: bool) -> bool:
+    """Whether a line is the next exception of a chain."""
+    return line.text.startswith("Caused by: ") or (is_announced and line.rank >= ranks.LABELLED and not line.indent)

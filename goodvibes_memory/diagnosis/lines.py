@@ -6,6 +6,7 @@ import re
 from itertools import pairwise
 
 from goodvibes_memory.diagnosis import vocabulary
+from goodvibes_memory.diagnosis.vocabulary import says
 
 NOISE = 0  # frames, excerpts, passing tests, advice
 PLAIN = 1
@@ -18,17 +19,20 @@ LABELLED = 7  # `error: ...`, an exception, an assertion
 MARKED = 8  # the test runner itself marked it as the cause
 
 _LOCATION = (
-    r"(?:[\w-]+: ?)?(?P<file>(?:[A-Z]:|<\w+:)?[^\s:()]+)(?::\d+(?::\d+)?(?::in [`'][^']*')?(?::| -| (?=[A-Z]+\d))"
-    r"|: (?:line )?\d+:|:?\((?:\d+(?:,\d+)?|\.\S+)\) ?:|:\[\d+,\d+\]) *|\d+:\d+:? +"
+    r"\d+:\d+:? +|(?:[\w-]+: ?)?(?P<file>(?:[A-Z]:|<\w+:)?[^\s:()]+)"
+    r"(?::\d+(?::\d+)?(?::in [`'][^']*')?(?::| -| (?=[A-Z]+\d|error ))"
+    r"|: (?:line )?\d+:|:?\((?:\d+(?:,\d+)?|\.\S+)\) ?:|:\[\d+,\d+\]) *"
 )
 _HOST_ENDINGS = ("", "com", "org", "net", "io", "local", "localhost")  # what follows these is a port, not a line
-_FRAME = r"[\w./-]+\.\w+(?: \d+:\d+ |:\d+(?: \+0x|$))|#\d+ "
+_FRAME = r"[\w./\\-]+\.\w+(?: \d+:\d+ |:\d+(?: \+0x|$))|#\d+ "
 _TIMESTAMP = r"\[?(?:[\d/-]{8,10}[T ])?\d\d:\d\d:\d\d[\d.,:+Z]*\]? *"
 _EXCEPTION = r"(?:^|[ (\[])[\w.:\\$]*(?:[a-z]|[A-Z]{2})(?:Error|Exception|Exit|Fault|Failure)(?: \[\w+\])?(?::|$|\))"
 _COUNT = (
-    r"(?:^|[^\w\s.:-] ?|[ :] |(?:found|with|tests|files|and|generated|to) )([1-9]\d*) (?:\w+ )?(?:fail|error|problem)"
-    r"|\b(?:fail(?:ed|ures)?|errors)(?:[:=] ?| )([1-9]\d*)\b(?![.:])"
+    r"(?:^|[^\w\s.:-] ?|[ :] |(?:found|with|tests|files|and|generated|to) )([1-9]\d*) (?:\w+ |\w+\(s\) )?"
+    r"(?:fail|error|problem)|\b(?:fail(?:ed|ures)?|errors)(?:[:=] ?| )([1-9]\d*)\b(?![.:])"
 )
+_WORD = r"[a-z]+(?:'t)?"
+_SEPARATORS = str.maketrans(":=,;(", "     ")
 
 
 class Line:
@@ -39,6 +43,7 @@ class Line:
         self.prefix = ""  # a mark that the tool repeats on each line of one message
         self.file = ""
         self.label = ""
+        self.words: list[str] = []
         self.is_located = self.is_logged = self.is_exception = self.is_grave = False
         self.rank = NOISE if _is_scenery(self.text, self.indent) else self._rank()
 
@@ -51,6 +56,14 @@ class Line:
         marks = self.raw.removesuffix(" error here")
         return ("^" in marks or "~~" in marks) and not marks.strip("^~-|│ \t")
 
+    @property
+    def is_routine(self) -> bool:
+        """Whether it reports progress or success, as the last line before a cut or a kill does."""
+        if self.rank != PLAIN or not self.words:
+            return False
+        is_progress = self.words[0].endswith("ing") and self.words[0] not in vocabulary.NOT_PROGRESS
+        return is_progress or self._counts_no_failures() or not vocabulary.DONE.isdisjoint(self.words)
+
     def _rank(self) -> int:
         if self.raw.startswith("E  "):  # pytest
             self.prefix, self.text = "E", self.text[1:].strip()
@@ -58,49 +71,101 @@ class Line:
             return NOISE if _is_scenery(self.text, 0) else MARKED
         self._drop_prefixes()
         self._drop_location()
-        text = self.text
-        self.label = _label(text)
+        self.label = _label(self.text)
         if self.is_aside:
-            return HINTED if "Warning: " in text and "Error: " in text else WARNING if self.is_located else NOISE
-        is_heading = text.strip("=-_⎯!*) 0123456789").lower() in vocabulary.HEADINGS
-        if self.is_located and (is_heading or not (text or self.indent)):
+            return self._rank_of_aside()
+        if self.is_located and (self._is_heading() or not (self.text or self.indent)):
             self.text = ""  # it only says where, and the message follows
             return LABELLED
-        if not any(map(str.isalpha, text)):
+        if not any(map(str.isalpha, self.text)):
             return NOISE
-        self.is_exception = _is_exception(text)
-        if self.is_exception:
-            return LOGGED if self.is_logged else REPORTED if self.is_located and " " not in text else LABELLED
-        lowered = text.lower()
-        is_closing = not self.is_located and (
-            failures_counted(text) or any(map(lowered.__contains__, vocabulary.CLOSING))
-        )
-        if is_closing or is_heading or text.split()[0] == "FAIL":
-            return SUMMARY
-        return self._rank_by_words(lowered)
+        self.words = re.findall(_WORD, self.text.lower())
+        self.is_exception = _is_exception(self.text)
+        return self._rank_of_exception() if self.is_exception else self._rank_of_message()
 
-    def _rank_by_words(self, lowered: str) -> int:
-        text, first = self.text, self.text.split()[0]
-        words = re.findall(r"[a-z]+(?:'t)?", lowered)
-        if "usage:" in lowered[:20] or not (self.label or vocabulary.COPING.isdisjoint(words)):
+    def _rank_of_aside(self) -> int:
+        if "Warning: " in self.text and "Error: " in self.text:
+            return HINTED
+        return WARNING if self.is_located else NOISE
+
+    def _rank_of_exception(self) -> int:
+        if says(self.text, vocabulary.CLOSING_EXCEPTIONS):
+            return SUMMARY
+        if self.is_logged:
+            return LOGGED
+        return REPORTED if self.is_located and " " not in self.text else LABELLED
+
+    def _rank_of_message(self) -> int:
+        if self._counts_no_failures():
+            return PLAIN
+        if self._is_summary():
+            return SUMMARY
+        is_coping = not self.label and not vocabulary.COPING.isdisjoint(self.words)
+        if is_coping or "usage:" in self.text[:20].lower():
             return NOISE
-        has_trouble = not vocabulary.TROUBLE.isdisjoint(words)
-        self.is_grave = not vocabulary.GRAVE.isdisjoint(words) or "not found" in lowered
-        is_prefixed = self.prefix == "FAILED" or (self.prefix and (has_trouble or self.is_located))
-        if self.label or is_prefixed or text.startswith(vocabulary.ERROR_MARKS) or "panicked at" in text:
+        self.is_grave = not vocabulary.GRAVE.isdisjoint(self.words) or "not found" in self.text.lower()
+        has_trouble = not vocabulary.TROUBLE.isdisjoint(self.words)
+        if self._is_labelled(has_trouble):
             return LOGGED if self.is_logged else LABELLED
+        return self._rank_of_finding(has_trouble) or self._rank_of_remark(has_trouble)
+
+    def _is_heading(self) -> bool:
+        return self.text.strip("=-_⎯!*) 0123456789").lower() in vocabulary.HEADINGS
+
+    def _is_summary(self) -> bool:
+        """Whether it says that something failed, but not why."""
+        if self._is_heading() or self.text.split()[0] == "FAIL":
+            return True
+        if self.is_located:
+            return False
+        is_tally = failures_counted(self.text) > 0
+        return is_tally or says(self.text.lower(), vocabulary.CLOSING) or self._only_names_what_failed()
+
+    def _only_names_what_failed(self) -> bool:
+        """As in `Execution failed for task ':app'`. A reason would come after a colon, or have a word of its own."""
+        if not vocabulary.TROUBLE.isdisjoint(set(self.words) - vocabulary.FAILING):
+            return False
+        subject, verb, rest = self.text.lower().replace("exited", "failed").rpartition("failed")
+        if not verb or rest.startswith(" to "):
+            return False
+        if not subject:
+            return len(rest.split()) <= 3  # `FAILED: git add`
+        return ": " not in rest and not vocabulary.UNITS_OF_WORK.isdisjoint(self.words)
+
+    def _counts_no_failures(self) -> bool:
+        spaced = " ".join(self.text.lower().rstrip(".").translate(_SEPARATORS).split())
+        is_tally = says(f" {spaced} ", vocabulary.NONE_FAILED) and not failures_counted(self.text)
+        return is_tally and not (self.is_located or "expected" in self.words)
+
+    def _is_labelled(self, has_trouble: bool) -> bool:
+        if self.label or self.prefix == "FAILED" or self.text.startswith(vocabulary.ERROR_MARKS):
+            return True
+        return "panicked at" in self.text or bool(self.prefix and (has_trouble or self.is_located))
+
+    def _rank_of_finding(self, has_trouble: bool) -> int:
+        """The rank of an assertion, or of what a linter or compiler found. 0 for any other line."""
+        lowered = self.text.lower()
         if lowered.startswith(("assert", "expect", "failed asserting")) or (self.is_located and " want" in lowered):
             return LABELLED
-        code = first.strip("[]():").partition("(")[0]
-        if code[:1].isupper() and code[-3:].isdigit() and code.isalnum() and len(code) < 9:  # a linter's
+        if code := _linter_code(self.text):
             return LABELLED if code[0] in "EF" else REPORTED
+        if not self.is_located or self._is_frame():
+            return 0
+        return REPORTED if has_trouble else HINTED
+
+    def _is_frame(self) -> bool:
+        return self.text.split()[0] in ("in", "required") or (self.text.endswith(":") and "; " not in self.text)
+
+    def _rank_of_remark(self, has_trouble: bool) -> int:
         if self.is_located:
-            is_frame = first in ("in", "required") or text.endswith(":")
-            return NOISE if is_frame else REPORTED if has_trouble else HINTED
-        is_complaint = first.endswith(":") or " line " in text or text.startswith(vocabulary.COMPLAINTS)
+            return NOISE
+        first = self.text.split()[0]
+        is_complaint = first.endswith(":") or says(self.text, (" line ", "is not recognized as"))
+        is_complaint |= self.text.startswith(vocabulary.COMPLAINTS)
         if has_trouble:
             return REPORTED if is_complaint and not self.is_logged else HINTED
-        return HINTED if is_complaint and first.islower() and "'" in text and not text.endswith(":") else PLAIN
+        is_quoting = first.islower() and "'" in self.text and not self.text.endswith(":")
+        return HINTED if is_complaint and is_quoting else PLAIN
 
     def _drop_prefixes(self) -> None:
         """Drop what a logger or a wrapper puts before its message."""
@@ -117,24 +182,24 @@ class Line:
         elif text.startswith(("FAILED ", "ERROR ")) and text.split()[2:3] == ["-"]:  # pytest's summary
             self.prefix, text = "FAILED", text.partition(" - ")[2]
         elif text.startswith("Exception in thread"):
-            text = text.partition('" ')[2] or text
+            text = text.split('" ', 1)[-1]
         self.text = text
 
     def _drop_location(self) -> None:
         match = re.match(_LOCATION, self.text) if ":" in self.text else None
-        if match and not (match["file"] and match["file"].rpartition(".")[2].rstrip("0123456789") in _HOST_ENDINGS):
-            self.is_located, self.file, self.text = True, match["file"] or "", self.text[match.end() :]
+        if not match:
+            return
+        file = match["file"] or ""
+        is_host = file and file.rpartition(".")[2].rstrip("0123456789") in _HOST_ENDINGS
+        if not is_host:
+            self.is_located, self.file, self.text = True, file, self.text[match.end() :]
 
 
 def ranked(output: str) -> list[Line]:
     """The lines of an output, each judged by its own shape and then by its neighbours'."""
     lines = [Line(raw) for raw in output.split("\n")]
+    _silence_source_code(lines)
     aside = None
-    for line, after in pairwise(lines):
-        if after.is_underline and not (line.label or line.is_located or line.is_exception):
-            line.rank = NOISE  # source code
-        if line.text.startswith('File "') and after.indent > line.indent:
-            after.rank = NOISE
     for line in lines:
         if aside and line.indent > aside.indent and line.rank < LABELLED and not line.is_aside:
             line.rank = NOISE  # the rest of a warning
@@ -143,33 +208,43 @@ def ranked(output: str) -> list[Line]:
     return lines
 
 
+def _silence_source_code(lines: list[Line]) -> None:
+    for line, after in pairwise(lines):
+        if after.is_underline and not (line.label or line.is_located or line.is_exception):
+            line.rank = NOISE
+        if line.text.startswith('File "') and after.indent > line.indent:
+            after.rank = NOISE
+
+
 def failures_counted(text: str) -> int:
     """How many failures a summary line reports."""
     lowered = text.lower()
-    if (
-        not ("fail" in lowered or "error" in lowered or "problem" in lowered)
-        or "(0 errors" in lowered
-        or " 0 remaining" in lowered
-    ):
+    if not says(lowered, ("fail", "error", "problem")) or says(lowered, ("(0 errors", " 0 remaining")):
         return 0
-    return max((int((a or b)[:9]) for a, b in re.findall(_COUNT, lowered)), default=0)
+    return max((int((before or after)[:9]) for before, after in re.findall(_COUNT, lowered)), default=0)
 
 
 def _is_scenery(text: str, indent: int) -> bool:
-    rest = text.lstrip("0123456789> ")  # a numbered line of source
-    return (
-        not text.removesuffix(" error here").strip("^~-_=. ")
-        or rest.startswith(("|", "│", ":  "))
-        or text.startswith(vocabulary.SCENERY + vocabulary.PASSING_STARTS)
-        or any(map(text.__contains__, vocabulary.PASSING_MARKS))
-        or "Bash failed: " in text  # one of our own entries
-        or bool(indent and re.match(_FRAME, text))
-    )
+    if not text.removesuffix(" error here").strip("^~-_=. "):
+        return True
+    if text.lstrip("0123456789> ").startswith(("|", "│", ":  ")):  # a numbered line of source
+        return True
+    if text.startswith(vocabulary.SCENERY + vocabulary.PASSING_STARTS) or says(text, vocabulary.PASSING_MARKS):
+        return True
+    is_our_entry = "Bash failed: " in text
+    return is_our_entry or bool(indent and re.match(_FRAME, text))
 
 
 def _is_exception(text: str) -> bool:
-    is_likely = any(map(text.__contains__, ("rror", "xception", "Exit", "Fault", "Failure")))
+    is_likely = says(text, ("rror", "xception", "Exit", "Fault", "Failure"))
     return is_likely and not text.startswith(("except", "catch", "class ")) and bool(re.search(_EXCEPTION, text))
+
+
+def _linter_code(text: str) -> str:
+    """A code such as `F821` that opens a line."""
+    code = text.split()[0].strip("[]():").partition("(")[0]
+    is_code = code[:1].isupper() and code[-3:].isdigit() and code.isalnum() and len(code) < 9
+    return code if is_code else ""
 
 
 def _label(text: str) -> str:
@@ -178,10 +253,12 @@ def _label(text: str) -> str:
     for index, (word, after) in enumerate(pairwise(words)):
         bare = word.lstrip("[(*").partition("[")[0].partition(":")[0].rstrip("])!,").removeprefix("level=")
         name = bare.lower()
-        if name in vocabulary.LABELS or name in vocabulary.ASIDES or name.endswith("warning"):
+        if name in vocabulary.SEVERITIES or name.endswith("warning"):
             stands_out = bare != word or bare.isupper() or after.endswith(":")
-            is_usual = name in ("error", "warn", "warning", "notice")
-            follows_program = index == 1 and (words[0].endswith(":") or (words[0].isalpha() and is_usual))
-            if stands_out or index == 0 or follows_program:
+            if stands_out or index == 0 or (index == 1 and _may_follow(words[0], name)):
                 return name
     return ""
+
+
+def _may_follow(program: str, label: str) -> bool:
+    return program.endswith(":") or (program.isalpha() and label in ("error", "warn", "warning", "notice"))

@@ -1,13 +1,17 @@
-"""What a tool call means for the loop. The exit code is only part of the answer."""
+"""Decide whether a tool call failed, passed, or shows neither. The exit code is only part of the answer."""
 
 from __future__ import annotations
 
 import re
 
 from goodvibes_memory.diagnosis import lines as ranks
+from goodvibes_memory.diagnosis import vocabulary
+from goodvibes_memory.diagnosis.headline import MAX_HEADLINE
+from goodvibes_memory.diagnosis.output import readable
 from goodvibes_memory.diagnosis.root_error import Diagnosis
 from goodvibes_memory.diagnosis.scrub import clipped, impersonal
-from goodvibes_memory.diagnosis.vocabulary import is_suspicious
+from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.diagnosis.vocabulary import is_suspicious, says
 from goodvibes_memory.event import FAILED, SHELL, SUCCEEDED, Event
 from goodvibes_memory.quoting import NAME
 from goodvibes_memory.shell.parse import parse
@@ -15,12 +19,15 @@ from goodvibes_memory.shell.steps import Step, covers, targets
 from goodvibes_memory.store.hashing import short_hash
 
 _INTERRUPTED = 130
+_KILLED = (124, 137, 143)  # by `timeout` or a signal, in the middle of whatever it was saying
 _DECLINED = ("user doesn't want", "user rejected", "user denied", "user declined", "by the user", "user cancelled")
-_TALLY = r"(?im)\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\b0 fail|\bfail(?:ed|ures)?:? 0\b"
+_TALLY = r"(?im)\b[1-9]\d* (?:tests? )?pass(?:ed|ing)?\b|\b0 fail|\bfail(?:ed|ures)?:? 0\b"
 _ALL_WELL = (
     rf"{_TALLY}|^ok\b|^ *(?:PASS\b|✓)|(?:checks|tests) (?:passed|successful)|^success|successfully|build success"
-    r"|\b(?:no|0) (?:\w+ )?(?:issues|errors)|\bdone in \d"
+    r"|\b(?:no|0) (?:\w+ )?(?:issues|errors|error\(s)|\bdone in \d"
 )
+_LOOKUPS = {"type", "which", "hash"}  # from these, "not found" is an answer
+_NOWHERE = ("/dev/null", "$null", "nul", "NUL")
 
 
 class Failure:
@@ -29,16 +36,13 @@ class Failure:
         self.headline = headline or diagnosis.headline
         self.steps = steps
         self.targets = targets(steps)
-        self.size = 0  # how much is broken, where the run shows all of it
-        if not any(step.stops_early for step in steps):
-            is_whole = not any(step.is_filter for step in steps)
-            self.size = diagnosis.counted or (diagnosis.size() if is_whole else 0)
+        self.size = _size(diagnosis, steps)
 
 
 class Pass:
     def __init__(self, steps: list[Step]) -> None:
-        self.steps = steps
-        self.keys = [step.key() for step in steps]
+        self.steps = [step for step in steps if not step.may_be_skipped]
+        self.keys = [step.key() for step in self.steps]
 
     def mends(self, failed: list[list[str]]) -> bool:
         return bool(failed) and all(any(covers(key, target) for key in self.keys) for target in failed)
@@ -46,95 +50,194 @@ class Pass:
 
 def judge(event: Event, root: str) -> Failure | Pass | None:
     """None if the call shows neither: an answer, an interrupt, a log being read, or output that leaves it open."""
-    is_declined = event.exit_code is None and any(map(event.output[:300].lower().__contains__, _DECLINED))
+    is_declined = event.exit_code is None and says(event.output[:300].lower(), _DECLINED)
     if is_declined or event.exit_code == _INTERRUPTED:
         return None
     if event.tool != SHELL:
-        diagnosis = Diagnosis(event.output, root)
-        message = diagnosis.headline.partition(" Note: your current")[0] or "no message"  # that varies with `cd`
-        return Failure(diagnosis, [], clipped(message, 140) + _attempted(event.attempt, root))
-    steps = parse(impersonal(event.attempt, root))
+        return _failure_of_tool(event, root)
+    steps = parse(impersonal(event.attempt, root), event.shell)
     if not steps:
         return None
     if event.what == FAILED:
         return _reported_failure(event, steps, root)
-    work = [step for step in steps if step.works]
-    if event.what == SUCCEEDED and not (work[-1] if work else steps[0]).is_hidden:
-        return Pass([step for step in steps if not step.is_hidden])
-    if not work or steps[-1].then == "&" or _shows_old_text(steps):
-        return None
-    outcome = _by_output(event, steps, root)
-    return outcome if event.what == SUCCEEDED or isinstance(outcome, Failure) else None
+    outcome = _unreported(event, steps, root)
+    return None if isinstance(outcome, Pass) and event.what != SUCCEEDED else outcome
+
+
+def _failure_of_tool(event: Event, root: str) -> Failure:
+    diagnosis = Diagnosis(event.output, root)
+    message = diagnosis.headline.partition(" Note: your current")[0] or "no message"  # that varies with `cd`
+    return Failure(diagnosis, [], clipped(message, 140) + _attempted(event.attempt, root))
 
 
 def _reported_failure(event: Event, steps: list[Step], root: str) -> Failure | None:
+    exit_code = event.exit_code or 1
     diagnosis = Diagnosis(event.output, root)
-    if _is_answer(event.exit_code or 1, steps, diagnosis):
+    if _is_answer(event, steps, diagnosis):
+        return _refusal(event, steps, root)
+    if not diagnosis.headline and NAME in event.output:  # nothing but a hint of ours
         return None
-    if diagnosis.headline:
+    is_evident = diagnosis.test or diagnosis.rank >= ranks.LOGGED or diagnosis.rank == ranks.SUMMARY
+    if not (is_evident or _ends_with_its_error(event, steps)):
+        diagnosis = Diagnosis("", root)
+    return _failure(diagnosis, steps, exit_code, root)
+
+
+def _ends_with_its_error(event: Event, steps: list[Step]) -> bool:
+    """Whether a line may be taken for the error only because a failed command printed it late."""
+    if event.is_cut or event.exit_code in _KILLED:
+        return False
+    return event.output.strip().count("\n") < 3 or len(steps) == 1 or not _shows_old_text(steps)
+
+
+def _failure(diagnosis: Diagnosis, steps: list[Step], exit_code: int, root: str) -> Failure:
+    """A failure whose output names no cause is told apart by its command."""
+    if diagnosis.headline and Signature(diagnosis.headline).names_cause:
         return Failure(diagnosis, steps)
-    if NAME in event.output:  # nothing but a hint of ours
-        return None
-    what = "; ".join(" ".join(key) for key in targets(steps))
-    return Failure(diagnosis, steps, f"exit code {event.exit_code or 1} with no message{_attempted(what, root)}")
+    attempted = _attempted("; ".join(" ".join(key) for key in targets(steps)), root)
+    message = Signature(diagnosis.headline).message or f"exit code {exit_code} with no message"
+    return Failure(diagnosis, steps, clipped(message, MAX_HEADLINE - len(attempted)) + attempted)
 
 
-def _is_answer(exit_code: int, steps: list[Step], diagnosis: Diagnosis) -> bool:
+def _is_answer(event: Event, steps: list[Step], diagnosis: Diagnosis) -> bool:
+    exit_code = event.exit_code or 1
     deciding = [step for step in steps if step.then != "|" and not step.is_hidden]
-    workers = [step for step in deciding if step.works]
-    if any(step.answers and (exit_code == 1 or not step.has_error_code) for step in deciding):
+    workers = {step.program for step in deciding if step.works}
+    if _is_probe(steps, deciding, diagnosis):
+        return True
+    if any(step.answers_with(exit_code) for step in deciding):
         # An answer, unless something else could have failed and the output plainly says that it did.
         could_fail = workers or (any(step.works for step in steps) and not _shows_old_text(steps))
-        return not (could_fail and (diagnosis.rank >= ranks.REPORTED or diagnosis.test))
-    # When git fails, it says so.
-    return exit_code == 1 and {step.program for step in workers} == {"git"} and not diagnosis.headline
+        return not (could_fail and _is_plain(diagnosis))
+    return exit_code == 1 and workers == {"git"} and not event.output.strip()  # when git fails, it says so
+
+
+def _is_probe(steps: list[Step], deciding: list[Step], diagnosis: Diagnosis) -> bool:
+    """Whether the command looked for a file, and learned that it is not there."""
+    probes = [step for step in steps if step.probes]
+    if any(step.works for step in deciding):
+        return False
+    if any(step.probes and step.writes for step in deciding) and not any(step.works for step in steps):
+        return True  # it was told not to say so
+    speaker = diagnosis.line.text.partition(":")[0].replace("Get-ChildItem", "ls")
+    return says(diagnosis.line.text.lower(), vocabulary.NOT_THERE) and any(step.program == speaker for step in probes)
+
+
+def _is_plain(diagnosis: Diagnosis) -> bool:
+    """Whether the output leaves no doubt of a failure, whatever the exit code."""
+    line = diagnosis.line
+    is_data = line.rank == ranks.REPORTED and not line.is_located and len(line.text.split()) < 3  # `timeout: 5`
+    return bool(diagnosis.test) or (line.rank >= ranks.REPORTED and not is_data)
+
+
+def _unreported(event: Event, steps: list[Step], root: str) -> Failure | Pass | None:
+    """Judge a run that exited with 0, or whose exit code nobody knows."""
+    work = [step for step in steps if step.works]
+    last = work[-1] if work else steps[0]
+    if event.what == SUCCEEDED and not last.is_hidden:
+        return _refusal(event, steps, root) or Pass([step for step in steps if not step.is_hidden])
+    shows_help = "--help" in last.arguments and "usage" in event.output.lower()
+    if not work or steps[-1].then == "&" or shows_help or _shows_old_text(steps):
+        return _refusal(event, steps, root)
+    code, output = _echoed_code(event, steps)
+    if code is None:
+        return _by_output(event, steps, root)
+    return _failure(Diagnosis(output, root), steps, code, root) if code else Pass(steps)
 
 
 def _by_output(event: Event, steps: list[Step], root: str) -> Failure | Pass | None:
-    """Judge a run whose exit code was hidden by a pipe, `|| true` or `; echo`, or was never reported."""
-    code = _echoed_code(event)
-    if code == 0:
-        return Pass(steps)
-    if code or is_suspicious(event.output):
+    """Judge a run whose exit code was hidden by a pipe, `|| true` or `; echo`."""
+    if is_suspicious(event.output):
         diagnosis = Diagnosis(event.output, root)
         # Passing tests print errors too, and expected failures are reported much like real ones.
-        if not (code or diagnosis.counted) and re.search(_TALLY if diagnosis.test else _ALL_WELL, diagnosis.ending()):
-            return Pass(steps)
-        is_certain = code or diagnosis.test
-        if diagnosis.rank >= (ranks.PLAIN if is_certain else ranks.HINTED if diagnosis.counted else ranks.REPORTED):
-            return Failure(diagnosis, steps)
-        if is_certain or diagnosis.rank not in (ranks.NOISE, ranks.PLAIN, ranks.WARNING) or diagnosis.counted:
-            return None
-    return Pass(steps) if _shows_everything(steps, event.output) or re.search(_ALL_WELL, event.output[-600:]) else None
+        if _ends_well(diagnosis) and not event.is_cut:
+            return _refusal(event, steps, root) or Pass(steps)
+        if _is_plain(diagnosis) or _is_summed_up(diagnosis):
+            return _failure(diagnosis, steps, 1, root)
+        if diagnosis.is_doubtful():
+            return _refusal(event, steps, root)
+    return Pass(steps) if _shows_success(event, steps) else None
+
+
+def _is_summed_up(diagnosis: Diagnosis) -> bool:
+    return diagnosis.has_verdict() or (diagnosis.counted > 0 and diagnosis.rank >= ranks.HINTED)
+
+
+def _ends_well(diagnosis: Diagnosis) -> bool:
+    if diagnosis.counted or diagnosis.ends_in_warnings:
+        return False
+    return bool(re.search(_TALLY if diagnosis.test else _ALL_WELL, diagnosis.ending()))
+
+
+def _shows_success(event: Event, steps: list[Step]) -> bool:
+    """Silence proves nothing if an error could have been cut off, filtered out or sent elsewhere."""
+    if event.is_cut:
+        return False
+    shown = {word for step in steps if step.reads for word in step.arguments}
+    is_whole = all(_passes_everything(step, event.output) and shown.issuperset(step.writes) for step in steps)
+    return is_whole or bool(re.search(_ALL_WELL, event.output[-600:]))
+
+
+def _passes_everything(step: Step, output: str) -> bool:
+    if step.program not in ("head", "tail"):
+        return not step.is_filter or step.program in ("tee", "cat")
+    limit = next((word.lstrip("-n") for word in step.arguments if word.lstrip("-n").isdecimal()), "10")
+    # Clients trim blank lines, so output that nearly fills the limit may have been cut.
+    is_short = not output.strip() or output.strip().count("\n") + 3 < int(limit[:9])
+    return is_short and "-c" not in step.arguments
+
+
+def _refusal(event: Event, steps: list[Step], root: str) -> Failure | None:
+    """A complaint that names a word of the command line is about this run, whatever else the output holds."""
+    start = event.output[:20_000]
+    refusals = tuple(phrase for phrase in vocabulary.REFUSALS if phrase in start.lower())
+    if not refusals or says(event.attempt.lower(), refusals):
+        return None
+    data = " ".join(word for step in steps if step.reads_files for word in step.arguments)
+    own = _names(event.attempt) - _names(f"{data} {' '.join(refusals)}") - _LOOKUPS
+    for line in readable(start).split("\n"):
+        if says(line.lower(), refusals) and _is_spoken(line) and own & _names(line):
+            diagnosis = Diagnosis(line, root)
+            return Failure(diagnosis, steps) if diagnosis.rank >= ranks.HINTED else None
+    return None
+
+
+def _is_spoken(line: str) -> bool:
+    """Whether a line is a program's own, and not one that it quotes from a file, a diff or a table."""
+    first = line.partition(" ")[0]
+    is_quoted = not first or first[0] in "+-#*>|0123456789" or "\t" in line or "." in first.rpartition("/")[2][1:]
+    return not is_quoted and len(line) < 300
+
+
+def _names(text: str) -> set[str]:
+    return {word for word in re.findall(r"[\w.-]+", text) if any(map(str.isalpha, word))}
 
 
 def _shows_old_text(steps: list[Step]) -> bool:
     """Whether some of the output is from a file that this command line did not just write."""
-    written = {path for step in steps for path in step.writes}
-    sources = [step for step in steps if not step.is_filter and written.isdisjoint(step.arguments)]
-    return any(step.reads or any(word.endswith((".log", ".log.gz")) for word in step.arguments) for step in sources)
+    written = {path for step in steps for path in step.writes if path not in _NOWHERE}
+    sources = [step for step in steps if not step.is_filter and written.isdisjoint([*step.arguments, *step.writes])]
+    return any(step.shows_old_text for step in sources)
 
 
-def _shows_everything(steps: list[Step], output: str) -> bool:
-    """Silence proves nothing if an error could have been cut off, filtered out or sent elsewhere."""
-    for step in steps:
-        if step.program in ("head", "tail"):
-            limit = next((word.lstrip("-n") for word in step.arguments if word.lstrip("-n").isdecimal()), "10")
-            # Clients trim blank lines, so output that nearly fills the limit may have been cut.
-            if "-c" in step.arguments or (output.strip() and output.strip().count("\n") + 3 >= int(limit[:9])):
-                return False
-        elif step.is_filter and step.program not in ("tee", "cat"):
-            return False
-    shown = {word for step in steps if step.reads for word in step.arguments}
-    return all(path in shown for step in steps for path in step.writes)
+def _echoed_code(event: Event, steps: list[Step]) -> tuple[int | None, str]:
+    """The exit code that `; echo "exit: $?"` printed, unless it is that of a filter, and the output before it."""
+    echo = " ".join(steps[-1].arguments).replace("$LASTEXITCODE", "$?")
+    label, mark, _ = echo.partition("$?")
+    if not mark or any(step.is_filter for step in steps):
+        return None, ""
+    output, _, last = event.output.rstrip().rpartition("\n")
+    match = re.search(r"(?<!\d)\d{1,3}(?=\W*$)", last[-80:])
+    return (int(match[0]), output) if match and label.strip() in last else (None, "")
 
 
-def _echoed_code(event: Event) -> int | None:
-    """The exit code that `; echo "exit: $?"` printed, unless it is that of a filter."""
-    if "$?" not in event.attempt or "|" in event.attempt.replace("||", ""):
-        return None
-    match = re.search(r"(?<!\d)\d{1,3}(?=\W*$)", event.output[-80:])
-    return int(match[0]) if match else None
+def _size(diagnosis: Diagnosis, steps: list[Step]) -> int:
+    """How much is broken, where the run shows all of it. Else 0."""
+    if any(step.stops_early for step in steps):
+        return 0
+    if diagnosis.counted or any(step.is_filter for step in steps):
+        return diagnosis.counted
+    return diagnosis.size()
 
 
 def _attempted(what: str, root: str) -> str:

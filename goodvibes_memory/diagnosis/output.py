@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 
+from goodvibes_memory.diagnosis import vocabulary
+from goodvibes_memory.diagnosis.formats import in_common_layout
 from goodvibes_memory.quoting import without_our_words
+from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.redact import redact
 
 _MAX_LINE = 2000
+_MAX_JSON = 200
 _EDGE = 50_000  # of a long output, this much of each end is read in full
 _MAX_EXCERPTS = 20
 _ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\(B)"
@@ -17,6 +22,7 @@ _JSON_MESSAGE = (
     r'"(level|severity|event|message|msg|error|err|exception|reason|summary|detail|Output)": ?'
     r'("[^"\\]*(?:\\.[^"\\]*)*")'
 )
+_JSON_LEVELS = ("level", "severity")
 
 
 def readable(output: str) -> str:
@@ -27,9 +33,15 @@ def readable(output: str) -> str:
     output = _shortened(without_our_words(output).replace("\r\n", "\n").replace("\r", "\n"))
     if '":' in output:
         output = "\n".join(map(_unpacked, output.split("\n")))
-    # Cut between words: half a secret would not be recognised as one.
-    lines = output.split("\n")
-    return "\n".join(line if len(line) <= _MAX_LINE else line[:_MAX_LINE].rpartition(" ")[0] for line in lines)
+    lines = [_cut(line, _MAX_LINE) for line in output.split("\n")]
+    return in_common_layout("\n".join(_without_task_names(lines)))
+
+
+def _cut(line: str, limit: int) -> str:
+    """Cut between words: half a secret would not be recognised as one."""
+    if len(line) <= limit:
+        return line
+    return line[:limit].rpartition(" ")[0] or line[:limit].rpartition('":')[0]
 
 
 def _shortened(output: str) -> str:
@@ -37,7 +49,10 @@ def _shortened(output: str) -> str:
     if len(output) <= 3 * _EDGE:
         return output
     start, end = output.rfind("\n", 0, _EDGE), output.find("\n", len(output) - _EDGE)
-    start, end = _EDGE if start < 0 else start, len(output) if end < 0 else end
+    if start < 0:
+        start = _EDGE
+    if end < 0:
+        end = len(output)
     parts = [output[:start]]
     while len(parts) <= _MAX_EXCERPTS and (match := re.compile(_TELLING).search(output, start, end)):
         first = max(start, output.rfind("\n", start, match.start()), match.start() - _MAX_LINE // 2)
@@ -55,9 +70,38 @@ def _unpacked(line: str) -> str:
         fields = [(name, json.loads(value, strict=False)) for name, value in re.findall(_JSON_MESSAGE, line)]
     except ValueError:
         return line
-    levels = [value for name, value in fields if name in ("level", "severity")]
-    texts = [value.rstrip("\n") for name, value in fields if name not in ("level", "severity")]
+    levels = [value for name, value in fields if name in _JSON_LEVELS]
+    texts = [value.rstrip("\n") for name, value in fields if name not in _JSON_LEVELS]
     if not texts:
-        return "" if re.match(r' +"[\w-]+": ', line) else line
-    # One record is a log line, and is given a timestamp so that it ranks as one.
-    return f"00:00:00 {levels[0].upper()} {': '.join(texts)}" if len(levels) == 1 else "\n".join(texts)
+        return _abridged(line)
+    if len(levels) == 1:  # one record is a log line, and is given a timestamp so that it ranks as one
+        return f"00:00:00 {levels[0].upper()} {': '.join(texts)}"
+    return "\n".join(texts)
+
+
+def _abridged(line: str) -> str:
+    """JSON with no message. A field is dropped; a long document keeps its start, and a hash of all but its ids."""
+    if re.match(r' +"[\w-]+": ', line):
+        return ""
+    if len(line) <= _MAX_JSON:
+        return line
+    lasting = [word for word in re.findall(r"[\w:.-]+", line) if len(word) < 8 or not re.search(r"\d", word)]
+    return f"{_cut(line, _MAX_JSON)} #{short_hash(*lasting, length=6)}"
+
+
+def _without_task_names(lines: list[str]) -> list[str]:
+    """A wrapper that runs tasks side by side puts the task's name before each of its lines."""
+    names = [_task_name(line) for line in lines]
+    counts = Counter(names)
+    return [line[len(name) :] if counts[name] > 1 else line for name, line in zip(names, lines, strict=True)]
+
+
+def _task_name(line: str) -> str:
+    first, second, *_ = *line.split(" ", 2), ""
+    if first[:1] + first[-1:] == "[]" and first.islower():  # concurrently, mise: `[web]`
+        return "" if first[1:-1] in vocabulary.SEVERITIES else f"{first} "
+    if first.endswith(":"):  # Turborepo: `@shop/web:build:`
+        *package, task = first[:-1].split(":")
+        return f"{first} " if package and task.replace("-", "_").isidentifier() else ""
+    is_workspace = "/" in first.rpartition(".")[2] and second.endswith(":")  # pnpm, Bun: `apps/web build:`
+    return f"{first} {second} " if is_workspace else ""

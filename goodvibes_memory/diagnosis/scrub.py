@@ -5,12 +5,17 @@ from __future__ import annotations
 import os
 import re
 
+from goodvibes_memory.diagnosis.vocabulary import says
 from goodvibes_memory.store.redact import redact
 
 # After a host, a number is a port and tells errors apart. After a file it is a line, and does not.
 _NO_HOST = r"(?<!\.(?:com|org|net|dev|svc))(?<!\.io)(?<!\.local)(?<!localhost)(?<!\d)"
 _MAX_TEXT = 20_000
 _PATH_CHARACTER = r"[^\s'\"`:,;()\[\]<>]"
+_HOME = r"(?<![\w.~])(?:/home/|(?:/[a-z]|[A-Za-z]:)?/Users/|[A-Za-z]:\\+Users\\+)[^\s/\\'\":]+"
+_TEMPORARY = rf"(?<![\w.])(?:(?:/private|/var)?/tmp/|(?:/private)?/var/folders/|~\S*/Temp/){_PATH_CHARACTER}*"
+# It starts as only a path does, or ends in an extension. `App\Models\User` and `\xf1` do neither.
+_WINDOWS_PATH = r"(?<![\w\\])(?:(?:[A-Za-z]:|\.\.?|[~\0])\\[^\s'\"]*|[\w.@-]+(?:\\+[\w.@-]+)+\.[a-z]\w{0,4}\b)"
 # As in redaction, a pattern is compiled only if one of its hints is in the text.
 _VARYING = (
     (("-packages/",), rf"(?<!{_PATH_CHARACTER}){_PATH_CHARACTER}*/(?:site|dist)-packages/", ""),
@@ -42,27 +47,43 @@ def impersonal(text: str, root: str, here: str = ".") -> str:
         text = text[:_MAX_TEXT].rpartition(" ")[0]
     text = redact(text)
     for folder, name in ((root, here), (os.path.expanduser("~"), "~")):
-        if len(folder) > 1 and folder in text:
-            text = _renamed(text, folder, name)
+        for spelling in _spellings(folder):
+            text = _renamed(text, spelling, name)
     if "/home/" in text or "Users" in text:
-        text = re.sub(r"(?<![\w.~])(?:/home/|/Users/|[A-Za-z]:\\+Users\\+)[^\s/\\'\":]+", "~", text)
-    return text.replace(f"file://{here}/", f"{here}/")
+        text = re.sub(_HOME, "~", text)
+    return text.replace(f"file://{here}/", f"{here}/").replace(f"file:///{here}/", f"{here}/")
 
 
 def steady(text: str, root: str) -> str:
     """An error's text as every attempt would give it."""
-    text = impersonal(text.replace("\0", ""), root, "\0").replace("\0/", "").replace("\0", ".")
-    if "/tmp/" in text or "/var/folders/" in text or "\\Temp\\" in text:
-        temporary = rf"(?<![\w.])(?:(?:/private|/var)?/tmp/|(?:/private)?/var/folders/|~\S*\\Temp\\){_PATH_CHARACTER}*"
-        text = re.sub(temporary, _temporary, text)
+    text = slashed(impersonal(text.replace("\0", ""), root, "\0")).replace("\0/", "").replace("\0", ".")
+    if says(text, ("/tmp/", "/var/folders/", "/Temp/")):
+        text = re.sub(_TEMPORARY, _temporary, text)
+    has_varying_part = says(text, tuple("0123456789/#<"))
     for hints, pattern, replacement in _VARYING:
-        if any(hint in text for hint in hints) and any(digit in text for digit in "0123456789/#<"):
+        if has_varying_part and says(text, hints):
             text = re.sub(pattern, replacement, text)
     return " ".join(text.split()).replace(" () ", " ")
 
 
+def slashed(text: str) -> str:
+    """Text whose Windows paths have forward slashes."""
+    if "\\" not in text:
+        return text
+    return re.sub(_WINDOWS_PATH, lambda path: path[0].replace("\\\\", "/").replace("\\", "/"), text)
+
+
 def clipped(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def _spellings(folder: str) -> list[str]:
+    """The ways in which programs write a folder. On Windows: either slash, escaped, either case, and as Git Bash."""
+    if folder[1:2] != ":":
+        return [folder] if len(folder) > 1 else []
+    path = folder[2:].replace("\\", "/")
+    drives = (f"{folder[0].upper()}:", f"{folder[0].lower()}:", f"/{folder[0].lower()}")
+    return [drive + path.replace("/", slash) for drive in drives for slash in ("/", "\\", "\\\\")]
 
 
 def _renamed(text: str, folder: str, name: str) -> str:
@@ -76,6 +97,6 @@ def _renamed(text: str, folder: str, name: str) -> str:
 
 
 def _temporary(match: re.Match[str]) -> str:
-    name = re.split(r"[/\\]", match[0])[-1]
+    name = match[0].rpartition("/")[2]
     is_random = name.startswith("tmp") or re.search(r"(?=\w{6})(?:[a-z]\w*[A-Z]|[A-Za-z]\d+[A-Za-z]|\d{4})", name)
     return "<tmp>" if is_random else f"<tmp>/{name}"

@@ -7,12 +7,31 @@ stores, so a later release can work any of it out again.
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
+from itertools import takewhile
 
 from goodvibes_memory.diagnosis import vocabulary
 from goodvibes_memory.diagnosis.lines import SUMMARY, Line
+from goodvibes_memory.diagnosis.scrub import slashed
 from goodvibes_memory.diagnosis.tokens import ABSENT, tokens
+from goodvibes_memory.diagnosis.vocabulary import says
 from goodvibes_memory.store.hashing import short_hash
+
+# A hint, a pattern and its replacement. Each takes out what differs between systems, versions or attempts.
+_REWORDINGS = (
+    (".exe", r"\.exe\b", ""),
+    ("not recognized as", r".*?'([^']+)' is not recognized as .*", r"\1: command not found"),
+    ("command not found: ", r".*command not found: (\S+)$", r"\1: command not found"),
+    (": not found", r"^(\S+): not found$", r"\1: command not found"),
+    ("[WinError ", r"\[WinError [23]\] The system cannot find the \w+ specified", "No such file or directory"),
+    ("[WinError ", r"\[WinError 10061\] No connection could be made.*", "Connection refused"),
+    ("codec can't", r"(codec can't \w+) (?:characters?(?:-\d+| '[^']+')?|byte \w+)", r"\1"),
+    (" endpoint ", r" endpoint \S+ \([0-9a-f]+\)", " endpoint"),  # Docker makes up a container's name
+    ("..HEAD'", r"\.{2,3}HEAD'", "'"),
+    ("ERROR [", r"^ERROR +\[[a-z_.]+\] ", ""),  # a logger's name
+    ("_", r"\b[a-z]{2,8}_(?=[a-zA-Z]*\d+[a-zA-Z]+\d)[a-zA-Z\d]{12,}\b", ""),  # an id such as req_7f3kQ2…
+)
 
 
 class Signature:
@@ -20,25 +39,30 @@ class Signature:
         self.headline = headline
         message, self.test = _split(headline, " (test: ")
         message, self.place = _split(message, " (in ")
-        message, self.target = _split(message, " (for ")
-        self.message = message
-        if message.endswith(("...", "…")):  # cut short, perhaps in the middle of a word
-            message = message.rpartition(" ")[0] or message
-        found = tokens(message, first_claim=True)
-        if _starts_with_program(message) and len(found) > 2 and any(weight for _, weight in found[1:]):
-            del found[0]  # which program reports an error depends on how it was started
+        self.message, self.target = _split(message, " (for ")
+        self._reworded = _reworded(self.message)
+        found = _claim(self._reworded)
         self.sequence = [word for word, _ in found]
         self.words = frozenset(self.sequence)
         self.classes = frozenset(word for word in self.words if word.endswith(("Error", "Exception")))
         self.names = [word for word, weight in sorted(found, key=lambda pair: -pair[1]) if weight]
-        self.is_assertion = any(map(message.lower().replace("unexpected", "").__contains__, vocabulary.ASSERTING))
+        self.is_assertion = says(self.message.lower().replace("unexpected", ""), vocabulary.ASSERTING)
         # A name identifies an error wherever it happens. Without one, the test or file is part of what it is.
         self.stands_alone = bool(self.names) and not self.is_assertion
 
     @cached_property
     def names_cause(self) -> bool:
-        """False if it says only that something failed. Unrelated errors share such a headline."""
-        return bool(self.test) or Line(self.message).rank != SUMMARY
+        """False if it says only that something failed, or is no error. Unrelated failures share such a headline."""
+        if self.test:
+            return True
+        line = Line(self.message)
+        if line.rank == SUMMARY:
+            return False
+        if self.place:
+            return True
+        is_bare_class = line.is_exception and " " not in self.message
+        is_bare = bool(line.words) and vocabulary.BARE.issuperset(line.words) and not self.names
+        return bool(self.message) and not (line.is_routine or is_bare_class or is_bare)
 
     @cached_property
     def lead(self) -> str:
@@ -49,7 +73,21 @@ class Signature:
     @cached_property
     def fingerprint(self) -> str:
         subject = self.place or ("" if self.stands_alone else self.test)
-        return "v1:" + short_hash(*sorted(self.words) or [self.message], subject, self.target)
+        return self._hash(self.words, subject)
+
+    @cached_property
+    def fingerprints(self) -> tuple[str, ...]:
+        """Its own, and those that the first release may have stored: not reworded, and often with no place."""
+        words = self.words
+        if self._reworded != self.message:
+            words = frozenset(word for word, _ in _claim(self.message))
+        subjects = [self.place or self.test]
+        if self.names:
+            subjects.append("")
+        return tuple(dict.fromkeys([self.fingerprint, *(self._hash(words, subject) for subject in subjects)]))
+
+    def _hash(self, words: frozenset[str], subject: str) -> str:
+        return "v1:" + short_hash(*sorted(words) or [self.message], subject, self.target)
 
     @cached_property
     def needle(self) -> str:
@@ -78,23 +116,35 @@ class Signature:
 
     def is_quoted_in(self, text: str) -> bool:
         """Whether a note repeats this error's words, in order. Its class or code may be left out."""
-        if self.target or (not self.stands_alone and _leaf(self.test) not in text):
+        if self.target or not (self.stands_alone or _leaf(self.test) in text):
             return False
-        label, _, rest = self.message.partition(": ")
-        core = [word for word, _ in tokens(rest, first_claim=True)] if " " not in label else []
-        quote = core if len(core) >= 3 and self.lead in core else self.sequence
-        if len(quote) < (2 if self.names else 3):
+        quote = self._without_label()
+        if len(quote) < self._fewest_words:
             return False
-        # Read twice, since the note may put the whole error in quotes.
-        readings = (text, text.replace("`", " ").replace('"', " "))
-        return any(f" {' '.join(quote)} " in f" {' '.join(word for word, _ in tokens(t))} " for t in readings)
+        readings = (text, text.replace("`", " ").replace('"', " "))  # the note may put the whole error in quotes
+        quotes = (quote, [word for word, _ in _claim(self.message)])  # reworded, and as the tool said it
+        sequences = [f" {' '.join(word for word, _ in tokens(reading))} " for reading in readings]
+        return any(f" {' '.join(words)} " in sequence for words in quotes for sequence in sequences)
+
+    def _without_label(self) -> list[str]:
+        label, _, rest = self._reworded.partition(": ")
+        core = [word for word, _ in tokens(rest, first_claim=True)]
+        return core if " " not in label and len(core) >= 3 and self.lead in core else self.sequence
+
+    @property
+    def _fewest_words(self) -> int:
+        """Fewer than this fit too many errors."""
+        return 2 if self.names else 3
 
     def _fails_alike(self, other: Signature) -> bool:
         """For one test. Each reporter words an assertion its own way, and a terse one gives only the name."""
         if self.is_assertion and other.is_assertion:
-            mine, theirs = ({w for w in side.words if w in side.names or w[0].isdigit()} for side in (self, other))
+            mine, theirs = self._values(), other._values()
             return mine <= theirs or theirs <= mine
         return any(len(side.words) < 2 and not side.classes for side in (self, other)) or self._shares_words(other)
+
+    def _values(self) -> set[str]:
+        return {word for word in self.words if word in self.names or word[0].isdigit()}
 
     def _shares_words(self, other: Signature) -> bool:
         if self.words == other.words:
@@ -103,11 +153,42 @@ class Signature:
         optional = frozenset() if self.classes and other.classes else self.classes | other.classes
         short, long = sorted((self, other), key=lambda side: len(side.words - optional))
         words = short.words - optional
-        return len(words) >= (2 if short.names else 3) and short._has(long.lead) and all(map(long._has, words))
+        return len(words) >= short._fewest_words and short._has(long.lead) and all(map(long._has, words))
 
     def _has(self, word: str) -> bool:
         """A path is longer or shorter with the folder that the command ran in."""
         return word in self.words or any(own.endswith(f"/{word}") or word.endswith(f"/{own}") for own in self.words)
+
+
+class Verbatim(Signature):
+    """Part of an error. It says too little to stand for other wordings, but an entry may quote just this."""
+
+    def matches(self, other: Signature) -> bool:
+        return self.fingerprint == other.fingerprint
+
+    def is_quoted_in(self, text: str) -> bool:
+        return False
+
+
+def _reworded(message: str) -> str:
+    """A message as every system gives it, without the advice that follows it."""
+    message = slashed(message)
+    for hint, pattern, replacement in _REWORDINGS:
+        if hint in message:
+            message = re.sub(pattern, replacement, message, count=1)
+    first, *sentences = message.split(". ")
+    kept = takewhile(lambda sentence: sentence.lstrip().partition(" ")[0] not in vocabulary.ADVISING, sentences)
+    return ". ".join([first, *kept])
+
+
+def _claim(message: str) -> list[tuple[str, int]]:
+    """The tokens that say what is wrong."""
+    if message.endswith(("...", "…")):  # cut short, perhaps in the middle of a word
+        message = message.rpartition(" ")[0] or message
+    found = tokens(message, first_claim=True)
+    if _starts_with_program(message) and len(found) > 2 and any(weight for _, weight in found[1:]):
+        del found[0]  # which program reports an error depends on how it was started
+    return found
 
 
 def _starts_with_program(message: str) -> bool:

@@ -17,26 +17,14 @@ def tokens(message: str, *, first_claim: bool = False) -> list[tuple[str, int]]:
     found: list[tuple[str, int]] = []
     says_absent = is_named = False
     for match in re.finditer(_TOKEN, message):
-        before, after = message[max(0, match.start() - 6) : match.start()], message[match.end() : match.end() + 2]
-        is_new_clause = match[0] in ("and", "in", "at", "from") or before.endswith((", ", ". "))
-        if first_claim and is_named and (before.endswith("; ") or (says_absent and is_new_clause)):
+        before = message[max(0, match.start() - 6) : match.start()]
+        if first_claim and is_named and _ends_claim(match[0], before, says_absent):
             break
-        word = _steady(match[1] or match[2].rstrip(".-/"), before)
-        if not match[1] and word.lower() in vocabulary.ABSENCE:
-            word, says_absent = ABSENT, True
-        if not word or before == "Errno " or (not match[1] and word.lower() in vocabulary.FILLER):
+        word = _word(match, before)
+        says_absent |= word == ABSENT and match[0] != ABSENT
+        if not word or (_is_random(word) and not _is_sought(bool(match[1]), says_absent, is_named, len(found))):
             continue
-        if _is_random(word):
-            # A request's id differs each time. A revision that is not found does not.
-            is_sought = says_absent and (match[1] or not is_named)
-            if not (is_sought or (match[1] and len(found) < 2)):
-                continue
-            weight = NAME
-        elif not found and word.isdigit() and after.startswith(":"):
-            weight = WORD  # an error's code, which only verbose output has
-        else:
-            is_last = before.endswith((": ", "-- ")) and after in ("", " (")
-            weight = _weight(word, is_quoted=bool(match[1]), is_last=is_last)
+        weight = _weight(match, word, before, is_first=not found)
         found.append((word, weight))
         is_named |= weight >= NAME
     return found
@@ -44,6 +32,23 @@ def tokens(message: str, *, first_claim: bool = False) -> list[tuple[str, int]]:
 
 def has_name(message: str) -> bool:
     return any(weight for _, weight in tokens(message))
+
+
+def _ends_claim(word: str, before: str, says_absent: bool) -> bool:
+    is_new_clause = word in ("and", "in", "at", "from") or before.endswith((", ", ". "))
+    return before.endswith("; ") or (says_absent and is_new_clause)
+
+
+def _word(match: re.Match[str], before: str) -> str:
+    """A token as it is compared. Nothing for one that does not count."""
+    if before == "Errno ":
+        return ""
+    if match[1]:
+        return _steady(match[1], before)
+    word = _steady(match[2].rstrip(".-/"), before)
+    if word.lower() in vocabulary.ABSENCE:
+        return ABSENT
+    return "" if word.lower() in vocabulary.FILLER else word
 
 
 def _steady(word: str, before: str) -> str:
@@ -61,14 +66,30 @@ def _is_random(word: str) -> bool:
     return is_hex and (len(digits) >= 9 or not digits.isdigit())
 
 
-def _weight(word: str, *, is_quoted: bool, is_last: bool) -> int:
+def _is_sought(is_quoted: bool, says_absent: bool, is_named: bool, position: int) -> bool:
+    """A request's id differs each time. A revision that is not found does not."""
+    if is_quoted:
+        return says_absent or position < 2
+    return says_absent and not is_named
+
+
+def _weight(match: re.Match[str], word: str, before: str, *, is_first: bool) -> int:
+    after = match.string[match.end() : match.end() + 2]
+    if _is_random(word):
+        return NAME
+    if is_first and word.isdigit() and after.startswith(":"):
+        return WORD  # an error's code, which only verbose output has
     if not any(map(str.isalpha, word)):
         return NUMBER if sum(map(str.isdigit, word)) >= 3 else WORD
-    if is_quoted:
+    if match[1]:
         return QUOTED
+    return NAME if _is_name(word, is_last=before.endswith((": ", "-- ")) and after in ("", " (")) else WORD
+
+
+def _is_name(word: str, *, is_last: bool) -> bool:
     # E0425, ERR_NO_SCRIPT and KeyError say what kind of error, not which.
-    is_code = (word[0].isupper() and word[-1].isdigit() and word.isalnum()) or word.startswith("ERR_")
-    if is_code or word == ABSENT or word.endswith(("Error", "Exception")):
-        return WORD
+    is_code = word[0].isupper() and word[-1].isdigit() and word.isalnum()
+    if is_code or word == ABSENT or word.startswith("ERR_") or word.endswith(("Error", "Exception")):
+        return False
     is_camel = word[0].islower() and not word.islower()
-    return NAME if is_last or is_camel or not word.isalpha() else WORD
+    return is_last or is_camel or not word.isalpha()

@@ -7,8 +7,17 @@ def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def phrases(text: str) -> tuple[str, ...]:
+    return tuple(text.split("|"))
+
+
+def says(text: str, any_of: tuple[str, ...]) -> bool:
+    return any(map(text.__contains__, any_of))
+
+
 LABELS = words("error fatal panic err emerg crit critical exception conflict abort failure severe")
 ASIDES = words("warning warn note hint help info debug trace notice deprecated deprecation verbose tip style")
+SEVERITIES = LABELS | ASIDES
 HEADINGS = words("errors error error: failures failures: failure: fail failed")
 ERROR_MARKS = ("✘", "×", "✖", "╰", "! ", "!\t", "*** ")
 REPEATED_PREFIXES = ("npm error", "npm ERR!", "[ERROR]")
@@ -20,29 +29,77 @@ GRAVE = words(
     "unterminated"
 )
 TROUBLE = GRAVE | words(
-    "bad timeout requires required must not no doesn't don't isn't already conflict wrong attempt expected"
+    "bad timeout requires required must not no doesn't don't isn't already conflict wrong attempt expected needed"
 )
 # A complaint that goes on to say how the program coped is not what stopped it.
 COPING = words("assuming falling fallback skipping retrying ignoring defaulting continuing")
 # What a wrapper or a closing line says: that something failed, but not what.
-CLOSING = (
-    "(0 errors|exit code|exit status|exited with|non-zero|previous error|command failed|build failed|build failure|"
+CLOSING = phrases(
+    "exit code|exit status|exited with|non-zero|previous error|command failed|build failed|build failure|"
     "build stopped|compilation failed|compilation terminated|compilation aborted|compilation error|test failed|"
     "tests failed|lifecycle|not remade|complete log|exiting|not recoverable|errors occurred|had errors|*** [|"
     "waiting for unfinished|subprocess-exited|short test summary|error collecting|error at setup|error at teardown|"
-    "failed to run|while importing|terminate called|core dumped|no tests ran|failed to push|re-run |to rerun"
-).split("|")
+    "failed to run|while importing|terminate called|core dumped|no tests ran|failed to push|re-run |to rerun|"
+    "run successfully|exit successfully|complete successfully|were emitted|-generation-failed|.....failed|"
+    "while generating package|failed building wheel|failed to build installable|failed-wheel-build|test failures|"
+    "returned an error|occurred while installing|problem occurred|probably not a problem|failed with error|"
+    "extconf.rb failed|unable to resolve dependency tree|eresolve could not resolve|.txt because these package|"
+    "resolved to an installable set|held broken packages|run_first_fail|what went wrong|issues found|problems found|"
+    "fail code |finished with status|tests finished|do *not* commit"
+)
+CLOSING_EXCEPTIONS = phrases("build gem native extension|NativeCommandError")
+# A line that has one of these, and no worse word than "failed", is a wrapper's too.
+UNITS_OF_WORK = words("task tasks script recipe target hook job step command build run check checks evaluation")
+FAILING = words("error errors failed failure fail fatal exited")
+BARE = FAILING | words("an occurred something went wrong aborted aborting code exit with status caused by")
+NONE_FAILED = phrases(
+    " 0 error| 0 fail| 0 problem| 0 issue| no errors | no failures | no issues | no problems | failed 0 | errors 0 |"
+    " failures 0 | 0 tests failed | exit code 0 "
+)
+# A line of progress begins with a word in -ing, or has one of these.
+NOT_PROGRESS = words("nothing something anything everything string refusing aborting")
+DONE = words("done passed ok written wrote finished completed successful successfully succeeded saved")
+# How a shell or a program refuses the command line that it was given.
+REFUSALS = phrases(
+    "command not found|: not found|is not recognized as|no module named|no such command|unknown command|unknown flag|"
+    "unknown option|unknown json field|illegal option|invalid option|unrecognized option|unrecognized argument|"
+    "unrecognized subcommand|unexpected argument|missing script|script not found|cannot be found that matches param|"
+    "no matches found|(http 4"
+)
+NOT_THERE = phrases("no such file|cannot find path|file not found")
 
-PASSING_STARTS = ("✓", "✔", "√", "ok ", "PASS ", "PASSED ", "--- PASS", "=== RUN", "=== PAUSE", "=== CONT", "# Subtest")
-PASSING_MARKS = ("... ok", " PASSED", "XFAIL", "# TODO", "(TODO)")
+PASSING_STARTS = (
+    "✓",
+    "✔",
+    "√",
+    "ok ",
+    "PASS ",
+    "PASSED ",
+    "SUCCESS",
+    "?  ",
+    "--- PASS",
+    "=== RUN",
+    "=== PAUSE",
+    "=== CONT",
+    "# Subtest",
+)
+PASSING_MARKS = ("... ok", " PASSED", "XFAIL", " # TODO", "(TODO)")
 # Stack frames, source excerpts, shell traces, the echo of a script, and advice.
 SCENERY = (
     "at ", "on ", 'File "', "from ", "In file included", "Traceback ", "+ ", "++", "> ", "$ ", "|", "-->", "= ", "❯",
     "raise ", "throw ", "│", "╷", "╵", "Require stack", "Stack trace", "stack backtrace", "During handling",
     "The above exception", "For more information", "See ", "Try ", "(Use ", "Usage:", "usage:", "Did you mean",
+    "• ", "Critical path:", "or: ", "Checked ", "Ran ",
+    "At line:", "Error Trace:", "[end of output]", "╰─> [", "╰─> See ", "- hook id:",
+    "--- stderr", "[stderr]",
 )  # fmt: skip
-UNUSABLE = [f"{verb} {act}" for verb in ("failed to", "could not") for act in ("parse", "load", "read", "compile")]
+# The reason why a file could not be used follows on a later line.
+UNUSABLE = phrases(
+    "failed to parse|failed to load|failed to read|failed to compile|could not parse|could not load|could not read|"
+    "could not compile|error parsing"
+)
 ADVICE = (" Did you mean", " did you mean", " (did you mean", " (@INC", " (from versions")
+ADVISING = words("Either Please Try Use Run See Check Make Consider Are Did You Visit Ensure")  # opens a sentence
 
 # Labels and filler, which one output format has and the next has not.
 FILLER = words(
@@ -53,15 +110,15 @@ FILLER = words(
 ABSENCE = words("undefined undeclared unresolved unknown unbound missing defined declared found find locate such exist")
 COMMON = words("command not no file directory cannot could can invalid absent")
 # A message with one of these is about the test that gave it, whatever names it has.
-ASSERTING = ("assert", "expect", "want", " got ", "should", "!=", "mismatch", "timeout of", "test timed out")
+ASSERTING = phrases("assert|expect|want| got |should|!=|mismatch|timeout of|test timed out|]' failed")
 
-_SIGNS = (
+_SIGNS = phrases(
     "error|err!|err |fail|exception|not |no |n't|fatal|panic|unknown|refused|denied|undefined|invalid|unable|conflict"
-    "|unbound|unexpected|fault|missing|unset|requires|rejected|abort|emerg|✘|✗|×|✖"
-).split("|")
+    "|unbound|unexpected|fault|missing|unset|requires|rejected|abort|emerg|✘|✗|×|✖|illegal|unrecognized"
+    "|:1|:2|:3|:4|:5|:6|:7|:8|:9"
+)
 
 
 def is_suspicious(output: str) -> bool:
     """A first look that costs next to nothing: is there a word that errors have, or a position such as `a.py:3`?"""
-    lowered = output.lower()
-    return any(sign in lowered for sign in _SIGNS) or any(f":{digit}" in lowered for digit in "123456789")
+    return says(output.lower(), _SIGNS)

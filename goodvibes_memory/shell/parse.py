@@ -1,98 +1,171 @@
-"""Read a shell command line well enough to tell what it ran, and whose exit code the shell reported."""
+"""Read a command line well enough to tell what it ran, and whose exit code the shell reported."""
 
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
-from goodvibes_memory.shell.steps import Step
+from goodvibes_memory.event import CMD, POSIX, POWERSHELL
+from goodvibes_memory.shell.steps import Step, program_name, words
 from goodvibes_memory.store.hashing import short_hash
 
 _TOKEN = (
-    r"""#[^\n]*|\d*[<>]&[\d-]+|&>>?|\d*(?:>>?|<<?<?)(?!\()|&&|\|[|&]?|[;&\n()]"""
+    r"""#[^\n]*|[\d*]*[<>]&[\d-]+|&>>?|[\d*]?(?:>>?|<<?<?)(?!\()|&&|\|[|&]?|[;&\n()]"""
     r"""|(?:[$<>]\([^()]*\)?|[^\s"'\\;&|<>()]|\\[\s\S]|'[^']*'?|"(?:[^"\\]|\\[\s\S])*"?)+"""
 )
+_HEREDOC = r"""(?<!<)<<-? ?['"]?(\w+)['"]?([^\n]*)\n[\s\S]*?(?:\n\s{0,16}\1(?=\n|\Z)|\Z)"""
+_OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", "\n": ";", "&": "&", "(": "", ")": ""}
+# The replacements, in order, after which a command splits as it would in a POSIX shell.
+_SPELLINGS = {
+    POSIX: (("\\\n", " "),),
+    POWERSHELL: (("\\", "/"), ("`\n", " "), ("`", "\\")),
+    CMD: (("\\", "/"), ("^\n", " "), ("^", "\\"), (";", "\\;"), ("'", "\\'")),
+}
+_NESTING = {"if": 1, "case": 1, "fi": -1, "esac": -1}
 _MAX_STEPS = 100
-
+_MAX_DEPTH = 3
 
 # Words that only start the real program, and those of their options that take a value.
-_LAUNCHERS = frozenset(
-    "time env sudo nice nohup exec timeout stdbuf npx bunx uvx xvfb-run if then else do while until ! {".split()
-)
-_LAUNCHER_VALUES = frozenset("-u -X -W -k -s --with --python --project".split())
-_RUNNERS = {"uv": "run", "poetry": "run", "pipenv": "run", "pdm": "run", "hatch": "run", "pipx": "run"}
-_RUNNERS |= {"bundle": "exec", "pnpm": "exec", "npm": "exec", "yarn": "exec"}
-_SHELLS = frozenset("sh bash zsh dash".split())
+_LAUNCHERS = words("time env sudo nice nohup exec timeout stdbuf npx pnpx bunx uvx xvfb-run rtk call")
+_LAUNCHERS |= words("if then else do while until ! {")
+_RUNNERS = words("uv:run poetry:run pipenv:run pdm:run hatch:run pipx:run bundle:exec pnpm:exec npm:exec yarn:exec")
+_RUNNERS |= words("rtk:proxy rtk:test rtk:err")
+_TAKE_A_VALUE = words("-X -W -k -s --with --python --project -ExecutionPolicy")
+_SHELLS = {"sh": POSIX, "bash": POSIX, "zsh": POSIX, "dash": POSIX, "pwsh": POWERSHELL, "powershell": POWERSHELL}
+_SHELLS |= {"cmd": CMD}
+_INTERPRETERS = {"python", *_SHELLS}
+_TAKE_A_SCRIPT = words("-c -lc -ec - -Command -command /c /C")
 
 
-def parse(command: str, depth: int = 0) -> list[Step]:
-    command = command.replace("\\\n", " ")
-    if "<<" in command:
-        command = re.sub(
-            r"""(?<!<)<<-? ?['"]?(\w+)['"]?([^\n]*)\n[\s\S]*?(?:\n\s{0,16}\1(?=\n|\Z)|\Z)""",
-            _heredoc,
-            command,
-        )
-    steps: list[Step] = []
-    words: list[str] = []
-    writes: list[str] = []
-    redirect = before = ""
-    for token in [*re.findall(_TOKEN, command), ";"]:
-        if token in ("&&", "||", "|", "|&", ";", "&", "\n", "(", ")"):
-            then = {"|&": "|", "\n": ";", "(": "", ")": ""}.get(token, token)
-            if words := _unlaunched(words):
-                script = words[2] if words[0] in _SHELLS and len(words) > 2 and depth < 3 and words[1] == "-c" else ""
-                steps += parse(script, depth + 1) or [Step(words, is_filter=before == "|", then="", writes=writes)]
-                steps[-1].then = ""
-            if steps and not steps[-1].then:
-                steps[-1].then = before = then
-            words, writes, redirect = [], [], ""
-        elif re.fullmatch(r"&>>?|\d*[<>]+(?:&[\d-]+)?", token):
-            redirect = token if token[-1] in "<>" else ""
-        elif redirect:
-            writes += [_unquoted(token)] * (">" in redirect)
-            redirect = ""
-        elif token[0] != "#":
-            words.append(_unquoted(token))
-    return _mark_hidden(steps[-_MAX_STEPS:])
-
-
-def _mark_hidden(steps: list[Step]) -> list[Step]:
-    """A failure before `&&` skips the next pipeline, and is as hidden as that pipeline's own exit code."""
-    end_is_hidden = False
-    for step in reversed(steps):
-        if step is steps[-1] or step.then == "&":
-            step.is_hidden = step.then == "&"
-        else:
-            step.is_hidden = step.then != "&&" or end_is_hidden
-        end_is_hidden = end_is_hidden if step.then == "|" else step.is_hidden
+def parse(command: str, shell: str = POSIX) -> list[Step]:
+    steps = _steps(command.replace("\r\n", "\n"), shell, 0)[-_MAX_STEPS:]
+    _mark_hidden(steps)
+    _mark_skippable(steps)
     return steps
 
 
-def _heredoc(match: re.Match[str]) -> str:
-    """A here-document is data: one word that tells two of them apart."""
-    return f" {short_hash(match[0], length=6)} {match[2]}"
+def _steps(command: str, shell: str, depth: int) -> list[Step]:
+    steps: list[Step] = []
+    open_conditions = 0
+    for written, writes, operator in _split(command, shell):
+        is_filter = bool(steps) and steps[-1].then == "|"
+        for step in _started_by(written, shell, depth):
+            step.is_filter |= is_filter
+            step.writes += writes
+            step.may_be_skipped |= open_conditions > 0
+            steps.append(step)
+        if written:
+            open_conditions += _NESTING.get(written[0], 0)
+        if steps and not steps[-1].then:  # after a parenthesis, the next operator counts
+            steps[-1].then = operator
+    return steps
+
+
+def _split(command: str, shell: str) -> list[tuple[list[str], list[str], str]]:
+    """Each simple command: its words, the files that its output goes to, and the operator after it."""
+    operators = _OPERATORS | {"&": ";"} if shell == CMD else _OPERATORS
+    commands = []
+    written: list[str] = []
+    writes: list[str] = []
+    redirection = ""
+    for token in [*_tokens(command, shell), ";"]:
+        if token in operators:
+            commands.append((written, writes, operators[token]))
+            written, writes, redirection = [], [], ""
+        elif not token.strip("0123456789*&<>-") and token.strip("0123456789*-"):
+            redirection = token if token.endswith(("<", ">")) else ""  # `2>&1` names no file
+        elif redirection:
+            if ">" in redirection:
+                writes.append(_unquoted(token))
+            redirection = ""
+        else:
+            written.append(_unquoted(token))
+    return commands
+
+
+def _tokens(command: str, shell: str) -> list[str]:
+    for spelling, posix in _SPELLINGS[shell]:
+        command = command.replace(spelling, posix)
+    if "<<" in command:  # a here-document is data: one word that tells two of them apart
+        command = re.sub(_HEREDOC, lambda match: f" {short_hash(match[0], length=6)} {match[2]}", command)
+    return [token for token in re.findall(_TOKEN, command) if not token.startswith("#")]
 
 
 def _unquoted(word: str) -> str:
-    return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "\"'" else word
+    is_quoted = len(word) > 1 and word[0] == word[-1] and word[0] in "\"'"
+    return word[1:-1] if is_quoted else word
 
 
-def _unlaunched(words: list[str]) -> list[str]:
+def _started_by(written: list[str], shell: str, depth: int) -> list[Step]:
+    """The step that a simple command comes to, or the steps of the script that it hands to a shell."""
+    command = _unlaunched(written)
+    if not command:
+        return []
+    if command[0] in _SHELLS and command[1:2] == ["-c"] and depth < _MAX_DEPTH:
+        inner = _SHELLS[command[0]]
+        script = command[2:3] if inner == POSIX else command[2:]
+        if steps := _steps(" ".join(script), inner, depth + 1):
+            steps[-1].then = ""
+            return steps
+    return [Step(command, shell)]
+
+
+def _unlaunched(written: list[str]) -> list[str]:
+    """A command without the variables and launchers before it."""
+    if written[:2] in (["mise", "x"], ["mise", "exec"]) and "--" in written:
+        written = written[written.index("--") + 1 :]
     at = 0
-    while at < len(words):
-        name = words[at].rpartition("/")[2]
-        if words[at].partition("=")[0].isidentifier() and "=" in words[at]:
+    while at < len(written):
+        name = program_name(written[at])
+        variable, equals, _ = written[at].partition("=")
+        if equals and variable.isidentifier():
             at += 1
-            continue
-        is_interpreter = name.rstrip("0123456789.") == "python" or name in _SHELLS
-        is_runner = words[at + 1 : at + 2] == [_RUNNERS.get(name)]
-        if not (is_interpreter or is_runner or name in _LAUNCHERS):
+        elif ":".join([name, *written[at + 1 : at + 2]]) in _RUNNERS:
+            at = _after_options(written, at + 2)
+        elif name in _LAUNCHERS:
+            at = _after_options(written, at + 1)
+        elif name in _INTERPRETERS:
+            return _interpreted(name, written[at + 1 :])
+        else:
             break
-        at += 1 + is_runner
-        while at < len(words) and (words[at].startswith("-") or (name == "timeout" and words[at][:1].isdigit())):
-            if is_interpreter and words[at] in ("-c", "-lc", "-ec", "-"):
-                return [name.rstrip("0123456789."), "-c", *words[at + 1 :]]
-            at += 2 if words[at] in _LAUNCHER_VALUES and (words[at] != "-u" or not is_interpreter) else 1
-        if is_interpreter and at >= len(words):
-            return [name, *words[-1:]]
-    return words[at:]
+    return written[at:]
+
+
+def _after_options(written: list[str], at: int) -> int:
+    """Where a launcher's options end. A number is one too, as in `timeout 60`."""
+    while at < len(written) and written[at][:1] in "-0123456789":
+        at += 2 if written[at] in _TAKE_A_VALUE or written[at] == "-u" else 1
+    return at
+
+
+def _interpreted(interpreter: str, arguments: list[str]) -> list[str]:
+    """The module, file or script that an interpreter runs."""
+    for at, (before, word) in enumerate(pairwise(["", *arguments])):
+        if word in _TAKE_A_SCRIPT:
+            return [interpreter, "-c", *arguments[at + 1 :]]
+        is_option = word.startswith("-") or word in ("/d", "/s") or before in _TAKE_A_VALUE
+        if not is_option:
+            return [word if before == "-m" else f"./{word}", *arguments[at + 1 :]]
+    return [interpreter, *arguments[-1:]]
+
+
+def _mark_hidden(steps: list[Step]) -> None:
+    """A failure before `&&` skips the next pipeline, and is as hidden as that pipeline's own exit code."""
+    end_is_hidden = False
+    for step in reversed(steps):
+        if step is steps[-1]:
+            step.is_hidden = step.then == "&"
+        else:
+            step.is_hidden = step.then != "&&" or end_is_hidden
+        if step.then != "|":
+            end_is_hidden = step.is_hidden
+
+
+def _mark_skippable(steps: list[Step]) -> None:
+    for before, step in pairwise(steps):
+        if before.then == "||":
+            step.may_be_skipped = True
+        elif before.then == "|":
+            step.may_be_skipped = before.may_be_skipped
+        elif before.then == "&&" and step.is_hidden:
+            step.may_be_skipped |= before.answers or before.may_be_skipped  # an answer of no is silent

@@ -1,0 +1,96 @@
+"""What is known about single tools, as tables. A pattern is compiled only if its hint is in the output."""
+
+from __future__ import annotations
+
+import re
+
+_NPM = r"npm (?:error|ERR!)"
+# A hint, a pattern and its replacement. Each puts a cause that a tool spreads over several lines on one.
+# Some keep a vaguer line after it, since stored entries may quote that one.
+_LAYOUTS = (
+    # Gradle nests its causes, the root last.
+    ("* What went wrong:", r"^\* What went wrong:\n(?:.+\n){0,30} *> (.+)", r"error: \1"),
+    # npm and pip open every conflict with the same banner.
+    ("ERESOLVE", rf"^{_NPM} ERESOLVE .*\n(?:.*\n){{0,60}}?({_NPM} Could not resolve dependency:)\n{_NPM}", r"\1"),
+    ("npm ", rf"^{_NPM} (?:path|workspace|location|command|cwd|errno|syscall|signal|\S+@\S+ \S+: `).*\n?", ""),
+    (
+        "The conflict is caused by:",
+        r"^(ERROR: Cannot install .*)\n+The conflict is caused by:\n +(.*)\n +(.*)",
+        r"ERROR: conflicting dependencies: \2, but \3\n\1",
+    ),
+    ("Exception \n", r"^ +([\w\\]+Exception) \n\n +", r"\1: "),  # Laravel
+    ("   1: ", r"^Error: *\n +0: (.*)(?:\n +[1-9]: (.*))+", r"Error: \1: \2"),  # Rust's eyre
+    ("Diff in ", r"^Diff in (\S+?)(?::\d+| at line \d+):(?:\n[ +-].*)*", r"error: \1 is not formatted"),  # rustfmt
+    ("Sanitizer: ", r"(ERROR: \w+Sanitizer: .*)((?:\n.*){1,4}?\n +#0 \S+ in (\w+))", r"\1 in '\3'\n\1\2"),
+    ("import cycle not", r"^\timports (\S+).*\n\t(imports .*: import cycle.*)", r"error: \1 \2\nerror: \2"),  # Go
+    ("Unexpected token", r"^ *(\S+:\d+)\n.*\n *\^+\n\n *(SyntaxError: Unexpected token)", r"\1: \2"),  # Node
+    ("No test files", r"^(?:filter: (.*)\n(?:.*\n){1,4})?(No test files found), .*", r"error: \2\1"),  # Vitest
+    ("_FailedTest", r"^(ERROR: .*_FailedTest.*\n)-+\nImportError: Failed to import test.*\n((?:.+\n)+)", r"\2\1"),
+    # A pre-commit hook's only line is its complaint, whatever its words.
+    ("- hook id: ", r"^- hook id: (\S+)\n(?:- .*\n)+\n(.+)$(?!\n.)", r"\2\n\1: Failed with: \2"),
+    (": commands[", r"^\S+: (?:commands\[\d+\]> .*|exit \d+ \(.* pid=\d+)$", ""),  # tox echoes each command
+    # Docker numbers each line of a build step, and repeats the last ones with their times.
+    ("did not complete", r"^(?:#\d+ )?\d+\.\d+ |^#\d+ ", ""),
+    # PowerShell wraps its message beside a gutter, under an excerpt.
+    ("\nLine |\n", r"(?<!~)\n {5}\| (?=\S)", " "),
+    ("\nLine |\n", r"^.*\nLine \|\n.*\n +\| +~+\n +\| ", "error: "),
+)
+
+# A hint, and a pattern whose group is the name of a failing test.
+_FAILED_TESTS = (
+    ("___", r"^_{2,} (?:ERROR at \w+ of )?(?:\w+\.)?(\S+) _{2,}$"),  # pytest
+    ("::", r"^(?:FAILED|ERROR) \S+?::(?:\w+::)*(\S+)"),
+    (": test", r"^(?:FAIL|ERROR): (test\w*) \("),  # unittest
+    ("--- FAIL", r"^ *--- FAIL: (\S+)"),  # go
+    ("panicked", r"^(?:test \S+ \.\.\. )?\n?thread '(?!main')(?:\w+::)*(\w+)'.* panicked"),  # cargo
+    ("● ", r"^ *● (?!Console|Test suite failed|Validation|Deprecation)(.+)"),  # jest
+    ("FAIL ", r"^ *FAIL +\S+ > (.+)"),  # vitest
+    ("#test", r"^(?:\w+::)*\w+#(test\w+)(?: \[.*\])?:$"),  # minitest
+    ("not ok ", r"^ *not ok \d+ (?:- )?(?!- |\S+\.[jt]sx? )([^#\n]+)(?:$|#(?! ?TODO))"),  # TAP
+    ("Failed test '", r"^# +Failed test '(.+)'"),
+    ("<<< ", r"^(?:\[ERROR\] )?(?:\w+\.)*(\w+)(?:\(\S*\))? .*Time elapsed.*<<< (?:FAILURE|ERROR)!$"),  # surefire
+    ("  Failed ", r"^ +Failed (?:\w+\.)*(\w+).* \[[<\d].*s\]$"),  # dotnet
+    (" FAILED", r"^\w+ > (.+) FAILED$"),  # gradle
+    (" failing", r"^ +1\) (.+(?:\n {5,}\S.*){0,5}):$"),  # mocha
+    ("1) ", r"^ *1\) (?!Failure:|Error:)(?:[\w\\]+::|test )?(.+)"),  # rspec, phpunit, exunit
+    ("<failure", r'<testcase [^<>]{0,300}?\bname="([^"<]+)"[^<>]{0,300}>\s*<failure'),  # JUnit's XML
+    ("✖ ", r"^ *✖ (?!failing tests|\d+ problem)(.+?) \([\d.]+ms\)"),  # node
+    ("[  FAILED  ] ", r"^\[  FAILED  \] (?:\w+\.)?([A-Za-z_][\w/]*)"),  # googletest
+    ("(fail) ", r"^\(fail\) (.+)"),  # bun
+    # Most other runners mark the test with a cross.
+    *((f"{cross} ", rf"^ *{cross} (?:\[fail\]: )?(?!\[ERROR|Some \w+ were emitted)(.+)") for cross in "✕✗✘×"),
+)
+_NEED_A_TALLY = ("1) ", "✕ ", "✗ ", "✘ ", "× ")  # other programs number and cross their lines too
+_TALLY = r"(?i)\d+ (?:tests? )?fail|Failures:"
+_DURATION = r" (?:in |\(|\[)?[\d.]+ ?m?s[)\]]?$"
+
+
+def in_common_layout(output: str) -> str:
+    for hint, pattern, replacement in _LAYOUTS:
+        if hint in output:
+            output = re.sub(pattern, replacement, output, flags=re.MULTILINE)
+    return output
+
+
+def first_failed_test(output: str) -> tuple[str, int]:
+    """Its name, with ` > ` after a suite's, and the line at which its report begins. No name if none is named."""
+    start = max(0, output.find("\nFailures:\n"))  # skipped tests are listed in the same way, before this
+    for hint, pattern in _FAILED_TESTS:
+        if hint not in output or (hint in _NEED_A_TALLY and not re.search(_TALLY, output)):
+            continue
+        if match := re.compile(pattern, re.MULTILINE).search(output, start):
+            name = " > ".join(part.strip() for part in match[1].replace(" › ", "\n").split("\n"))
+            name = re.sub(_DURATION, "", name)
+            return name, output.count("\n", 0, _start_of_report(match, name))
+    return "", 0
+
+
+def _start_of_report(verdict: re.Match[str], name: str) -> int:
+    """Some runners give the verdict after the report."""
+    output = verdict.string
+    if verdict[0].startswith("[  FAILED"):
+        return output.rfind("\n[", 0, verdict.start() - 1) + 1
+    if verdict[0].startswith("(fail)"):
+        return max(output.rfind("\nerror: ", 0, verdict.start()), verdict.start() - 1500, 0)
+    began = output.find(f"=== RUN   {name}\n")
+    return verdict.start(1) if began < 0 else began
