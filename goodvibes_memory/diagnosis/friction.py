@@ -16,7 +16,8 @@ OTHER = "other"  # only its recurrence can tell
 _TOOLING = frozenset(
     "command subcommand program executable binary interpreter script task target recipe goal rule option options "
     "flag flags switch argument arguments arg args module package packages plugin preset gem crate library "
-    "toolchain sdk jdk runtime shim workspace repository makefile manifest lockfile json environment env".split()
+    "toolchain sdk jdk shim workspace repository manifest lockfile environment "
+    "makefile justfile gemfile package.json go.mod cargo.toml pyproject.toml pom.xml".split()
 )
 _REFUSALS = frozenset(
     "unknown unrecognized unrecognised unexpected invalid illegal unsupported bad ambiguous missing no "
@@ -32,11 +33,12 @@ _MACHINE = (
     "operation not permitted|read-only file system|not logged in|not authenticated|credentials|certificate|"
     "environment variable|is not set|not a tty|not a terminal|could not resolve host|out of memory|not trusted"
 ).split("|")
-_RUNTIMES = frozenset("node nodejs python java go ruby rustc php perl bash npm pnpm yarn net engine".split())
+_RUNTIMES = frozenset("node nodejs python java node.js go ruby rustc php perl bash npm pnpm yarn net engine".split())
 _DEMANDS = frozenset("version requires required require incompatible unsupported support supported newer".split())
 _PLACES = frozenset("directory directories config configuration".split())
 _SHELL_COULD_NOT_START_IT = (126, 127)
-_USAGE_MARKS = ("\nusage:", "--help'", '--help"', "--help`", "--help for")
+_USAGE_MARKS = ("\nusage:", "try '--help'", "--help' for more", '--help" for more', "for usage")
+_REJECTIONS = frozenset("unknown unrecognized unrecognised invalid illegal unsupported".split())
 _CHECKS = frozenset(
     "test tests spec check checks lint fmt format typecheck verify validate quality vet clippy tsc mypy pyright "
     "pytest unittest jest vitest mocha rspec phpunit eslint biome prettier ruff flake8 pylint rubocop golangci".split()
@@ -45,30 +47,39 @@ _CHECKS = frozenset(
 
 def friction(failure: Failure, output: str, exit_code: int | None) -> str:
     error = Signature(failure.headline)
-    if not error.names_cause or (error.test and error.is_assertion):
+    if not error.names_cause or _is_probe(error.message, failure.steps) or "merge conflict" in error.message.lower():
         return TASK
-    if _is_misuse(output) and not error.test:
+    if exit_code in _SHELL_COULD_NOT_START_IT or _is_misuse(error, failure.steps, output):
         return SETUP
-    working = [step for step in failure.steps if step.works]
+    if error.test and error.is_assertion:
+        return TASK
     if _is_about_setup(error.message) and not _is_finding(error, output):
         return SETUP
-    if exit_code in _SHELL_COULD_NOT_START_IT or _is_wrong_folder(error.message):
-        return SETUP
-    if error.test or error.is_assertion or _is_probe(error.message, failure.steps):
+    return _friction_of_the_rest(error, failure.steps)
+
+
+def _friction_of_the_rest(error: Signature, steps: list[Step]) -> str:
+    if error.test or error.is_assertion:
         return TASK
     if error.classes:  # a crash, also of a test runner. One that names nothing could be any slip
         return OTHER if error.names else TASK
-    return TASK if any(map(_is_check, working)) else OTHER
+    return TASK if any(_is_check(step) for step in steps if step.works) else OTHER
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[a-z0-9]+", text.lower())
+    """Paths and other names stay whole, so that their parts are not taken for words."""
+    return [word.strip("'\"`.,:;()[]") for word in text.lower().split()]
 
 
-def _is_misuse(output: str) -> bool:
-    """A program that stops at once, and prints how it is used."""
+def _is_misuse(error: Signature, steps: list[Step], output: str) -> bool:
+    """Whether a program stopped at once to print how it is used, or to reject a word that was typed."""
+    typed = {word for step in steps for argument in step.arguments for word in argument.split(",")}
+    if error.test or "--help" in typed or "help" in typed:
+        return False
     opening = f"\n{output[:600].lower()}"
-    return any(mark in opening for mark in _USAGE_MARKS)
+    if any(mark in opening for mark in _USAGE_MARKS):
+        return True
+    return not error.classes and not typed.isdisjoint(error.names) and not _REJECTIONS.isdisjoint(_words(error.message))
 
 
 def _is_about_setup(message: str) -> bool:
@@ -76,6 +87,8 @@ def _is_about_setup(message: str) -> bool:
     if any(phrase in lowered for phrase in _MACHINE):
         return True
     words = _words(message)
+    if _is_wrong_folder(words):
+        return True
     if not _RUNTIMES.isdisjoint(words) and not _DEMANDS.isdisjoint(words):
         return True
     for at, word in enumerate(words):
@@ -94,10 +107,9 @@ def _is_finding(error: Signature, output: str) -> bool:
     return re.search(r"\.\w{1,4}[:(]\d+[:,]\d", line) is not None
 
 
-def _is_wrong_folder(message: str) -> bool:
-    words = _words(message)
+def _is_wrong_folder(words: list[str]) -> bool:
     is_sought = "found" in words or "find" in words
-    return "cd" in words[:3] or (is_sought and not _PLACES.isdisjoint(words))
+    return _is_cd(words) or (is_sought and not _PLACES.isdisjoint(words))
 
 
 def _is_probe(message: str, steps: list[Step]) -> bool:
@@ -105,8 +117,13 @@ def _is_probe(message: str, steps: list[Step]) -> bool:
     if "no such file" not in message.lower():
         return False
     idle = [step.program for step in steps if not step.works]
-    return len(idle) == len(steps) or message.partition(":")[0] in idle
+    is_theirs = len(idle) == len(steps) or message.partition(":")[0] in idle
+    return is_theirs and not _is_cd(_words(message))
+
+
+def _is_cd(words: list[str]) -> bool:
+    return any("cd" in word.split(":") for word in words[:3])
 
 
 def _is_check(step: Step) -> bool:
-    return not _CHECKS.isdisjoint(_words(" ".join([step.program, *step.arguments[:2]])))
+    return not _CHECKS.isdisjoint(re.findall("[a-z0-9]+", " ".join([step.program, *step.arguments[:2]])))

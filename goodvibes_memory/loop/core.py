@@ -173,7 +173,7 @@ def _after_success(
     if history.has_lesson:
         return []
     was_hard = loop.peak >= PHASES[0] and Signature(loop.headline).names_cause
-    if is_solved and (was_hard or history.has_entry):
+    if is_solved and (was_hard or history.has_entry) and history.is_due(SOLVED):
         return [Notice(SOLVED, loop, len(history.others) + 1)]
     if is_cleared and history.is_due(GOT_PAST):
         return [Notice(GOT_PAST, loop, len(history.others) + 1)]

@@ -14,7 +14,7 @@ from goodvibes_memory.store.state import DAY
 Meetings = Callable[[Collection[str]], dict[str, dict[bytes, int]]]
 
 _HALF_WEIGHT = 30 * DAY  # the age at which a session counts half
-_MAX_COMMAND = 48
+_MAX_COMMAND = 36
 
 
 def ranked(lessons: list[Entry], meetings: Meetings) -> list[Entry]:
@@ -45,10 +45,10 @@ def line(entry: Entry) -> str:
     if is_automatic(entry):
         problem = _without_boilerplate(entry)
     elif isinstance(entry.get("reason"), str):
-        problem = f"{one_line(problem, 70)}: {entry['reason']}"
+        problem = f"{one_line(problem, 50)}: {entry['reason']}"
     marks = "".join(f" ({one_line(mark, 60)})" for mark in lines.marks(entry) if mark != "resolved")
     fix = one_line(str(fix_of(entry)), 200)
-    return f"- [{one_line(entry['id'], 64)}]{marks} {fix} | Avoids {one_line(problem, 130)}"
+    return f"- [{one_line(entry['id'], 64)}]{marks} {fix} | Avoids {one_line(problem, 110)}"
 
 
 def _without_boilerplate(entry: Entry) -> str:
