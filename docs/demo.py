@@ -1,4 +1,7 @@
-"""Two agents meet one error, in two clones of a scratch project. The commands, the hook and git are real."""
+"""One agent stumbles and leaves a lesson, and the next, in another clone, starts with it.
+
+The commands, the hook and git are real. The agents are scripted.
+"""
 
 import json
 import os
@@ -22,35 +25,35 @@ class Agent:
         options = {"cwd": self.folder, "env": self.env, "input": stdin, "text": True}
         return subprocess.run(command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
 
-    def run(self, command, *, times=1):
-        print(f"$ {command}" + (f"    # {times} times" if times > 1 else ""))
-        for attempt in range(times):
-            done = self.shell(command)
-            if done.returncode and attempt == 0:
-                print(done.stdout.splitlines()[-1])
-            event = {"event": "shell", "session": "demo", "cwd": str(self.folder), "command": command}
-            payload = json.dumps({**event, "output": done.stdout, "exit_code": done.returncode})
-            if reply := self.shell("gv-memory-hook --client generic", payload).stdout:
-                self.heard = json.loads(reply)["context"]
-                print(self.heard)
+    def tell_hook(self, **event):
+        payload = json.dumps({"session": self.folder.name, "cwd": str(self.folder), **event})
+        if reply := self.shell("gv-memory-hook --client generic", payload).stdout:
+            self.heard = json.loads(reply)["context"]
+            print(self.heard)
 
+    def run(self, command):
+        done = self.shell(command)
+        print(f"$ {command}\n{done.stdout}", end="")
+        self.tell_hook(event="shell", command=command, output=done.stdout, exit_code=done.returncode)
+
+
+LESSON = "Run ./check, not shoptest: only the script is in the repository"
 
 with tempfile.TemporaryDirectory() as scratch:
     first, second = Agent(Path(scratch, "first")), Agent(Path(scratch, "second"))
     first.folder.mkdir()
-    (first.folder / "app.py").write_text("import settings\n")
-    (first.folder / "settings.sample").write_text("DEBUG = False\n")
-    (first.folder / ".gitignore").write_text("settings.py\n__pycache__\n")
-    first.shell("git init -q && gv-memory init --client claude").check_returncode()
+    (first.folder / "check").write_text("#!/bin/sh\necho 3 passed\n")
+    first.shell("chmod +x check && git init -q && gv-memory init --client claude").check_returncode()
 
-    print("# One agent gets stuck, then finds the way out.")
-    first.run("python app.py", times=6)
-    first.run("cp settings.sample settings.py && python app.py")
-    first.run(re.findall("`(.*?)`", first.heard)[0].replace("...", "cp settings.sample settings.py"))
+    print("# One agent stumbles, finds the way, and is asked for a lesson.")
+    first.run("shoptest")
+    first.run("./check")
+    first.run(re.findall("`(.*?)`", first.heard)[0].replace("...", LESSON))
     commit = "git -c user.name=demo -c user.email=demo@example.com commit -qm memory"
     first.shell(f"git add -A && {commit} && git clone -q . ../second").check_returncode()
+    second.shell("gv-memory init").check_returncode()
 
-    print("\n# Another agent, in another clone, fails once.")
-    second.run("python app.py")
-    if "Fix: cp settings.sample" not in second.heard:
-        raise SystemExit("The fix did not arrive.")
+    print("\n# The next agent, in another clone, has it before it runs anything.")
+    second.tell_hook(event="start")
+    if LESSON not in second.heard:
+        raise SystemExit("The lesson did not arrive.")

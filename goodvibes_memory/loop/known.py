@@ -30,7 +30,7 @@ def is_too_general(text: str) -> bool:
     """Whether an `error` text would stand in the output of many different errors."""
     error = Signature(text)
     is_code = "_" in text or any(map(str.isdigit, text))
-    return not (error.names or is_code or len(error.words) >= 4)
+    return not error.names_cause or not (error.names or is_code or len(error.words) >= 4)
 
 
 def hints(entries: list[Entry]) -> list[Entry]:
@@ -57,10 +57,8 @@ def about(error: Signature, entries: list[Entry]) -> list[Entry]:
     """The live entries about an error, the most helpful first. A line that names no cause is about nothing."""
     if not error.names_cause:
         return []
-    fingerprint = error.fingerprint
-    live = filter(is_live, reversed(entries))
-    found = [entry for entry in live if entry.get("fingerprint") == fingerprint or _tells_of(entry, error)]
-    return sorted(found, key=lambda entry: (not fix_of(entry), entry.get("fingerprint") != fingerprint))
+    found = [entry for entry in reversed(entries) if is_live(entry) and _tells_of(entry, error)]
+    return sorted(found, key=lambda entry: (not fix_of(entry), entry.get("fingerprint") != error.fingerprint))
 
 
 def _known_in(store: Store, errors: list[Signature], output: str) -> list[Entry]:
@@ -68,7 +66,9 @@ def _known_in(store: Store, errors: list[Signature], output: str) -> list[Entry]
     text = Decoded(data, name).text
     quoted = _quoted_errors(text, output)
     # Most errors are new, and a search of the text settles that without parsing it.
-    clues = {clue for error in errors for clue in (error.needle, error.fingerprint) if clue in text}
+    clues = {
+        clue for error in errors if error.names_cause for clue in (error.needle, *error.fingerprints) if clue in text
+    }
     if not clues and not quoted:
         return []
     entries = _holding(clues | quoted, Document(data, name))
@@ -90,7 +90,7 @@ def _quoted_errors(stored: str, output: str) -> set[str]:
             text = decode(piece.lstrip(": \t\r\n"))[0]
         except ValueError:
             continue
-        if isinstance(text, str) and _stands_in(" ".join(text.split()), output):
+        if isinstance(text, str) and _stands_in(" ".join(text.split()), output) and Signature(text).names_cause:
             found.add(text)
     return found
 
@@ -131,12 +131,13 @@ def _searched(stored: Entry) -> str:
 
 
 def _tells_of(entry: Entry, error: Signature) -> bool:
+    if entry.get("fingerprint") in error.fingerprints:
+        return True
     tool, failed, headline = entry["approach"].partition(" failed: ")
     is_recorded = bool(failed) and tool == entry.get("tool", SHELL)
-    if is_recorded and error.is_worded_as(headline):
-        return True
-    if error.is_worded_as(str(entry.get("error", ""))):
-        return True
+    for wording in (headline if is_recorded else "", str(entry.get("error", ""))):
+        if error.is_worded_as(wording) and Signature(wording).names_cause:
+            return True
     if is_recorded and is_automatic(entry) and "fingerprint" in entry:
         return False
     notes = [entry[name] for name in ("approach", "reason", "context") if isinstance(entry.get(name), str)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from goodvibes_memory.diagnosis.vocabulary import is_suspicious
+from goodvibes_memory.diagnosis.vocabulary import REFUSALS, is_suspicious, says
 from goodvibes_memory.event import SUCCEEDED, Event
 
 TYPE_CHECKING = False
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     Record = dict[str, Any]
 
 _FRESH = 30 * 60  # seconds after which an agent has moved on from an error
+_OPENING = 2000  # characters of output in which a program refuses its arguments
 
 
 class Loop:
@@ -90,13 +91,14 @@ class Session:
         """A quick look at a tool call, without parsing it. Most are passes that hide no failure and end no count."""
         if event.what != SUCCEEDED or self.obstacles(now):
             return True
-        if could_hide_failure(event.attempt, event.output):
+        if _could_hide_failure(event.attempt, event.output):
             return True
         attempts = (attempt for loop in self.loops.values() for attempt in loop.attempts)
         programs = {target[0] for attempt in attempts for target in attempt["targets"]}
         return any(program in event.attempt for program in programs)
 
 
-def could_hide_failure(command: str, output: str) -> bool:
-    is_compound = any(mark in command for mark in "|;&\n")
-    return is_compound and ("$?" in command or is_suspicious(output))
+def _could_hide_failure(command: str, output: str) -> bool:
+    if any(mark in command for mark in "|;&\n"):
+        return "$?" in command or "$LASTEXITCODE" in command or is_suspicious(output)
+    return says(output[:_OPENING].lower(), REFUSALS)

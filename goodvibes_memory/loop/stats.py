@@ -58,9 +58,9 @@ class _Lessons:
     def of(self, group: Group) -> str | None:
         """The id of the lesson for an error."""
         error = Signature(group.sightings[0].headline)
-        clues = (error.needle, error.fingerprint)
+        clues = (error.needle, *error.fingerprints)
         pairs = zip(self.entries, self._texts, strict=True)
-        found = about(error, [entry for entry, text in pairs if clues[0] in text or clues[1] in text])
+        found = about(error, [entry for entry, text in pairs if any(map(text.__contains__, clues))])
         return found[0]["id"] if found else None
 
 

@@ -9,6 +9,8 @@ from goodvibes_memory.event import FAILED, Event
 CASES = {
     SETUP: [
         ("helm lint", "bash: helm: command not found"),
+        ("helm lint", "'helm' is not recognized as an internal or external command,\noperable program or batch file."),
+        ("gh pr view --json state,shipped", 'Unknown JSON field: "shipped"'),
         ("npm run e2e", 'npm error Missing script: "e2e"'),
         ("pnpm tsc", ' ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL  Command "tsc" not found'),
         ("make docs", "make: *** No rule to make target 'docs'.  Stop."),
@@ -32,8 +34,8 @@ CASES = {
         ("go vet ./...", "./main.go:9:2: too many arguments in call to serve"),
         ("npm run lint", "src/a.js:1:1: 'x' is assigned a value but never used"),
         ("python x.py", "SyntaxError: invalid syntax"),
-        ("cat notes.md", "cat: notes.md: No such file or directory"),
-        ("rm a.py && python b.py", "rm: cannot remove 'a.py': No such file or directory"),
+        ("git merge main", "CONFLICT (content): Merge conflict in options/missing.py"),
+        ("rm package.json && python b.py", "rm: cannot remove 'package.json': No such file or directory"),
     ],
     OTHER: [
         ("python x.py", "TypeError: connect() missing 1 required positional argument: 'dsn'"),

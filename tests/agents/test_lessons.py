@@ -1,0 +1,46 @@
+"""The product's promise in the real clients, against a scripted model."""
+
+import os
+
+import pytest
+
+from tests.agents.runner import CLIENTS, Call, base_path, run_agent
+from tests.support import BIN, decision, offered
+
+LESSON = "Run sh check.sh, since shoptest is not installed"
+READ = {
+    "claude": lambda path: Call("Read", {"file_path": path}),
+    "gemini": lambda path: Call("read_file", {"file_path": path}),
+    "copilot": lambda path: Call("view", {"path": path}),
+    "opencode": lambda path: Call("read", {"filePath": path}),
+    # Codex reads through the shell, so only an edit names a file.
+    "codex": lambda path: f"apply_patch <<'END'\n*** Begin Patch\n*** Delete File: {path}\n*** End Patch\nEND",
+}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_one_stumble_leaves_a_lesson_that_a_fresh_clone_starts_with(project, home, client):
+    (project.root / "check.sh").write_text("echo 3 passed\n")
+    project.gv("init", "--client", client)
+    steps = ["shoptest --all", "sh check.sh", lambda request: offered(request).replace("...", LESSON)]
+    requests = run_agent(client, project.root, steps, home=home)
+    assert ["if you got past" in request for request in requests[:3]] == [False, False, True]
+    project.commit()
+
+    clone = project.clone("clone")
+    (first,) = run_agent(client, clone.root, [], home=home, env={"PATH": f"{BIN}{os.pathsep}{base_path()}"})
+    assert f"{LESSON} | Avoids `shoptest --all`: shoptest: command not found" in first
+    assert project.faults() == clone.faults() == ""
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_an_entry_comes_with_the_file_that_it_names(project, home, client):
+    old = decision("Never use the ORM here", date="2020-01-01", files=["db.py"])
+    project.write("decisions", [old, *(decision(f"Newer rule {n}") for n in range(200))])
+    for name in ("db.py", "other.py"):
+        (project.root / name).write_text("pass\n")
+    project.gv("init", "--client", client)
+    project.commit()
+    steps = [READ[client](str(project.root / name)) for name in ("other.py", "db.py")]
+    requests = run_agent(client, project.root, steps, home=home)
+    assert [request.count("Never use the ORM") for request in requests] == [0, 0, 1]
