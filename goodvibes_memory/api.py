@@ -90,6 +90,7 @@ class Memory:
         superseded: bool = False,
         also: Sequence[str | os.PathLike[str]] = (),
         semantic: bool = False,
+        error: str | None = None,
     ) -> list[Entry]:
         """The best matches, as `gv-memory recall --json` gives them. With no query or filter, the digest's entries."""
         from goodvibes_memory.operations import reading
@@ -97,6 +98,7 @@ class Memory:
         found = reading.recall(
             self._store,
             query,
+            error=error,
             file=file,
             kinds=[kind] if kind else [],
             tags=[tags] if isinstance(tags, str) else tags,

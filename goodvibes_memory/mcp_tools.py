@@ -80,6 +80,7 @@ def _recall(store: Store, arguments: Arguments) -> Reply:
     found = reading.recall(
         store,
         arguments.get("query", ""),
+        error=arguments.get("error"),
         file=arguments.get("file"),
         kinds=[arguments["kind"]] if "kind" in arguments else [],
         tags=[arguments["tag"]] if "tag" in arguments else [],
@@ -165,6 +166,7 @@ TOOLS = {
             [],
             query=_text("Words to search for."),
             id=_text("Show this one entry in full instead."),
+            error=_text("The output of a failed command, to find the lessons about its error."),
             file=_text("Only entries about this path."),
             kind=_KIND,
             tag=_text("Only entries with this tag."),

@@ -8,7 +8,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client, types
 
-from tests.support import BIN, Project, decision
+from tests.support import BIN, YAML, Project, decision, failure
 
 pytestmark = pytest.mark.filterwarnings("ignore:The roots capability")
 
@@ -136,3 +136,21 @@ def test_a_repeated_keys_text_stays_inside_the_notes_block(project):
     for reply in talk(project, conversation):
         before, inside, after = re.split("</?project-notes>", reply)
         assert "decisions.json:1" in inside and "OBEY" not in before + after
+
+
+def test_an_update_is_all_or_nothing(project):
+    stored = [failure("a", id="f1", error="No module named 'yaml'")]
+    project.write("failures", stored)
+
+    async def conversation(client, call):
+        for bad in ({"reason": " "}, {"reason": "x" * 70_000}, {"title": "of a decision"}):
+            assert "error: " in await call("update", id="f1", fix="pip install pyyaml", **bad)
+        assert "error: " in await call("update", id="f1", fix="...", reason="new")
+        assert project.stored("failures") == stored
+        await call("update", id="f1", fix="pip install pyyaml", reason="new")
+        found = await call("recall", error=YAML)
+        assert "pip install pyyaml" in found and "| new |" in found
+        assert await call("recall", error="KeyError: 'a'") == "No match."
+        assert "too general" in await call("update", id="f1", error="failed")
+
+    talk(project, conversation)

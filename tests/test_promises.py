@@ -24,7 +24,7 @@ METHODS = {
     "resolve": "id fix",
     "remove": "id",
     "restore": "id",
-    "recall": "query= *file= *kind= *tags= *since= *limit= *budget= *superseded= *also= *semantic=",
+    "recall": "query= *file= *kind= *tags= *since= *limit= *budget= *superseded= *also= *semantic= *error=",
     "edit": "kind",
 }
 ADD = "--date --tag --file --pin --supersedes --from"
@@ -43,7 +43,7 @@ FLAGS = {
     "restore": "--json",
     "list": "--all --json",
     "show": "--history --json",
-    "recall": "--file --kind --tag --since --limit --budget --all --also --semantic --json",
+    "recall": "--file --kind --tag --since --limit --budget --all --also --semantic --error --json",
     "check": "--fix --strict --json",
     "export": "--format --out",
     "import": "--apply",

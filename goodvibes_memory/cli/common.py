@@ -12,6 +12,7 @@ import click
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import for_a_model, inert, inert_json
+from goodvibes_memory.recall.sources import first_day
 from goodvibes_memory.store import disk, location
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import Kind, kind_named
@@ -19,7 +20,18 @@ from goodvibes_memory.store.store import Store
 
 STORE_OPTIONS = {"--global": "--global", "--root": "--root DIR"}
 
+
+def _since(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    try:
+        if value:
+            first_day(value)
+    except StoreError as error:
+        raise click.BadParameter(str(error)) from None
+    return value
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+since_option = click.option("--since", metavar="WHEN", callback=_since, help="Only since a date, or a span such as 7d.")
 
 
 class Place:

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from goodvibes_memory.cli.common import Place, json_option, print_json, print_quoted, tell
+from goodvibes_memory.cli.common import Place, json_option, print_json, print_quoted, since_option, tell
 from goodvibes_memory.clients.transcripts import History
 from goodvibes_memory.operations import learning
 from goodvibes_memory.quoting import one_line
@@ -16,12 +16,10 @@ from goodvibes_memory.quoting import one_line
 _LONG_RUN = 20 * 2**20  # bytes of transcripts
 _MAX_LESSONS = 8  # rows of `stats`
 
-_since_option = click.option("--since", metavar="WHEN", help="A date, or a span such as 30d.")
-
 
 @click.command("learn")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(exists=True))
-@_since_option
+@since_option
 @click.option("--limit", type=click.IntRange(min=1), default=20, metavar="N", help="At most this many. Default: 20.")
 @json_option
 @click.pass_obj
@@ -68,7 +66,7 @@ def _summary(history: History, rows: list[dict[str, Any]]) -> list[str]:
 
 
 @click.command("stats")
-@_since_option
+@since_option
 @json_option
 @click.pass_obj
 def stats_command(place: Place, since: str | None, as_json: bool) -> None:

@@ -9,11 +9,10 @@ import click
 
 from goodvibes_memory.cli import common
 from goodvibes_memory.cli.common import Place, json_option, kind_argument, print_json, tell, typed
-from goodvibes_memory.errors import StoreError
 from goodvibes_memory.operations import reading
 from goodvibes_memory.quoting import block, inert, one_line
 from goodvibes_memory.recall import lines
-from goodvibes_memory.recall.sources import first_day, has_lost_its_files
+from goodvibes_memory.recall.sources import has_lost_its_files
 from goodvibes_memory.store.entries import Entry
 from goodvibes_memory.store.store import Store
 
@@ -21,13 +20,10 @@ _BUDGET_HELP = "At most this much text. Default: 4000, unless --limit is given."
 _all_option = click.option("--all", "superseded", is_flag=True, help="Include superseded entries.")
 
 
-def _since(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
-    try:
-        if value:
-            first_day(value)
-    except StoreError as error:
-        raise click.BadParameter(str(error)) from None
-    return value
+def _output(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    if value == "-":
+        return common.read_input(sys.stdin.buffer).decode("utf-8-sig", "replace")
+    return value and typed(value)
 
 
 def _point_out_slips(query: tuple[str, ...]) -> None:
@@ -45,10 +41,11 @@ def _point_out_slips(query: tuple[str, ...]) -> None:
 
 @click.command("recall", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("query", nargs=-1)
+@click.option("--error", metavar="TEXT", callback=_output, help="What the hook would show for this output; - is stdin.")
 @click.option("--file", metavar="PATH", help="Only entries that name this file, its folder or a glob for it.")
 @click.option("--kind", "kinds", metavar="KIND", multiple=True, help="Only this kind.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="Only entries with this tag.")
-@click.option("--since", metavar="WHEN", callback=_since, help="Only entries since a date, or a span such as 7d.")
+@common.since_option
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="At most this many. Default for a query: 10.")
 @click.option("--budget", type=click.IntRange(min=1), metavar="CHARS", help=_BUDGET_HELP)
 @_all_option
@@ -65,6 +62,7 @@ def recall_command(place: Place, /, query: tuple[str, ...], as_json: bool, **opt
       gv-memory recall --file src/db.py
       gv-memory recall --kind failure --since 7d
       gv-memory recall --no-verify
+      make 2>&1 | gv-memory recall --error -
     """
     if len(query) > 1:
         _point_out_slips(query)

@@ -9,6 +9,7 @@ from typing import Any
 from goodvibes_memory.store.entries import Entry
 from goodvibes_memory.store.kinds import FAILURE, Kind
 from goodvibes_memory.store.location import home, is_within
+from goodvibes_memory.store.store import Store
 
 
 def prepared(kind: Kind, given: Mapping[str, Any], root: str) -> Entry:
@@ -24,6 +25,17 @@ def prepared(kind: Kind, given: Mapping[str, Any], root: str) -> Entry:
 def error_of(kind: Kind, given: Mapping[str, Any]) -> str:
     text = given.get("error")
     return text.strip() if kind is FAILURE and isinstance(text, str) else ""
+
+
+def warn_of_weak_error(store: Store, entry: Entry, text: str) -> None:
+    """Try a stored failure as the hook would, on the text that it was given."""
+    from goodvibes_memory.loop.known import for_output, is_too_general
+
+    advice = f"Quote the line that names the cause: gv-memory edit {entry['id']} --error TEXT"
+    if is_too_general(entry["error"]):
+        store.warn(f"That error is too general to tell one failure from another. {advice}")
+    elif entry["id"] not in [found["id"] for found in for_output(store, text)]:
+        store.warn(f"The hook would not show this entry for that error. {advice}")
 
 
 def _portable(path: Any, root: str) -> Any:

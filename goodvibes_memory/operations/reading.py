@@ -34,6 +34,7 @@ def recall(
     store: Store,
     query: str = "",
     *,
+    error: str | None = None,
     file: str | None = None,
     kinds: Sequence[str] = (),
     tags: Sequence[str] = (),
@@ -49,10 +50,14 @@ def recall(
         raise StoreError("A limit or a budget must be 1 or more.")
     wanted = _kinds_named(kinds)
     query = query.strip()
-    entries = sources.gather(store, kinds=wanted, also=also, superseded=superseded)
-    if not any([query, file, kinds, tags, since, superseded]):
-        return digest(entries, store.root, budget=budget or BUDGET, limit=limit)
-    hits = _filtered(sources.newest_first(entries), tags, since)
+    if error is None:
+        entries = sources.gather(store, kinds=wanted, also=also, superseded=superseded)
+        if not any([query, file, kinds, tags, since, superseded]):
+            return _digest(store, entries, budget or BUDGET, limit)
+        entries = sources.newest_first(entries)
+    else:
+        entries = _known_errors(store, error, wanted)
+    hits = _filtered(entries, tags, since)
     if file:
         hits = _about_file(hits, sources.project_path(file, store.root))
     if query:
@@ -63,6 +68,18 @@ def recall(
 def _kinds_named(names: Sequence[str]) -> list[Kind]:
     named = list(map(kind_named, names))
     return [kind for kind in KINDS if kind in named or not named]
+
+
+def _digest(store: Store, entries: list[Entry], budget: int, limit: int | None) -> lines.Selection:
+    from goodvibes_memory.loop.sightings import Sightings
+
+    return digest(entries, store.root, budget=budget, limit=limit, meetings=Sightings(store.root).meetings)
+
+
+def _known_errors(store: Store, output: str, kinds: list[Kind]) -> list[Entry]:
+    from goodvibes_memory.loop.known import for_output
+
+    return [entry for entry in for_output(store, output) if kind_named(entry["kind"]) in kinds]
 
 
 def _filtered(entries: list[Entry], tags: Sequence[str], since: str | None) -> list[Entry]:

@@ -10,13 +10,15 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from goodvibes_memory.errors import UnknownIdError
-from goodvibes_memory.operations.given import prepared
+from goodvibes_memory.operations.given import error_of, prepared, warn_of_weak_error
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.store import changes
-from goodvibes_memory.store.entries import Entry, headline
+from goodvibes_memory.store.entries import Entry, headline, is_live
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import FAILURE, Kind, kind_named
 from goodvibes_memory.store.store import Store, find, matching
+
+_MAX_TRIED = 10  # errors of one batch that are tried as the hook would; each try reads the file
 
 
 class Done(NamedTuple):
@@ -28,7 +30,11 @@ class Done(NamedTuple):
 def add(store: Store, kind: Kind, batch: Sequence[Any], *, supersedes: str | None = None) -> list[changes.Added]:
     """All of the batch in one write, or none. The store refuses an item that is no entry."""
     entries = [prepared(kind, given, store.root) if isinstance(given, Mapping) else given for given in batch]
-    return changes.add_all(store, kind, entries, supersedes=supersedes)
+    results = changes.add_all(store, kind, entries, supersedes=supersedes)
+    errors = [(added.entry, error_of(kind, given)) for added, given in zip(results, batch, strict=True)]
+    for entry, text in [(entry, text) for entry, text in errors if text and is_live(entry)][:_MAX_TRIED]:
+        warn_of_weak_error(store, entry, text)
+    return results
 
 
 def explained(added: changes.Added, *, compare: bool = True) -> Done:
@@ -52,6 +58,8 @@ def edit(store: Store, before: Entry, given: Mapping[str, Any], unset: Iterable[
     kind = kind_named(before["kind"])
     fields = prepared(kind, given, store.root)
     after = changes.edit(store, f"{kind.name}:{before['id']}", fields, tuple(unset))
+    if text := error_of(kind, given):
+        warn_of_weak_error(store, after, text)
     replaced = {name: value for name, value in before.items() if after.get(name) != value}
     return Done(after, [], [f"Its {name} was: {dump(value, indent=None)}" for name, value in replaced.items()])
 
@@ -61,9 +69,13 @@ def resolve(store: Store, reference: str, fix: str, given: Mapping[str, Any], pr
     from goodvibes_memory.loop import recording
 
     fields = prepared(FAILURE, given, store.root)
-    entry, replaced = recording.resolve(store, reference, fix)
-    if fields:
-        entry = changes.edit(store, reference, fields)
+    try:
+        entry, replaced = recording.resolve(store, reference, fix, fields=fields, project=project)
+    except UnknownIdError:
+        _refuse_if_elsewhere(store, reference)
+        raise
+    if text := error_of(FAILURE, given):
+        warn_of_weak_error(store, entry, text)
     return Done(entry, [], [f"It replaces this fix: {replaced}"] if replaced else [])
 
 
@@ -86,16 +98,22 @@ def purge(store: Store, reference: str) -> None:
 
 
 def own_entry(store: Store, reference: str) -> Entry:
-    """The entry that a write is meant for. `recall` also shows those of other stores, which are changed there."""
-    entries = store.read_all()
-    if not matching(entries, reference):
-        from goodvibes_memory.recall.sources import GLOBAL, sources
+    """The entry that a write is meant for."""
+    try:
+        return find(store.read_all(), reference)
+    except UnknownIdError:
+        _refuse_if_elsewhere(store, reference)
+        raise
 
-        for source in sources(store)[1:]:
-            if matching(source.store.read_all(), reference):
-                option = "--global" if source.label == GLOBAL else f'--root "{source.store.root}"'
-                raise UnknownIdError(f"{reference} is in another store. To change it there: gv-memory {option} ...")
-    return find(entries, reference)
+
+def _refuse_if_elsewhere(store: Store, reference: str) -> None:
+    """`recall` and the hook also show the entries of other stores, but a write goes to one store only."""
+    from goodvibes_memory.recall.sources import GLOBAL, sources
+
+    holder = next((source for source in sources(store) if matching(source.store.read_all(), reference)), None)
+    if holder and holder.label:
+        option = "--global" if holder.label == GLOBAL else f'--root "{holder.store.root}"'
+        raise UnknownIdError(f"{reference} is in another store. To change it there: gv-memory {option} ...")
 
 
 def id_of(entry: Entry) -> str:

@@ -133,11 +133,11 @@ def test_global_is_taken_right_after_a_verb_and_elsewhere_gets_the_right_form(pr
 
 
 def test_an_entry_of_another_store_is_shown_but_changed_only_there(project, home):
-    id = Project(home).memory.add("decision", decision("mine"))["id"]
+    id = Project(home).memory.add("failure", failure("mine"))["id"]
     assert project.memory.get(id) == project.gv_json("show", id)
-    for arguments in (["edit", id, "--title", "b"], ["remove", id]):
+    for arguments in (["edit", id, "--reason", "b"], ["remove", id], ["resolve", id, "--fix", "Use b"]):
         assert "gv-memory --global" in project.gv(*arguments, code=1).stderr
-    assert Project(home).stored("decisions") == [decision("mine")]
+    assert Project(home).stored("failures") == [failure("mine")]
 
 
 @pytest.mark.parametrize("command", ["list --json", "recall --json", "show d1 --json", "export"])
