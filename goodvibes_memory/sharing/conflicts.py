@@ -53,24 +53,26 @@ def from_text(kind: Kind, text: str, name: str, ancestor: Document | None) -> tu
         raise StoreError(
             f"{name}: a side of the conflict is itself damaged. Remove the markers by hand, keeping both sides."
         )
-    base = ancestor.values if ancestor else None
-    if base_text and not ancestor:
-        try:
-            base = Salvage(kind, base_text, name).values
-        except StoreError:  # zdiff3 moves lines out of the sides, and the ancestor no longer fits between them
-            base = None
+    base = ancestor.values if ancestor else _marked_ancestor(kind, base_text)
     merge = Merge(kind, base, ours.values, theirs.values)
     if merge.conflicts:
         raise StoreError(
             f"{name}: {'; '.join(merge.conflicts[:5])}. Settle that between its markers, leave the other markers, "
             "and run this again."
         )
-    seen = {comment for _, comment in ours.comments}
     our_places = {slot.our_place: place for place, slot in enumerate(merge.slots)}
     their_places = {slot.their_place: place for place, slot in enumerate(merge.slots)}
     comments = [(our_places.get(place, 0), comment) for place, comment in ours.comments]
+    seen = {comment for _, comment in comments}
     comments += [(their_places.get(place, 0), comment) for place, comment in theirs.comments if comment not in seen]
     return merge.values(), comments
+
+
+def _marked_ancestor(kind: Kind, text: str) -> list[Any] | None:
+    try:
+        return Salvage(kind, text, "").values if text else None
+    except StoreError:  # zdiff3 moves lines out of the sides, and the ancestor no longer fits between them
+        return None
 
 
 def _bare(line: str) -> str:

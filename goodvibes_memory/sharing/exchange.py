@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any, NamedTuple
 
 from goodvibes_memory.errors import DamagedFileError, InvalidEntryError, StoreError
@@ -11,12 +12,14 @@ from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.entries import Entry, content, is_automatic, is_live, read_entries
-from goodvibes_memory.store.jsontext import JsonText, canonical, dump
+from goodvibes_memory.store.jsontext import JsonText, as_typed, dump
 from goodvibes_memory.store.kinds import KINDS, PREFERENCE, Kind, kind_named
-from goodvibes_memory.store.location import MEMORY, named_root
+from goodvibes_memory.store.location import has_store, named_root
 from goodvibes_memory.store.store import Store
 
-Incoming = list[tuple[Kind, Entry, str]]  # each entry with the place that it came from
+Rows = list[tuple[str, Any]]  # each value with the place that it came from
+
+_ADVICE = "Nothing was imported. Give a file written by `gv-memory export`, or a project's folder."
 
 
 class Outcome(NamedTuple):
@@ -47,114 +50,155 @@ def write_json_lines(entries: list[Entry], path: str) -> None:
         raise StoreError(f"{path} exists, and is not an earlier export. Remove it, or name another file.")
 
 
-def import_entries(store: Store, path: str, *, apply: bool) -> Outcome:
+def import_entries(store: Store, path: str, *, apply: bool, data: bytes | None = None) -> Outcome:
+    """`path` is a folder, a file, a pipe, or - for stdin. With `data`, it is only a name for messages."""
     if os.path.basename(path) in [kind.filename for kind in KINDS]:
         raise StoreError(f"{path} is one file of a store. Name its folder instead.")
-    incoming = _from_store(path) if os.path.isdir(path) else _from_lines(path)
-    kinds = [kind for kind in KINDS if any(kind is theirs for theirs, _, _ in incoming)]
-
-    def rehearse() -> list[Outcome]:
-        outcomes, problems = [], []
-        for kind in kinds:
-            draft = Draft(kind, store.document(kind))
-            try:
-                outcomes.append(_take(draft, incoming))
-            except InvalidEntryError as error:
-                problems.append(str(error))
-            else:
-                disk.refuse_oversize(store.name(kind), len(draft.render()))
-        if problems:
-            raise InvalidEntryError("Nothing was imported. Mend these and try again:\n" + "\n".join(problems))
-        return outcomes
-
-    outcomes = rehearse()
+    if data is None and os.path.isdir(path):
+        incoming = _from_store(path)
+    else:
+        incoming = _from_export(_read(path) if data is None else data, path)
+    kinds = [kind for kind in KINDS if incoming[kind]]
     if apply:
-        with store.locked():
-            outcomes = [store.update(kind, lambda draft: _take(draft, incoming)) for kind in kinds]
-    return Outcome(*([entry for outcome in outcomes for entry in outcome[part]] for part in range(3)))
-
-
-def _take(draft: Draft, incoming: Incoming) -> Outcome:
-    outcome = Outcome([], [], [])
-    contents = {canonical(content(entry)) for entry in draft.entries}
-    by_id = {entry["id"]: entry for entry in draft.entries}
-    draft.keeps_ambiguous_dates = True
-    live = list(filter(is_live, draft.entries))
-    errors = {str(entry["fingerprint"]) for entry in live if "fingerprint" in entry}
-    current = {entry["key"]: entry["id"] for entry in live if draft.kind is PREFERENCE}
-    problems = []
-    for kind, raw, place in incoming:
-        if kind is not draft.kind:
-            continue
-        if canonical(content(raw)) in contents:
-            outcome.present.append(raw)
-            continue
-        try:
-            entry = {**draft.admit(raw), "kind": kind.name}
-        except InvalidEntryError as error:
-            problems.append(f"{place}: {str(error).removesuffix(' Nothing was written.')}")
-            continue
-        namesake = by_id.get(entry.get("id"), {})
-        retired = {**entry, "status": "superseded", "superseded_by": namesake.get("superseded_by")}
-        if any(canonical(content(version)) in contents for version in (entry, retired)):
-            outcome.present.append(entry)
-        elif _is_version_of(kind, entry, namesake) or (is_automatic(entry) and entry.get("fingerprint") in errors):
-            outcome.differing.append(entry)
-        else:
-            contents.add(canonical(content(entry)))
-            if namesake:  # two projects numbered their entries alike
-                del entry["id"]
-            draft.name(entry)
-            by_id[entry["id"]] = entry
-            if kind is PREFERENCE and is_live(entry) and entry["key"] in current:  # ours stays the live value
-                entry.update(status="superseded", superseded_by=current[entry["key"]])
-            draft.entries.append(entry)
-            outcome.added.append(entry)
-    if problems:
-        raise InvalidEntryError("\n".join(problems[:20]))
+        return store.update_all(kinds, lambda drafts: _Import(drafts, incoming).outcome)
+    drafts = {kind: Draft(kind, store.document(kind)) for kind in kinds}
+    outcome = _Import(drafts, incoming).outcome
+    for kind, draft in drafts.items():
+        disk.refuse_oversize(store.name(kind), len(draft.render()))
     return outcome
 
 
-def _is_version_of(kind: Kind, entry: Entry, ours: Entry) -> bool:
-    return bool(ours) and any(entry.get(name) == ours.get(name) for name in (kind.headline, kind.body))
+class _Import:
+    def __init__(self, drafts: dict[Kind, Draft], incoming: dict[Kind, Rows]) -> None:
+        self.outcome = Outcome([], [], [])
+        self._problems: list[str] = []
+        self._ids: dict[str, str] = {}  # each incoming id, and what that entry is called here
+        for kind, draft in drafts.items():
+            self._take_all(draft, incoming[kind])
+        if self._problems:
+            raise InvalidEntryError(
+                "\n".join(["Nothing was imported. Mend these and try again:", *self._problems[:20]])
+            )
+        for entry in self.outcome.added:
+            if entry.get("superseded_by") in self._ids:
+                entry["superseded_by"] = self._ids[entry["superseded_by"]]
+        if PREFERENCE in drafts:
+            self._keep_our_preferences(drafts[PREFERENCE])
+
+    def _take_all(self, draft: Draft, rows: Rows) -> None:
+        draft.keeps_ambiguous_dates = True
+        self._by_content = {_essence(entry): entry for entry in draft.entries}
+        self._by_id = {entry["id"]: entry for entry in draft.entries}
+        self._errors = {
+            str(ours["fingerprint"]): ours for ours in filter(is_live, draft.entries) if "fingerprint" in ours
+        }
+        entries = read_entries(draft.kind, [value for _, value in rows])
+        for (place, value), entry in zip(rows, entries, strict=True):
+            try:
+                if entry:
+                    self._ids[entry["id"]] = self._take(draft, entry)["id"]
+                elif value is not None:  # it is no entry, and this says why
+                    draft.admit(value if isinstance(value, dict) else {})
+            except InvalidEntryError as error:
+                self._problems.append(f"{place}: {str(error).removesuffix(' Nothing was written.')}")
+
+    def _take(self, draft: Draft, theirs: Entry) -> Entry:
+        """Returns the entry that stands for it here."""
+        entry = theirs if _essence(theirs) in self._by_content else {**draft.admit(theirs), "kind": draft.kind.name}
+        for version in (entry, {**entry, "status": "superseded"}):
+            if ours := self._by_content.get(_essence(version)):
+                self.outcome.present.append(entry)
+                return ours
+        if ours := self._own_version(draft.kind, entry):
+            self.outcome.differing.append(entry)
+            return ours
+        if entry["id"] in self._by_id:  # two projects numbered their entries alike
+            del entry["id"]
+        draft.name(entry)
+        draft.entries.append(entry)
+        self._by_id[entry["id"]] = self._by_content[_essence(entry)] = entry
+        self.outcome.added.append(entry)
+        return entry
+
+    def _own_version(self, kind: Kind, entry: Entry) -> Entry | None:
+        namesake = self._by_id.get(entry["id"])
+        if namesake and any(entry.get(name) == namesake.get(name) for name in (kind.headline, kind.body)):
+            return namesake
+        return self._errors.get(str(entry.get("fingerprint"))) if is_automatic(entry) else None
+
+    def _keep_our_preferences(self, draft: Draft) -> None:
+        added = {id(entry) for entry in self.outcome.added}
+        live = list(filter(is_live, draft.entries))
+        current = {entry["key"]: entry["id"] for entry in live if id(entry) not in added}
+        for entry in live:
+            if id(entry) in added and entry["key"] in current:
+                entry.update(status="superseded", superseded_by=current[entry["key"]])
 
 
-def _from_store(path: str) -> Incoming:
-    is_project = os.path.isdir(os.path.join(path, MEMORY))
-    other = Store(named_root(path))
-    files = {kind: other.path(kind) if is_project else os.path.join(path, kind.filename) for kind in KINDS}
-    if not is_project and not any(map(os.path.exists, files.values())):
-        raise StoreError(f"{path} holds no memory. Name a project, a memory folder, or a JSON Lines export.")
-    incoming = []
+def _essence(entry: Entry) -> str:
+    """What an entry says, without the ids, which an import may change."""
+    return as_typed({**content(entry), "superseded_by": None})
+
+
+def _from_store(path: str) -> dict[Kind, Rows]:
+    if has_store(path):
+        files = {kind: Store(named_root(path)).path(kind) for kind in KINDS}
+    else:
+        files = {kind: os.path.join(path, kind.filename) for kind in KINDS}
+        if not any(map(os.path.exists, files.values())):
+            raise StoreError(f"{path} holds no memory. Name a project, a memory folder, or a JSON Lines export.")
+    incoming = {}
     for kind, file in files.items():
         document = Document(disk.read_bytes(file), file)
-        incoming += _entries(kind, document.values, [f"{file}:{line}" for line, _ in document.lines()])
+        incoming[kind] = list(zip((f"{file}:{line}" for line, _ in document.lines()), document.values, strict=True))
     return incoming
 
 
-def _from_lines(path: str) -> Incoming:
-    rows: dict[Kind, dict[str, Entry]] = {kind: {} for kind in KINDS}
-    for number, line in enumerate(Decoded(disk.read_bytes(path), path).text.split("\n"), 1):
+def _read(path: str) -> bytes:
+    try:
+        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
+            data = file.read(disk.MAX_FILE + 1)
+    except OSError as error:
+        raise StoreError(f"Cannot read {path}: {error.strerror}. {_ADVICE}") from None
+    disk.refuse_oversize(path, len(data))
+    return data
+
+
+def _from_export(data: bytes, name: str) -> dict[Kind, Rows]:
+    incoming: dict[Kind, Rows] = {kind: [] for kind in KINDS}
+    for place, value in _rows(data, name):
+        if not isinstance(value, dict) or not isinstance(value.get("kind"), str):
+            raise StoreError(
+                f'{place}: it is not an object with a "kind". {_ADVICE} '
+                "Entries of one kind go in with `gv-memory add KIND --from FILE`."
+            )
         try:
-            if line.strip():
-                value = JsonText(line, path).value
-                if not isinstance(value, dict) or not isinstance(value.get("kind"), str):
-                    raise StoreError('it is not an object with a "kind".')
-                kind = kind_named(value.pop("kind"))
-                own = {key[1:] if key.lstrip("_") == "kind" else key: item for key, item in value.items()}
-                rows[kind][f"{path}:{number}"] = own
+            kind = kind_named(value.pop("kind"))
         except StoreError as error:
-            cause = f"{error.cause}." if isinstance(error, DamagedFileError) else error
-            advice = "Nothing was imported. Give a file written by `gv-memory export`, or a project's folder."
-            raise StoreError(f"{path}:{number}: {cause} {advice}") from None
-    return [row for kind, found in rows.items() for row in _entries(kind, list(found.values()), list(found))]
+            raise StoreError(f"{place}: {error} {_ADVICE}") from None
+        own = {key[1:] if key.lstrip("_") == "kind" else key: item for key, item in value.items()}
+        incoming[kind].append((place, own))
+    return incoming
 
 
-def _entries(kind: Kind, values: list[Any], places: list[str]) -> Incoming:
-    """A value that is no entry goes on as it is, to be refused with the rest."""
-    rows = zip(read_entries(kind, values), values, places, strict=True)
-    return [
-        (kind, entry or (value if isinstance(value, dict) else {}), place)
-        for entry, value, place in rows
-        if value is not None
-    ]
+def _rows(data: bytes, name: str) -> Rows:
+    """The values of JSON Lines, or of one array such as `list --json` prints."""
+    text = Decoded(data, name).text
+    start = text.lstrip().removeprefix("[").lstrip()[:1]
+    if start not in ("{", "]", ""):
+        raise StoreError(f"{name} is not JSON. Markdown and other text cannot be imported. {_ADVICE}")
+    number = 0
+    try:
+        if text.lstrip().startswith("["):
+            document = Document(data, name)
+            return [
+                (f"{name}:{line}", value) for (line, _), value in zip(document.lines(), document.values, strict=True)
+            ]
+        rows = []
+        for number, line in enumerate(text.split("\n")):
+            if line.strip():
+                rows.append((f"{name}:{number + 1}", JsonText(line, name).value))
+        return rows
+    except DamagedFileError as error:
+        cause = error.cause.replace("the file is cut off", "the value does not end")
+        raise StoreError(f"{name}:{number + error.line}: {cause}. {_ADVICE}") from None

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.git import git, git_text
 from goodvibes_memory.sharing.pairing import pair
-from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import Entry, content, read_entries
-from goodvibes_memory.store.jsontext import same
-from goodvibes_memory.store.kinds import KINDS, Kind, kind_named
+from goodvibes_memory.store.document import values_in
+from goodvibes_memory.store.entries import Entry, differing, read_entries
+from goodvibes_memory.store.kinds import KINDS, kind_named
 from goodvibes_memory.store.store import Store, find, matching
 
 
@@ -40,41 +38,54 @@ def history(store: Store, reference: str) -> list[Change]:
     if git(store.root, "rev-parse", "HEAD") is None:
         raise StoreError("History comes from git, and this project has no commits yet.")
     target = find(matching(store.read_all(), reference) or _removed(store, reference), reference)
-    kind = kind_named(target["kind"])
-    path = store.path(kind)
-    ids = {target["id"]}  # a hand edit can change a derived id, so the entry is followed from version to version
+    trail = _Trail(store, target)
+    commits = [_Commit("", ["HEAD"], "", "", "not committed yet"), *_commits(trail.path)]
+    return list(filter(None, map(trail.change_in, commits)))[::-1]
 
-    @lru_cache(maxsize=8)
-    def version(commit: str) -> tuple[list[Any], list[Entry | None]]:
-        values = _values_at(path, commit) if commit else _values(store.data(kind))
-        return values, read_entries(kind, values)
 
-    def entry_in(commit: str, child: str | None = None) -> Entry | None:
-        values, entries = version(commit)
-        found = next((entry for entry in entries if entry and entry["id"] in ids), None)
-        if found is None and child is not None:
-            newer_values, newer = version(child)
-            pairs = pair(kind, dict(enumerate(values)), dict(enumerate(newer_values)), is_descendant=True)
-            found = next((entries[old] for old, new in pairs.items() if (newer[new] or {}).get("id") in ids), None)
-            ids.update([found["id"]] if found else [])
-        return found
+class _Trail:
+    """Follows one entry back from version to version, since a hand edit can change a derived id."""
 
-    changes = []
-    for commit in [_Commit("", ["HEAD"], "", "", "not committed yet"), *_commits(path)]:
-        now = entry_in(commit.id)
-        before = [entry_in(parent, commit.id if now else None) for parent in commit.parents] or [None]
-        if not any(same(now and content(now), old and content(old)) for old in before):
-            old = next(filter(None, before), None)
-            action = "changed" if now and old else "added" if now else "removed"
-            fields = (
-                [name for name in content({**old, **now}) if not same(old.get(name), now.get(name))]
-                if now and old
-                else []
-            )
-            changes.append(
-                Change(commit.id, commit.author, commit.date, commit.subject, action, fields, now or old or {})
-            )
-    return changes[::-1]
+    def __init__(self, store: Store, target: Entry) -> None:
+        self._store = store
+        self._kind = kind_named(target["kind"])
+        self._ids = {target["id"]}
+        self._version = lru_cache(maxsize=8)(self._read)
+        self.path = store.path(self._kind)
+
+    def change_in(self, commit: _Commit) -> Change | None:
+        now = self._entry_in(commit.id)
+        before = [self._entry_in(parent) for parent in commit.parents]
+        if now:
+            before = [
+                old or self._renamed(parent, commit.id) for old, parent in zip(before, commit.parents, strict=True)
+            ]
+        if not all(differing(now or {}, old or {}) for old in before or [None]):
+            return None  # it is as one of the parents had it
+        return _change(commit, next(filter(None, before), {}), now or {})
+
+    def _read(self, commit: str) -> tuple[dict[int, Any], list[Entry | None]]:
+        values = _values_at(self.path, commit) if commit else values_in(self._store.data(self._kind))
+        return dict(enumerate(values)), read_entries(self._kind, values)
+
+    def _entry_in(self, commit: str) -> Entry | None:
+        return next((entry for entry in self._version(commit)[1] if entry and entry["id"] in self._ids), None)
+
+    def _renamed(self, parent: str, child: str) -> Entry | None:
+        (old_values, old_entries), (new_values, new_entries) = self._version(parent), self._version(child)
+        for old, new in pair(self._kind, old_values, new_values, is_descendant=True).items():
+            earlier, later = old_entries[old], new_entries[new]
+            if earlier and later and later["id"] in self._ids:
+                self._ids.add(earlier["id"])
+                return earlier
+        return None
+
+
+def _change(commit: _Commit, old: Entry, now: Entry) -> Change:
+    who = commit.id, commit.author, commit.date, commit.subject
+    if old and now:
+        return Change(*who, "changed", differing(old, now), now)
+    return Change(*who, "added", [], now) if now else Change(*who, "removed", [], old)
 
 
 def recent_values(path: str) -> list[Any]:
@@ -86,16 +97,13 @@ def recent_values(path: str) -> list[Any]:
 def _removed(store: Store, reference: str) -> list[Entry]:
     found: dict[str, Entry] = {}
     for kind in KINDS:
-        for entries in _versions(kind, store.path(kind)):
+        path = store.path(kind)
+        for commit in _commits(path):
+            entries = list(filter(None, read_entries(kind, _values_at(path, commit.id))))
             if hits := matching(entries, reference):
                 found |= {f"{kind.name}:{entry['id']}": entry for entry in hits}
                 break
     return list(found.values())
-
-
-def _versions(kind: Kind, path: str) -> Iterator[list[Entry]]:
-    for commit in _commits(path):
-        yield list(filter(None, read_entries(kind, _values_at(path, commit.id))))
 
 
 def _commits(path: str, *options: str) -> list[_Commit]:
@@ -108,11 +116,4 @@ def _commits(path: str, *options: str) -> list[_Commit]:
 
 def _values_at(path: str, commit: str) -> list[Any]:
     folder, name = os.path.split(path)
-    return _values(git(folder, "cat-file", "blob", f"{commit}:./{name}") or b"")
-
-
-def _values(data: bytes) -> list[Any]:
-    try:
-        return Document(data, "").values
-    except StoreError:  # a damaged version was committed
-        return []
+    return values_in(git(folder, "cat-file", "blob", f"{commit}:./{name}") or b"")

@@ -19,6 +19,9 @@ from goodvibes_memory.store.location import inside
 
 _MANIFEST = ".gv-memory-export.json"
 _PROPERTIES = ("id", "kind", "date", "status", "pinned", "superseded_by", "tags", "files")
+_NOT_YAML = "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]"
+# An underscore is plain only between two letters or digits.
+_MARKUP = r"(?m)[\\`*\[\]<#|~$]|&(?=#?\w{1,32};)|(?<![^\W_])_|_(?![^\W_])|%(?=%)|=(?==)|^[-+>=]"
 
 
 def export(entries: list[Entry], folder: str) -> None:
@@ -26,26 +29,38 @@ def export(entries: list[Entry], folder: str) -> None:
     if os.path.isfile(folder):
         raise StoreError(f"{folder} is a file. Name a folder for the notes.")
     folder = os.path.realpath(folder)
-    paths = {entry["id"]: _path(entry) for entry in entries}
-    pages = {_path(entry): _page(entry, paths).encode() for entry in entries} | {"index.md": _index(entries).encode()}
-    try:
-        earlier = dict(json.loads(disk.read_bytes(inside(folder, _MANIFEST)) or b"{}"))
-    except (ValueError, TypeError):
-        earlier = {}
-    found = {name: disk.read_bytes(inside(folder, name)) for name in {*pages, *earlier}}
-    ours = {name for name, data in found.items() if earlier.get(name) == short_hash(repr(data))}
-    for name, data in pages.items():
-        if found[name] not in (b"", data) and name not in ours:
-            raise StoreError(
-                f"{os.path.join(folder, name)} holds somebody's own writing. Move it, or export elsewhere."
-            )
+    paths = [_path(entry) for entry in entries]
+    by_id = {entry["id"]: path for entry, path in zip(entries, paths, strict=True)}
+    pages = {path: _page(entry, by_id).encode() for entry, path in zip(entries, paths, strict=True)}
+    pages["index.md"] = _index(entries, paths).encode()
+    _write(pages, folder)
+
+
+def _write(pages: dict[str, bytes], folder: str) -> None:
+    earlier = _manifest(folder)
+    places = {name: inside(folder, name) for name in pages.keys() | earlier.keys()}
+    found = {name: disk.read_bytes(place) for name, place in places.items()}
+    ours = {name for name, digest in _hashes(found).items() if earlier.get(name) == digest}
+    for name in pages.keys() - ours:
+        if found[name] not in (b"", pages[name]):
+            raise StoreError(f"{places[name]} holds somebody's own writing. Move it, or export elsewhere.")
     for name in ours - pages.keys():
-        disk.discard(inside(folder, name))
+        disk.discard(places[name])
     for name, data in pages.items():
         if found[name] != data:
-            disk.replace(inside(folder, name), data)
-    manifest = {name: short_hash(repr(data)) for name, data in pages.items()}
-    disk.replace(inside(folder, _MANIFEST), json.dumps(manifest, indent=2).encode())
+            disk.replace(places[name], data, is_durable=False)  # an export can be made again
+    disk.replace(inside(folder, _MANIFEST), json.dumps(_hashes(pages), indent=2).encode())
+
+
+def _manifest(folder: str) -> dict[str, str]:
+    try:
+        return dict(json.loads(disk.read_bytes(inside(folder, _MANIFEST))))
+    except (ValueError, TypeError):
+        return {}
+
+
+def _hashes(pages: dict[str, bytes]) -> dict[str, str]:
+    return {name: short_hash(repr(data)) for name, data in pages.items()}
 
 
 def _path(entry: Entry) -> str:
@@ -62,37 +77,32 @@ def _page(entry: Entry, paths: dict[str, str]) -> str:
         parts.append(f"Superseded by [{_text(entry['superseded_by'])}](../{successor}).")
     for name, value in entry.items():
         if name not in (*_PROPERTIES, kind.headline):
-            items = value if isinstance(value, list) and name != "value" else None
-            body = (
-                _text(value) if items is None else "\n".join("- " + _text(item).replace("\n", "\n  ") for item in items)
-            )
+            body = _text(value)
+            if isinstance(value, list) and name != "value":
+                body = "\n".join("- " + _text(item).replace("\n", "\n  ") for item in value)
             parts += [f"## {_text(one_line(name.replace('_', ' ').capitalize(), 200))}", body]
     return "\n\n".join(parts) + "\n"
 
 
-def _index(entries: list[Entry]) -> str:
+def _index(entries: list[Entry], paths: list[str]) -> str:
     lines = ["# Project memory"]
     for kind in KINDS:
         links = [
-            f"- [{_text(one_line(headline(entry), 200))}]({_path(entry)})" + ("" if is_live(entry) else " (superseded)")
-            for entry in entries
+            f"- [{_text(one_line(headline(entry), 200))}]({path})" + ("" if is_live(entry) else " (superseded)")
+            for entry, path in zip(entries, paths, strict=True)
             if entry["kind"] == kind.name
         ]
-        lines += ["", f"## {kind.plural.capitalize()}", "", *links] if links else []
+        if links:
+            lines += ["", f"## {kind.plural.capitalize()}", "", *links]
     return "\n".join(lines) + "\n"
 
 
 def _yaml(value: Any) -> str:
     """JSON is YAML, once the characters that YAML forbids are escaped."""
-    text = dump(value, indent=None)
-    return re.sub(
-        "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]",
-        lambda match: f"\\u{ord(match[0]):04x}",
-        text,
-    )
+    return re.sub(_NOT_YAML, lambda match: f"\\u{ord(match[0]):04x}", dump(value, indent=None))
 
 
 def _text(value: Any) -> str:
     """Text that Markdown shows as it is: no links, embeds, HTML, headings or emphasis."""
     text = inert(value if isinstance(value, str) else dump(value, indent=None), keep="\n\t")
-    return re.sub(r"(?m)[\\`*\[\]<#|~$]|&(?=#?\w{1,32};)|(?<!\w)_|_(?!\w)|%(?=%)|=(?==)|^[-+>=]", r"\\\g<0>", text)
+    return re.sub(_MARKUP, r"\\\g<0>", text)

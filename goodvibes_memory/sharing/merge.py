@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.sharing.pairing import pair
-from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, read_fields, with_fields
-from goodvibes_memory.store.jsontext import canonical, same
+from goodvibes_memory.store.entries import Entry, field_names, fix_of, is_automatic, read_fields, with_fields
+from goodvibes_memory.store.jsontext import as_typed, same
 from goodvibes_memory.store.kinds import LIST_FIELDS, PREFERENCE, Kind
 
 ABSENT: Any = object()
@@ -22,34 +22,40 @@ class Slot(NamedTuple):
     theirs: Any
 
 
+class _Version:
+    """One side's entry, by today's field names. Reading drops details, such as a time of day, that are edits too."""
+
+    def __init__(self, kind: Kind, stored: Entry) -> None:
+        self.typed = dict(zip(field_names(kind, tuple(stored)), stored.values(), strict=True))
+        self.read = read_fields(kind, stored)
+
+    def get(self, name: str) -> Any:
+        return self.typed.get(name, ABSENT)
+
+    def repeats(self, other: _Version, name: str) -> bool:
+        """Whether this field is the other's, at most tidied as `check --fix` would."""
+        return same(self.get(name), other.get(name)) or same(self.get(name), other.read.get(name, ABSENT))
+
+
 class Merge:
     def __init__(self, kind: Kind, base: list[Any] | None, ours: list[Any], theirs: list[Any]) -> None:
         """`base` is None if the common ancestor is not known."""
         self.kind = kind
-        is_base_known, base = base is not None, base or []
         self.slots: list[Slot] = []
         self.conflicts: list[str] = []
-        old, mine, other = dict(enumerate(base)), dict(enumerate(ours)), dict(enumerate(theirs))
-        to_ours = pair(kind, old, mine, is_descendant=True)
+        old, mine, other = (dict(enumerate(values)) for values in (base or [], ours, theirs))
+        our_origins = _inverse(pair(kind, old, mine, is_descendant=True))
         to_theirs = pair(kind, old, other, is_descendant=True)
-        from_ours = {place: origin for origin, place in to_ours.items()}
-        from_theirs = {place: origin for origin, place in to_theirs.items()}
-        added_by_both = pair(
-            kind,
-            {place: value for place, value in mine.items() if place not in from_ours},
-            {place: value for place, value in other.items() if place not in from_theirs},
-            is_descendant=False,
-        )
-        if is_base_known:
-            added_by_both = {a: b for a, b in added_by_both.items() if not _are_namesakes(kind, ours[a], theirs[b])}
+        their_origins = _inverse(to_theirs)
+        twins = pair(kind, _without(mine, our_origins), _without(other, their_origins), is_descendant=False)
+        if base is not None:
+            twins = {a: b for a, b in twins.items() if not _are_namesakes(kind, ours[a], theirs[b])}
+        twins |= {place: to_theirs[origin] for place, origin in our_origins.items() if origin in to_theirs}
         for place, value in mine.items():
-            origin = from_ours.get(place)
-            twin = added_by_both.get(place) if origin is None else to_theirs.get(origin)
-            self._settle(place, twin, _at(base, origin), value, _at(theirs, twin))
-        settled = set(added_by_both.values()) | {to_theirs[origin] for origin in to_ours if origin in to_theirs}
-        for place, value in other.items():
-            if place not in settled:
-                self._settle(None, place, _at(base, from_theirs.get(place)), ABSENT, value)
+            twin = twins.get(place)
+            self._settle(place, twin, _at(old, our_origins.get(place)), value, _at(other, twin))
+        for place, value in _without(other, _inverse(twins)).items():
+            self._settle(None, place, _at(old, their_origins.get(place)), ABSENT, value)
 
     def values(self) -> list[Any]:
         return [slot.ours for slot in self.slots if slot.ours is not ABSENT]
@@ -59,44 +65,99 @@ class Merge:
             theirs = ours
         elif same(ours, base):
             ours = theirs
-        elif ours is not ABSENT and theirs is not ABSENT:
-            ours, theirs = self._by_field({} if base is ABSENT else base, ours, theirs)
-        else:
-            kept = read_fields(self.kind, theirs if ours is ABSENT else ours)
-            if _says_the_same(kept, read_fields(self.kind, base)):  # only tidied, as by `check --fix`
+        elif ours is ABSENT or theirs is ABSENT:
+            kept = _Version(self.kind, theirs if ours is ABSENT else ours)
+            if _is_only_tidied(kept, _Version(self.kind, base)):
                 return
             self.conflicts.append(f"{self._name(kept)} was removed on one side and changed on the other")
-        if ours is not ABSENT or theirs is not ABSENT:
+        else:
+            ours, theirs = self._by_field(base, ours, theirs)
+        if (ours, theirs) != (ABSENT, ABSENT):
             self.slots.append(Slot(our_place, their_place, ours, theirs))
 
-    def _by_field(self, stored_base: Entry, stored: Entry, their_stored: Entry) -> tuple[Entry, Entry]:
-        base, ours, theirs = (read_fields(self.kind, value) for value in (stored_base, stored, their_stored))
-        for reopened, mended in ((ours, theirs), (theirs, ours)):
-            # The old fix failed on one side. That says nothing about the new fix from the other.
-            if "fix_did_not_help" in reopened and fix_of(reopened) == fix_of(base) != fix_of(mended) and base:
-                del reopened["fix_did_not_help"]
-                reopened["status"] = mended.get("status", "active")
-        agreed = _one_error(base, ours, theirs)
-        sides: tuple[Entry, Entry] = {}, {}
-        for name in {**ours, **theirs}:
-            old, mine, other = (fields.get(name, ABSENT) for fields in (base, ours, theirs))
-            if same(other, old) or same(other, mine):
-                other = mine
-            elif same(mine, old):
-                mine = other
-            elif name in agreed:
-                mine = other = agreed[name]
-            elif name in LIST_FIELDS and isinstance(mine, list) and isinstance(other, list):
-                mine = other = _united(old if isinstance(old, list) else [], mine, other)
-            else:
+    def _by_field(self, stored_base: Any, stored: Entry, their_stored: Entry) -> tuple[Entry, Entry]:
+        base = _Version(self.kind, {} if stored_base is ABSENT else stored_base)
+        ours, theirs = _Version(self.kind, stored), _Version(self.kind, their_stored)
+        _forget_old_fixs_failure(base, ours, theirs)
+        _forget_old_fixs_failure(base, theirs, ours)
+        agreed = _one_error(base.read, ours, theirs)
+        our_way, their_way = {}, {}
+        for name in {**ours.typed, **theirs.typed}:
+            values = _merged_field(name, base, ours, theirs)
+            if len(values) > 1 and name in agreed:
+                values = [agreed[name]]
+            if len(values) > 1:
                 self.conflicts.append(f'{self._name(ours)} has a different "{name}" on each side')
-            for side, value in zip(sides, (mine, other), strict=True):
-                if value is not ABSENT:
-                    side[name] = value
-        return with_fields(self.kind, stored, sides[0]), with_fields(self.kind, stored, sides[1])
+            our_way[name], their_way[name] = values[0], values[-1]
+        return self._stored(stored, our_way), self._stored(stored, their_way)
 
-    def _name(self, fields: Entry) -> str:
-        return f'the {self.kind.name} "{one_line(str(fields.get(self.kind.headline)), 60)}"'
+    def _stored(self, model: Entry, fields: Entry) -> Entry:
+        return with_fields(self.kind, model, {name: value for name, value in fields.items() if value is not ABSENT})
+
+    def _name(self, version: _Version) -> str:
+        return f'the {self.kind.name} "{one_line(str(version.read.get(self.kind.headline)), 60)}"'
+
+
+def add_comment(entry: Entry, text: str) -> None:
+    """Keep a text that has no other place in the file."""
+    own = entry.get("comments", [])
+    entry["comments"] = [*own, text] if isinstance(own, list) else [own, text]
+
+
+def _merged_field(name: str, base: _Version, ours: _Version, theirs: _Version) -> list[Any]:
+    """The one value that keeps both sides' work, or else both values."""
+    if same(ours.get(name), base.get(name)):
+        return [theirs.get(name)]
+    if theirs.repeats(base, name) or theirs.repeats(ours, name):
+        return [ours.get(name)]
+    if ours.repeats(base, name) or ours.repeats(theirs, name):
+        return [theirs.get(name)]
+    if name in LIST_FIELDS | {"comments"}:
+        old, mine, other = (version.read.get(name, []) for version in (base, ours, theirs))
+        if all(isinstance(items, list) for items in (old, mine, other)):
+            return [_united(old, mine, other)]
+    return [ours.get(name), theirs.get(name)]
+
+
+def _forget_old_fixs_failure(base: _Version, reopened: _Version, mended: _Version) -> None:
+    """The old fix failed on one side. That says nothing about the new fix from the other."""
+    has_new_fix = fix_of(reopened.read) == fix_of(base.read) != fix_of(mended.read)
+    if base.typed and has_new_fix and "fix_did_not_help" in reopened.read:
+        for fields in (reopened.typed, reopened.read):
+            del fields["fix_did_not_help"]
+            fields["status"] = mended.read.get("status", "active")
+
+
+def _one_error(base: Entry, ours: _Version, theirs: _Version) -> Entry:
+    """What two records of one error agree on, though they differ: neither was there first to be overruled."""
+    if "fingerprint" not in ours.read or ours.read["fingerprint"] != theirs.read.get("fingerprint"):
+        return {}
+    # Sorted, so that every clone gets the same result whichever side it is on.
+    first, second = sorted((ours, theirs), key=lambda version: (str(version.get("date")), as_typed(version.typed)))
+    agreed = {}
+    fixes = list(filter(None, (fix_of(first.read), fix_of(second.read))))
+    if fixes and not fix_of(base):
+        agreed["suggestion"] = _containing(fixes) or "\nOr: ".join(fixes)
+    if "fix_did_not_help" in first.read.keys() & second.read.keys():
+        agreed["fix_did_not_help"] = min(str(first.get("fix_did_not_help")), str(second.get("fix_did_not_help")))
+    if not base:
+        agreed |= _recorded_apart(first, second)
+    return agreed
+
+
+def _recorded_apart(first: _Version, second: _Version) -> Entry:
+    agreed = {}
+    if second.get("date") == second.read.get("date"):  # no time of day is lost
+        agreed["date"] = first.get("date")
+    if not is_automatic(first.read) or not is_automatic(second.read):
+        return agreed
+    if "resolved" in (first.read.get("status"), second.read.get("status")):
+        agreed["status"] = "resolved"
+    wordings = [first.read["approach"], second.read["approach"]]
+    if not _containing(wordings):  # the second may hold somebody's note
+        add_comment(first.typed, wordings[1])
+        add_comment(first.read, wordings[1])
+    return agreed | {"approach": _containing(wordings) or wordings[0], "reason": first.get("reason")}
 
 
 def _are_namesakes(kind: Kind, ours: Any, theirs: Any) -> bool:
@@ -108,37 +169,30 @@ def _are_namesakes(kind: Kind, ours: Any, theirs: Any) -> bool:
     return not is_one and mine.get(kind.body) != other.get(kind.body)
 
 
-def _at(values: list[Any], place: int | None) -> Any:
-    return ABSENT if place is None else values[place]
-
-
-def _says_the_same(fields: Entry, base: Entry) -> bool:
-    return same(
-        {name: value for name, value in fields.items() if name in base or not name.startswith("original_")},
-        base,
-    )
+def _is_only_tidied(version: _Version, base: _Version) -> bool:
+    names = base.typed.keys() | {name for name in version.typed if not name.startswith("original_")}
+    return all(version.repeats(base, name) for name in names)
 
 
 def _united(base: list[Any], ours: list[Any], theirs: list[Any]) -> list[Any]:
-    old, mine, other = ({canonical(item): item for item in items} for items in (base, ours, theirs))
-    return [item for key, item in {**mine, **other}.items() if key not in old or (key in mine and key in other)]
+    old, mine, other = ({as_typed(item): item for item in items} for items in (base, ours, theirs))
+    removed = old.keys() - (mine.keys() & other.keys())
+    return [item for key, item in {**mine, **other}.items() if key not in removed]
 
 
-def _one_error(base: Entry, ours: Entry, theirs: Entry) -> Entry:
-    """What two records of one error agree on, though they differ: neither was there first to be overruled."""
-    if "fingerprint" not in ours or ours["fingerprint"] != theirs.get("fingerprint"):
-        return {}
-    # Sorted, so that every clone gets the same result whichever side it is on.
-    both = sorted((ours, theirs), key=lambda fields: (str(fields.get("date")), canonical(fields)))
-    agreed = {}
-    if not fix_of(base) and (fixes := [fix for fields in both if (fix := fix_of(fields))]):
-        longest = max(fixes, key=len)
-        agreed["suggestion"] = longest if all(fix in longest for fix in fixes) else "\nOr: ".join(fixes)
-    if is_automatic(ours) and is_automatic(theirs) and not base:
-        agreed |= {name: both[0][name] for name in ("approach", "reason", "tool") if name in both[0]}
-        if "resolved" in (ours.get("status"), theirs.get("status")):
-            agreed["status"] = "resolved"
-    for name in ("date", "fix_did_not_help"):
-        if name in ours and name in theirs:
-            agreed[name] = min(str(ours[name]), str(theirs[name]))
-    return agreed
+def _containing(texts: list[str]) -> str | None:
+    """The text that holds all the others, if there is one."""
+    longest = max(texts, key=len)
+    return longest if all(text in longest for text in texts) else None
+
+
+def _at(values: dict[int, Any], place: int | None) -> Any:
+    return ABSENT if place is None else values[place]
+
+
+def _inverse(pairs: dict[int, int]) -> dict[int, int]:
+    return {b: a for a, b in pairs.items()}
+
+
+def _without(values: dict[int, Any], places: dict[int, int]) -> dict[int, Any]:
+    return {place: value for place, value in values.items() if place not in places}

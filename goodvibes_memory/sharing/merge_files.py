@@ -6,6 +6,7 @@ import os
 import subprocess
 import tempfile
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from goodvibes_memory.errors import DamagedFileError, StoreError
@@ -29,11 +30,9 @@ def run_driver(base_path: str, our_path: str, their_path: str) -> list[str]:
         data, their_data, conflicts = merge_documents(_kind_of([base, ours, theirs]), base, ours, theirs)
     except StoreError as error:
         data = _merge_lines(*map(disk.read_bytes, paths), style=[]) or disk.read_bytes(our_path)
-        why = (
-            f"{error.path} is damaged at line {error.line} ({error.cause})"
-            if isinstance(error, DamagedFileError)
-            else error
-        )
+        why = str(error)
+        if isinstance(error, DamagedFileError):
+            why = f"{error.path} is damaged at line {error.line} ({error.cause})"
         conflicts = [f"merged by lines, since {why}. Look the file over, then run `gv-memory check`."]
     else:
         if conflicts:  # with no ancestor, git marks exactly the lines that differ
@@ -47,49 +46,49 @@ def run_driver(base_path: str, our_path: str, their_path: str) -> list[str]:
 def merge_documents(kind: Kind, base: Document, ours: Document, theirs: Document) -> tuple[bytes, bytes, list[str]]:
     """The merged file with each conflict settled our way, the same settled their way, and the conflicts."""
     merge = Merge(kind, base.values, ours.values, theirs.values)
-    old, mine = base.extras(), ours.extras()
-    extras = {key: value for key, value in theirs.extras().items() if not same(value, old.get(key, ABSENT))}
-    for key in extras.keys() - {"last_updated"}:
-        if not ours.wrapper or not any(
-            same(mine.get(key, ABSENT), value) for value in (old.get(key, ABSENT), extras[key])
-        ):
-            raise StoreError(f'both sides changed "{key}", which stands beside the entries')
+    extras = _their_extras(base, ours, theirs)
+    comments = _their_comments(kind, base, ours, theirs)
 
     def render(items: list[tuple[Slot, Any]]) -> bytes:
         items = [(slot, value) for slot, value in items if value is not ABSENT]
         data = ours.with_values([(slot.our_place, value) for slot, value in items], extras)
-        return _with_their_comments(kind, data, [slot for slot, _ in items], base, ours, theirs)
+        return _with_comments(Document(data, ours.name), [slot for slot, _ in items], comments) if comments else data
 
     data = render([(slot, slot.ours) for slot in merge.slots])
-    return (
-        data,
-        render([(slot, slot.theirs) for slot in merge.slots]) if merge.conflicts else data,
-        merge.conflicts,
-    )
+    if not merge.conflicts:
+        return data, data, []
+    return data, render([(slot, slot.theirs) for slot in merge.slots]), merge.conflicts
 
 
-def _with_their_comments(
-    kind: Kind, data: bytes, slots: list[Slot], base: Document, ours: Document, theirs: Document
-) -> bytes:
-    """Put each comment that their side added above the entry that it stood at."""
+def _their_extras(base: Document, ours: Document, theirs: Document) -> dict[str, Any]:
+    """What their side changed beside the array of a wrapped file."""
+    old, mine = base.extras(), ours.extras()
+    changed = {key: value for key, value in theirs.extras().items() if not same(value, old.get(key, ABSENT))}
+    for key in changed.keys() - {"last_updated"}:
+        own = mine.get(key, ABSENT)
+        if not ours.wrapper or not (same(own, old.get(key, ABSENT)) or same(own, changed[key])):
+            raise StoreError(f'both sides changed "{key}", which stands beside the entries')
+    return changed
+
+
+def _their_comments(kind: Kind, base: Document, ours: Document, theirs: Document) -> list[tuple[int, str]]:
+    """The comments that their side added, each with the index of the entry that it stands at."""
     seen = {(text, _id_at(kind, side, index)) for side in (base, ours) for index, text in side.comments()}
-    added = Counter(text for _, text in theirs.source.comments())
-    added.subtract(text for _, text in base.source.comments())
-    comments = [
-        (index, text)
-        for index, text in theirs.comments()
-        if added[text] > 0 and (text, _id_at(kind, theirs, index)) not in seen
-    ]
-    if not comments:
-        return data
-    merged = Document(data, ours.name)
+    added = Counter(text for _, text in theirs.comments()) - Counter(text for _, text in base.comments())
+    comments = [(index, text) for index, text in theirs.comments() if text in added]
+    return [(index, text) for index, text in comments if (text, _id_at(kind, theirs, index)) not in seen]
+
+
+def _with_comments(merged: Document, slots: list[Slot], comments: list[tuple[int, str]]) -> bytes:
+    """Put each of their comments above the entry that it stood at."""
     text = merged.decoded.exact
     starts = {slot.their_place: start for slot, (start, _, _) in zip(slots, merged.spans(), strict=True)}
     placed = sorted(((starts.get(index, 0), comment) for index, comment in comments), key=lambda pair: pair[0])
+    newline = "\r\n" if "\r\n" in text else "\n"
     parts, done = [], 0
     for start, comment in placed:
         line = text[text.rfind("\n", 0, start) + 1 : start]
-        parts += [text[done:start], comment, "\r\n" if "\r\n" in text else "\n", "" if line.strip() else line]
+        parts += [text[done:start], comment, newline, "" if line.strip() else line]
         done = start
     return merged.decoded.encode("".join([*parts, text[done:]]))
 
@@ -113,14 +112,6 @@ def _merge_lines(base: bytes, ours: bytes, theirs: bytes, *, style: list[str]) -
     with tempfile.TemporaryDirectory() as folder:
         names = {"ours": ours, "base": base, "theirs": theirs}
         for name, data in names.items():
-            disk.replace(os.path.join(folder, name), data)
-        labels = [word for name in names for word in ("-L", name)]
-        command = [
-            "git",
-            *style,
-            "merge-file",
-            "-p",
-            *labels,
-            *(os.path.join(folder, name) for name in names),
-        ]
-        return subprocess.run(command, capture_output=True, check=False).stdout
+            Path(folder, name).write_bytes(data)
+        command = ["git", *style, "merge-file", "-p", *names]  # the files' names label the markers
+        return subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout

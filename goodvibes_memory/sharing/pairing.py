@@ -17,13 +17,9 @@ def pair(kind: Kind, old: dict[int, Any], new: dict[int, Any], *, is_descendant:
     If `new` grew out of `old`, an entry may have been edited by hand. If both are additions made apart,
     only what names the same thing is paired.
     """
-    unchanged: dict[str, list[int]] = defaultdict(list)
-    for place, value in reversed(new.items()):
-        unchanged[repr(value)].append(place)
-    pairs = {place: found.pop() for place, value in old.items() if (found := unchanged.get(repr(value)))}
-    taken = set(pairs.values())
-    left = {place: entry for place, value in old.items() if place not in pairs and (entry := read_entry(kind, value))}
-    right = {place: entry for place, value in new.items() if place not in taken and (entry := read_entry(kind, value))}
+    pairs = _unchanged(old, new)
+    left = _entries(kind, old, set(pairs))
+    right = _entries(kind, new, set(pairs.values()))
 
     def without(field: str) -> Callable[[Entry], Hashable]:
         def rest(entry: Entry) -> Hashable:
@@ -46,6 +42,18 @@ def pair(kind: Kind, old: dict[int, Any], new: dict[int, Any], *, is_descendant:
             pairs[mine[shared]] = theirs[shared]
             del left[mine[shared]], right[theirs[shared]]
     return pairs
+
+
+def _unchanged(old: dict[int, Any], new: dict[int, Any]) -> dict[int, int]:
+    places: dict[str, list[int]] = defaultdict(list)
+    for place, value in reversed(new.items()):
+        places[repr(value)].append(place)
+    return {place: found.pop() for place, value in old.items() if (found := places.get(repr(value)))}
+
+
+def _entries(kind: Kind, values: dict[int, Any], paired: set[int]) -> dict[int, Entry]:
+    entries = {place: read_entry(kind, value) for place, value in values.items() if place not in paired}
+    return {place: entry for place, entry in entries.items() if entry}
 
 
 def _error_key(entry: Entry, is_descendant: bool) -> Hashable:

@@ -11,13 +11,14 @@ from typing import Any
 from goodvibes_memory.errors import DamagedFileError
 from goodvibes_memory.sharing import conflicts
 from goodvibes_memory.sharing.history import recent_values
+from goodvibes_memory.sharing.merge import add_comment
 from goodvibes_memory.sharing.salvage import Salvage
 from goodvibes_memory.store.check import as_stored, loose_forms
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.encoding import Decoded
-from goodvibes_memory.store.entries import field_names, read_fields
+from goodvibes_memory.store.entries import Entry, field_names, read_fields
 from goodvibes_memory.store.hashing import short_hash
-from goodvibes_memory.store.jsontext import CONFLICT_MARKER, canonical, dump, same
+from goodvibes_memory.store.jsontext import CONFLICT_MARKER, as_typed, dump, same
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.state import BACKUPS, STATE
 from goodvibes_memory.store.store import Store
@@ -36,9 +37,8 @@ def repair(store: Store, kind: Kind) -> list[str]:
         if repaired == data:
             done.clear()
         else:
-            name = (
-                f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{short_hash(repr(data), length=6)}-{kind.filename}"
-            )
+            now = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+            name = f"{now}-{short_hash(repr(data), length=6)}-{kind.filename}"
             store.state.write(data, BACKUPS, name)
             store.state.prune(BACKUPS, keep=_MAX_BACKUPS)
             done.append(f"the file as it was is in {STATE}/backups/{name}")
@@ -61,13 +61,11 @@ class _Repair:
         has_markers = re.search(CONFLICT_MARKER, text) is not None
         versions = conflicts.stages(self.path)
         # Without markers, git may have left just our side, as it does with a file that it takes for binary.
-        if (
-            versions
-            and (has_markers or data == versions[1].data)
-            and (merged := conflicts.from_stages(self.kind, text, versions))
-        ):
-            self.done.append(_MERGED)
-            return self._strict(Document(merged, self.name))
+        if versions and (has_markers or data == versions[1].data):
+            merged = conflicts.from_stages(self.kind, text, versions)
+            if merged:
+                self.done.append(_MERGED)
+                return self._strict(Document(merged, self.name))
         if has_markers:
             self.done.append(_MERGED)
             return self._afresh(*conflicts.from_text(self.kind, text, self.name, versions[0] if versions else None))
@@ -82,34 +80,36 @@ class _Repair:
         if forms := loose_forms(document):
             self.done.append(f"rewrote it as plain UTF-8 JSON, since {'; '.join(forms)}")
             comments = document.comments()
-            comments += [(0, f"{key}: {canonical(value)}") for key, value in document.extras().items()]
+            comments += [(0, f"{key}: {dump(value, indent=None)}") for key, value in document.extras().items()]
             return self._afresh(document.values, comments)
-        items = self._tidied(document.values)
-        return document.data if same([value for _, value in items], document.values) else document.with_values(items)
+        return document.with_values(self._tidied(document.values))
 
     def _afresh(self, values: list[Any], comments: list[tuple[int, str]]) -> bytes:
         items = [(place, dict(value) if isinstance(value, dict) else value) for place, value in self._tidied(values)]
-        entries = [(place, value) for place, value in items if isinstance(value, dict)]
-        places = [place for place, _ in entries]
-        for place, comment in comments if entries else ():
-            entry = entries[max(0, bisect_right(places, place) - 1)][1]
-            own = entry.get("comments", [])
-            words = re.sub(r"^(?://|#|/\*)|\*/$", "", comment).strip()
-            entry["comments"] = [*(own if isinstance(own, list) else [own]), words]
+        entries = {place: value for place, value in items if isinstance(value, dict)}
         if comments:
-            where = (
-                'a "comments" field of the nearest entry' if entries else "the backup, as there is no entry to hold it"
-            )
-            self.done.append(f"kept the text that stood outside the entries in {where}")
+            self._keep_comments(entries, comments)
         data = (dump([value for _, value in items]) + "\n").encode()
         return Document(data, self.name).data  # nothing is written that does not read back
+
+    def _keep_comments(self, entries: dict[int, Entry], comments: list[tuple[int, str]]) -> None:
+        if not entries:
+            self.done.append(
+                "kept the text that stood outside the entries in the backup, as there is no entry to hold it"
+            )
+            return
+        places = list(entries)
+        for place, comment in comments:
+            nearest = places[max(0, bisect_right(places, place) - 1)]
+            add_comment(entries[nearest], re.sub(r"^(?://|#|/\*)|\*/$", "", comment).strip())
+        self.done.append('kept the text that stood outside the entries in a "comments" field of the nearest entry')
 
     def _tidied(self, values: list[Any]) -> list[tuple[int, Any]]:
         kept: dict[str, tuple[int, Any]] = {}
         for place, value in enumerate(values):
             tidy = _upgraded(self.kind, value) if isinstance(value, dict) else value
             if value is not None:
-                kept.setdefault(canonical(tidy), (place, tidy))
+                kept.setdefault(as_typed(tidy), (place, tidy))
         counts = {
             "removed empty values (null)": values.count(None),
             "removed exact duplicates": len(values) - values.count(None) - len(kept),

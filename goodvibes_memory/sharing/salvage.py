@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.store.entries import Entry, field_names, read_entry
-from goodvibes_memory.store.jsontext import COMMENT, MAX_DEPTH, canonical, load
+from goodvibes_memory.store.jsontext import COMMENT, MAX_DEPTH, as_typed, dump, load, same
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.schema import entry_schema
 
@@ -50,9 +51,10 @@ class Salvage:
     def _note_the_cut(self) -> None:
         rest = [token[0] for token in self._tokens[self._entry_start :]]
         keys = [key.strip('"') for key, after in pairwise(rest) if after == ":"]
-        if sum(field_names(self.kind, (key,)) == (self.kind.headline,) for key in keys) > 1 + (
-            "approach" in keys and "error" in keys
-        ):
+        headlines = sum(field_names(self.kind, (key,)) == (self.kind.headline,) for key in keys)
+        if "approach" in keys and "error" in keys:  # beside an approach, "error" is no headline
+            headlines -= 1
+        if headlines > 1:
             self._at = self._entry_start  # whole entries follow, so the file is not cut off
             raise self._stuck("a bracket in this entry is never closed") from None
         partial = f", but not the partial one after them: {one_line(' '.join(rest), 200)}" if rest else ""
@@ -60,25 +62,35 @@ class Salvage:
 
     def _read_top(self) -> None:
         is_wrapped = self._peek() == "{" and self._peek(1).lower() in (f'"{self.kind.plural}"', '"entries"')
-        self._at += 3 * is_wrapped
-        is_open = False
+        if is_wrapped:
+            self._at += 3
+        is_open = False  # inside the array
         while token := self._peek():
             if token == "{":
                 self._entry_start = self._at
                 self.values += self._entries(self._members(1))
                 self._entry_start = len(self._tokens)
-            elif token in ("]", ",") or (token == "[" and not is_open) or (token == "}" and is_wrapped):
-                is_open = token == "[" or (is_open and token == ",")
+            elif token == ",":
                 self._at += 1
-            elif self._peek(1) == ":" and is_wrapped and not is_open:
-                self._at += 2
-                self.comments.append((0, f"{token.strip(chr(34))}: {canonical(self._value(1))}"))
-            elif is_open and self._peek(1) != ":":
-                self.values.append(self._value(1))
+            elif token == "]" or (token, is_open) == ("[", False) or (token, is_wrapped) == ("}", True):
+                is_open = token == "["
+                self._at += 1
             else:
-                raise self._stuck(f"cannot tell what {one_line(token, 30)} belongs to")
+                self._read_stray(token, is_open=is_open, is_wrapped=is_wrapped)
         if is_open:
             raise _CutOffError
+
+    def _read_stray(self, token: str, *, is_open: bool, is_wrapped: bool) -> None:
+        """A value in the array that is no object, or a member of the object around the array."""
+        is_key = self._peek(1) == ":"
+        if is_open and not is_key:
+            self.values.append(self._value(1))
+        elif is_key and is_wrapped and not is_open:
+            self._at += 2
+            key = token.strip('"')
+            self.comments.append((0, f"{key}: {dump(self._value(1), indent=None)}"))
+        else:
+            raise self._stuck(f"cannot tell what {one_line(token, 30)} belongs to")
 
     def _peek(self, ahead: int = 0) -> str:
         while self._at < len(self._tokens) and self._tokens[self._at]["comment"]:
@@ -110,16 +122,7 @@ class Salvage:
         if token == "{":
             return self._whole(self._members(depth + 1))
         if token == "[":
-            items = []
-            self._at += 1
-            # A key inside a list is where a merge took away the list's last line.
-            while (token := self._peek()) != "]" and self._peek(1) != ":":
-                if token == ",":
-                    self._at += 1
-                else:
-                    items.append(self._value(depth + 1))
-            self._at += token == "]"
-            return items
+            return self._list(depth + 1)
         try:
             value = load(token)
         except ValueError:
@@ -129,10 +132,23 @@ class Salvage:
         self._at += 1
         return value
 
+    def _list(self, depth: int) -> list[Any]:
+        items = []
+        self._at += 1
+        # A key inside a list is where a merge took away the list's last line.
+        while (token := self._peek()) != "]" and self._peek(1) != ":":
+            if token == ",":
+                self._at += 1
+            else:
+                items.append(self._value(depth))
+        if token == "]":
+            self._at += 1
+        return items
+
     def _whole(self, members: list[_Member]) -> Entry:
         value: Entry = {}
         for key, item, _ in members:
-            if canonical(value.setdefault(key, item)) != canonical(item):
+            if not same(value.setdefault(key, item), item):
                 raise self._stuck(
                     f'an object has two values for "{one_line(key, 30)}", and only you know which is right'
                 )
@@ -142,7 +158,7 @@ class Salvage:
         counts = Counter(member.key for member in members)
         names = dict(zip(counts, field_names(self.kind, tuple(counts)), strict=True))
         headlines = [member for member in members if names[member.key] == self.kind.headline]
-        if len({canonical(member.value) for member in headlines}) < 2:
+        if len({as_typed(member.value) for member in headlines}) < 2:
             return [self._whole(members)]
         parts = self._as_committed(members, headlines)
         if not parts:
@@ -154,13 +170,16 @@ class Salvage:
 
     def _as_committed(self, members: list[_Member], headlines: list[_Member]) -> list[Entry]:
         """The fused entries as git last saw them apart, if that accounts for every line."""
-        parts: list[Entry] = []
-        for key, headline, _ in headlines:
-            found = (value for value in self._earlier() if read_entry(self.kind, value) and value.get(key) == headline)
-            parts.append(next(found, {}))
-        is_covered = all(any(_holds(part.get(key), value) for part in parts) for key, value, _ in members)
+        parts = [self._last_committed(headline) for headline in headlines]
         keys = {member.key for member in members}
-        return parts if is_covered and all(part and part.keys() <= keys for part in parts) else []
+        if not all(part and part.keys() <= keys for part in parts):
+            return []
+        is_covered = all(any(_holds(part.get(key), value) for part in parts) for key, value, _ in members)
+        return parts if is_covered else []
+
+    def _last_committed(self, headline: _Member) -> Entry:
+        entries = (value for value in self._earlier() if read_entry(self.kind, value))
+        return next((value for value in entries if value.get(headline.key) == headline.value), {})
 
     def _stuck(self, why: str) -> StoreError:
         position = self._tokens[min(self._at, len(self._tokens) - 1)].start()
@@ -174,27 +193,43 @@ def _holds(whole: Any, part: Any) -> bool:
 
 def _split(members: list[_Member], counts: Counter[str], size: int, required: set[str]) -> list[list[_Member]]:
     """Undo a merge by lines, which writes the lines that differ once a side, and those in common once in all."""
-    seen: Counter[str] = Counter()
-    owners: list[int | None] = []
-    for member in members:
-        owners.append(seen[member.key] if counts[member.key] == size else None)
-        seen[member.key] += 1
+    parts: list[list[_Member]] = [[] for _ in range(size)]
     # Only an object's last line lacks a comma. Where one ended like that, it shares none of the lines to come.
     ends = [at for at, member in enumerate(members[:-1]) if not member.has_comma and not isinstance(member.value, list)]
-    known = [
-        (-1, -1),
-        *((at, owner) for at, owner in enumerate(owners) if owner is not None),
-        (len(members), -1),
-    ]
-    parts: list[list[_Member]] = [[] for _ in range(size)]
-    for (start, before), (end, after) in pairwise(known):
+    for (start, before), (end, after) in pairwise(_owned(members, counts, size)):
         if start >= 0:
             parts[before].append(members[start])
         for at in range(start + 1, end):
             key = members[at].key
-            is_common = before < 0 or (after < before and not (after < 0 and ends))
-            is_shared = counts[key] == 1 and (key in required or (is_common and key not in ("id", "fingerprint")))
-            owner = after if before < 0 or (after > before and any(start <= stop < at for stop in ends)) else before
-            for part in parts if is_shared else [parts[owner]]:
-                part.append(members[at])
+            if counts[key] == 1 and (key in required or _is_common(key, before, after, has_ends=bool(ends))):
+                owners = list(range(size))
+            else:
+                owners = [_owner(before, after, has_ended=bisect_left(ends, start) < bisect_left(ends, at))]
+            for owner in owners:
+                parts[owner].append(members[at])
     return parts
+
+
+def _owned(members: list[_Member], counts: Counter[str], size: int) -> list[tuple[int, int]]:
+    """The place and owner of each line whose key every entry has. The owner -1 stands for the two ends."""
+    seen: Counter[str] = Counter()
+    owned = [(-1, -1)]
+    for at, member in enumerate(members):
+        if counts[member.key] == size:
+            owned.append((at, seen[member.key]))
+            seen[member.key] += 1
+    return [*owned, (len(members), -1)]
+
+
+def _is_common(key: str, before: int, after: int, *, has_ends: bool) -> bool:
+    """Lines in common stand first, or where the last side's lines give way to the first's again, or last."""
+    if key in ("id", "fingerprint"):
+        return False
+    if after < 0 <= before:
+        return not has_ends
+    return before < 0 or after < before
+
+
+def _owner(before: int, after: int, *, has_ended: bool) -> int:
+    """A line belongs with the one above it, unless that entry has ended."""
+    return after if before < 0 or (after > before and has_ended) else before

@@ -9,10 +9,11 @@ from goodvibes_memory.errors import DamagedFileError, StoreError
 from goodvibes_memory.store import schema
 from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import Entry, field_names, label_of, read_fields, stored_key
-from goodvibes_memory.store.jsontext import canonical, same
+from goodvibes_memory.store.entries import Entry, field_names, label_of, read_entry, read_fields, stored_key
+from goodvibes_memory.store.jsontext import as_typed, canonical, same
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.redact import redact, redact_value
+from goodvibes_memory.store.restore import removed_on
 from goodvibes_memory.store.store import Store
 
 _FIX = "`gv-memory check --fix` rewrites it"
@@ -41,24 +42,36 @@ def check_file(store: Store, kind: Kind) -> list[Finding]:
     except StoreError as error:
         return [Finding("error", name, 1, None, str(error))]
     findings = [Finding("warning", name, 1, None, f"{form}; {_FIX}.") for form in loose_forms(document)]
-    text = document.source.text
     for position, comment in document.source.comments():
         if redact(comment) != comment:
-            line = text.count("\n", 0, position) + 1
+            line = document.source.text.count("\n", 0, position) + 1
             findings.append(Finding("error", name, line, None, "a comment seems to hold a secret. Remove it."))
+    return findings + list(_value_findings(kind, document, removed_on(store, kind)))
+
+
+def _value_findings(kind: Kind, document: Document, removals: dict[str, str]) -> Iterator[Finding]:
     seen: set[str] = set()
     for stored, (line, start) in zip(document.values, document.lines(), strict=True):
         found = list(_entry_findings(kind, stored))
-        if (key := canonical(stored)) in seen:
+        if (key := as_typed(stored)) in seen:
             found.append(("warning", None, "an exact duplicate; `gv-memory check --fix` removes it."))
         seen.add(key)
-        places = {}
-        if found and isinstance(stored, dict):
-            places = dict(zip(field_names(kind, tuple(stored)), document.source.items(start)[0], strict=True))
+        entry = read_entry(kind, stored) if removals else None
+        if entry and (day := removals.get(as_typed([entry["id"], entry.get(kind.body)]))):
+            advice = f"If git brought it back by mistake: gv-memory remove {entry['id']}"
+            found.append(("note", None, f"{entry['id']} was removed in this clone on {day}. {advice}"))
         for level, field, message in found:
-            offset = text.count("\n", start, places[field][0]) if field in places else 0
-            findings.append(Finding(level, name, line + offset, field, message))
-    return findings
+            yield Finding(
+                level, document.name, line + _lines_down(kind, document, stored, start, field), field, message
+            )
+
+
+def _lines_down(kind: Kind, document: Document, stored: Any, start: int, field: str | None) -> int:
+    """How many lines below the start of its entry a field stands."""
+    names = field_names(kind, tuple(stored)) if field else ()
+    if field not in names:
+        return 0
+    return document.source.text.count("\n", start, document.source.items(start)[0][names.index(field)][0])
 
 
 def loose_forms(document: Document) -> list[str]:
@@ -85,26 +98,16 @@ def _entry_findings(kind: Kind, stored: Any) -> Iterator[tuple[str, str | None, 
     fields = read_fields(kind, stored)
     for field, fault in schema.faults(kind, fields).items():
         if field == "date" and is_ambiguous(str(fields.get("date"))):
-            yield (
-                "warning",
-                field,
-                f'"date" {fields["date"]} is ambiguous: day or month first? Write it YYYY-MM-DD.',
-            )
+            yield "warning", field, f'"date" {fields["date"]} is ambiguous: day or month first? Write it YYYY-MM-DD.'
         else:
             yield "error", field, f'"{field}" {fault}.'
     for field, value in fields.items():
         if redact_value(value, label_of(kind, fields, field)) != value:
-            yield (
-                "error",
-                field,
-                f'"{field}" seems to hold a secret. Replace it with a <placeholder>, and revoke it.',
-            )
-    tidy = as_stored(fields)
-    if not same(tidy, stored):
-        keys = [
-            key
-            for key in {**stored, **tidy}
-            if key not in stored or key not in tidy or not same(stored[key], tidy[key])
-        ]
-        keys = [key for key in keys if key in stored] or keys
+            yield "error", field, f'"{field}" seems to hold a secret. Replace it with a <placeholder>, and revoke it.'
+    if keys := _loose_keys(stored, as_stored(fields)):
         yield "warning", keys[0], f"an earlier or loose form of {', '.join(map(canonical, keys))}; {_FIX}."
+
+
+def _loose_keys(stored: Entry, tidy: Entry) -> list[str]:
+    changed = [key for key in stored if key not in tidy or not same(stored[key], tidy[key])]
+    return changed or [key for key in tidy if key not in stored]

@@ -36,18 +36,26 @@ def is_ambiguous(text: str) -> bool:
 
 
 def _readings(text: str) -> set[str]:
-    found: list[tuple[str, str | int, str]] = []
+    days = set()
+    for year, month, day in _candidates(text):
+        century = 2000 if len(year) == 2 else 0
+        if 1 <= int(month) <= 12 and 1 <= int(day) <= 31:
+            days.add(f"{int(year) + century:04}-{int(month):02}-{int(day):02}")
+    return days
+
+
+def _candidates(text: str) -> list[tuple[str, ...]]:
+    """Each way to read the text as a year, a month and a day."""
     if match := re.match(_YEAR_FIRST, text):
-        year, month, day = filter(None, match.groups())
-        found = [(year, month, day)]
-    elif match := re.match(_YEAR_LAST, text):
-        first, separator, second, year = match.groups()
-        # Where dots are used, the day comes first.
-        found = [(year, second, first)] + ([] if separator == "." else [(year, first, second)])
-        found += [(first, second, year)] if len(first + year) == 4 and separator != "." else []
-    elif (match := re.match(_MONTH_NAMED, text)) and match[2].lower() in _MONTHS:
-        found = [(match[4], _MONTHS.index(match[2].lower()) + 1, match[1] or match[3])]
-    elif re.fullmatch(r"[0-9]{10}(?:[0-9]{3})?", text):  # Unix time, in seconds or milliseconds
-        return {time.strftime("%Y-%m-%d", time.gmtime(int(text[:10])))}
-    numbers = [(int(year) + 2000 * (len(year) == 2), int(month), int(day)) for year, month, day in found]
-    return {f"{y:04}-{m:02}-{d:02}" for y, m, d in numbers if 1 <= m <= 12 and 1 <= d <= 31}
+        return [tuple(filter(None, match.groups()))]
+    if match := re.match(_YEAR_LAST, text):
+        first, separator, second, last = match.groups()
+        if separator == ".":  # where dots are used, the day comes first
+            return [(last, second, first)]
+        year_first = [(first, second, last)] if len(first) == len(last) == 2 else []
+        return [(last, second, first), (last, first, second), *year_first]
+    if (match := re.match(_MONTH_NAMED, text)) and match[2].lower() in _MONTHS:
+        return [(match[4], str(_MONTHS.index(match[2].lower()) + 1), match[1] or match[3])]
+    if re.fullmatch(r"[0-9]{10}(?:[0-9]{3})?", text):  # Unix time, in seconds or milliseconds
+        return [tuple(map(str, time.gmtime(int(text[:10]))[:3]))]
+    return []

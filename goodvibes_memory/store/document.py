@@ -81,6 +81,14 @@ class Document:
             source = source.respelled(self.decoded.exact + self._filler)
         data = self.decoded.encode(splice(source, top, ascii_only=self.decoded.has_legacy_bytes))
         # Whatever the splice did, nothing is written unless it reads back as intended.
-        if Document(data, self.name).values != values:
+        if not same(Document(data, self.name).values, values):
             raise StoreError(f"{self.name} could not be changed safely. Run `gv-memory check --fix`, then try again.")
         return data
+
+
+def values_in(data: bytes) -> list[Any]:
+    """The values in one version of a file. A damaged version has none."""
+    try:
+        return Document(data, "").values
+    except StoreError:
+        return []

@@ -8,6 +8,7 @@ import time
 
 from goodvibes_memory.errors import StoreError, UnknownIdError
 from goodvibes_memory.store import disk
+from goodvibes_memory.store.document import values_in
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.entries import (
     PLACEHOLDER,
@@ -22,7 +23,7 @@ from goodvibes_memory.store.entries import (
 from goodvibes_memory.store.jsontext import as_typed, same
 from goodvibes_memory.store.kinds import KINDS, PREFERENCE, kind_named
 from goodvibes_memory.store.location import common_dir, git_dir
-from goodvibes_memory.store.safety_net import Net, is_as_git_left_it, values_in
+from goodvibes_memory.store.safety_net import Net, is_as_git_left_it
 from goodvibes_memory.store.state import BACKUPS
 from goodvibes_memory.store.store import Store, find, matching
 
@@ -136,6 +137,15 @@ def purge(store: Store, reference: str) -> list[str]:
             if state.drop_lines(lambda line: any(quote.encode() in line for quote in quotes), name):
                 cleaned.append(state.path(name))
     return cleaned + _purge_backups(store, quotes)
+
+
+def removed_on(store: Store, kind: Kind) -> dict[str, str]:
+    """The day on which each entry was removed on purpose in this checkout, by its id and its body."""
+    days = {}
+    for version in _versions(Net(store).records(), kind):
+        key = as_typed([version.entry["id"], version.entry.get(kind.body)])
+        days[key] = version.date if version.why == "removed" and version.record["root"] == store.root else ""
+    return {key: day for key, day in days.items() if day}
 
 
 def erased(store: Store, kind: Kind, root: str) -> list[Entry] | None:

@@ -12,7 +12,7 @@ import time
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import disk
-from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.document import values_in
 from goodvibes_memory.store.entries import read_entry
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import dump, load
@@ -155,14 +155,6 @@ def is_as_git_left_it(path: str) -> bool:
     # Unlike `git diff`, this goes by the file's time, so it also sees a hand edit that restored the old bytes.
     is_untouched = git(folder, "diff-files", "--quiet", "--", name, timeout=1) is not None
     return is_untouched and bool(git(folder, "ls-files", "--", name, timeout=1))
-
-
-def values_in(data: bytes) -> list[Any]:
-    """The values in one version of a file. A damaged version has none."""
-    try:
-        return Document(data, "").values
-    except StoreError:
-        return []
 
 
 def _changes(kind: Kind, old: list[Any], new: list[Any]) -> list[tuple[Entry | None, Entry | None]]:

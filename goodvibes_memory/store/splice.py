@@ -10,6 +10,11 @@ from typing import Any
 
 from goodvibes_memory.store.jsontext import JsonText, as_typed, dump, same
 
+Spans = list[tuple[int, int, int]]
+Gaps = list[tuple[int, int]]
+
+_OPENER = -1  # the place of the opening bracket, before item 0
+
 
 class Traced(list[Any]):
     """A new list that knows which item of the old list each of its items continues (None: a new item)."""
@@ -75,14 +80,7 @@ class _Splicer:
         end_lead = self.newline + indent if not spans and indent is not None else None
         return text[start] + self._join(items, gaps, lead, end_lead) + text[close]
 
-    def _style(
-        self,
-        spans: list[tuple[int, int, int]],
-        gaps: list[tuple[int, int]],
-        indent: str | None,
-        *,
-        is_list: bool,
-    ) -> tuple[str, str | None]:
+    def _style(self, spans: Spans, gaps: Gaps, indent: str | None, *, is_list: bool) -> tuple[str, str | None]:
         """What stands before a new item, and its indent: both as for the last item."""
         if not spans:
             return (" ", None) if indent is None else (self.newline + indent + self.unit, indent + self.unit)
@@ -94,34 +92,24 @@ class _Splicer:
         one_a_line = is_list and last[0] == "{" and last != "{}" and self.newline not in last
         return self.newline + inner, None if one_a_line else inner
 
-    def _join(
-        self,
-        items: list[tuple[int | None, str]],
-        gaps: list[tuple[int, int]],
-        lead: str,
-        end_lead: str | None,
-    ) -> str:
+    def _join(self, items: list[tuple[int | None, str]], gaps: Gaps, lead: str, end_lead: str | None) -> str:
         """Old neighbours keep the gap between them. Elsewhere a gap is rebuilt from its two halves."""
         closer = len(gaps) - 1
         kept = {origin for origin, _ in items}
         had_trailing_comma = "," in self.source.uncommented[slice(*gaps[-1])]
+        ends_in_comma = had_trailing_comma and self.keep_trailing_comma
         parts = []
-        previous: int | None = -1  # the opening bracket
+        previous: int | None = _OPENER
         for origin, body in [*items, (closer, "")]:
-            if previous is not None and origin == previous + 1:
+            if origin is not None and previous == origin - 1:
                 gap = self.source.text[slice(*gaps[origin])]
             else:
                 tail = "" if previous is None else self._halves(gaps[previous + 1])[0]
                 head = lead if origin is None else self._halves(gaps[origin])[1]
-                if origin == closer and end_lead is not None and not head.startswith(("\r", "\n")):
-                    head = end_lead + head.strip()
-                elif origin == closer and not items and not (tail + head).strip():
-                    head = ""
-                if previous == -1 and head == " ":
-                    head = ""
-                wants_comma = origin != closer or (had_trailing_comma and self.keep_trailing_comma)
-                comma = "," if previous != -1 and wants_comma else ""
-                gap = comma + self._chain(tail, *self._orphans(gaps, kept, origin), head)
+                if origin == closer:
+                    head = _before_closer(tail, head, end_lead, is_empty=not items)
+                wants_comma = origin != closer or ends_in_comma
+                gap = self._gap(previous, [tail, *self._orphans(gaps, kept, origin), head], wants_comma=wants_comma)
             parts += [gap, body]
             previous = origin
         return "".join(parts)
@@ -135,7 +123,7 @@ class _Splicer:
         cut = line_end.start() if line_end else 0
         return text[:cut], text[cut:]
 
-    def _orphans(self, gaps: list[tuple[int, int]], kept: set[int | None], origin: int | None) -> list[str]:
+    def _orphans(self, gaps: Gaps, kept: set[int | None], origin: int | None) -> list[str]:
         """Comments around the removed items just before `origin`. Nobody asked to remove those."""
         found = []
         index = (origin or 0) - 1
@@ -144,10 +132,19 @@ class _Splicer:
             index -= 1
         return [text.rstrip() for text in reversed(found) if text.strip()]
 
-    def _chain(self, *pieces: str) -> str:
-        """Join pieces so that a line comment never swallows what follows it."""
-        parts = list(pieces[:1])
+    def _gap(self, previous: int | None, pieces: list[str], *, wants_comma: bool) -> str:
+        """Join the pieces of a gap so that a line comment never swallows what follows it."""
+        if previous == _OPENER and pieces[-1] == " ":
+            pieces[-1] = ""
+        parts = ["," if wants_comma and previous != _OPENER else "", pieces[0]]
         for before, piece in pairwise(pieces):
             needs_break = before.strip() and not piece.startswith(("\r", "\n"))
             parts.append(self.newline + piece if needs_break else piece)
         return "".join(parts)
+
+
+def _before_closer(tail: str, head: str, end_lead: str | None, *, is_empty: bool) -> str:
+    """A container that gets its first item gets a line for its closing bracket. One that is emptied loses it."""
+    if end_lead is not None and not head.startswith(("\r", "\n")):
+        return end_lead + head.strip()
+    return "" if is_empty and not (tail + head).strip() else head
