@@ -17,7 +17,9 @@ DEEP = b'{"command": "function_call", "run_shell_command": "tool.execution_start
 @pytest.mark.parametrize("form", LINE_FORMATS)
 @pytest.mark.parametrize("at", [0, 2])
 @pytest.mark.parametrize(
-    "line", [b'{"type": "us', b"\xff\xfe\x00", b"\0" * 99, b"[1]", b"null", DEEP], ids=lambda line: repr(line[:12])
+    "line",
+    [b'{"type": "us', b"\xff\xfe\x00", b"\0" * 99, b"{", b"[1]", b"null", DEEP],
+    ids=lambda line: repr(line[:12]),
 )
 def test_a_damaged_line_costs_only_itself(home, tmp_path, form, at, line):
     records = form("one", str(tmp_path))
@@ -27,7 +29,7 @@ def test_a_damaged_line_costs_only_itself(home, tmp_path, form, at, line):
     assert (history.skipped_lines, history.skipped_files) == (1, [])
 
 
-@pytest.mark.parametrize("form", LINE_FORMATS)
+@pytest.mark.parametrize("form", [*LINE_FORMATS, samples.gemini_document])
 def test_a_byte_order_mark_and_windows_line_ends_are_no_damage(home, form):
     path = save(home, form, "one", "/shop")
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n").rstrip())

@@ -1,6 +1,7 @@
 """One past session of an agent, and the JSON records in its file."""
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -38,8 +39,7 @@ class Transcript:
         """Parse only the lines that hold a mark, and those that hold `result` while anything is `waiting`."""
         self.skipped = 0
         with self.path.open("rb", buffering=2**18) as file:
-            is_one_document = file.readline(8).strip() == b"{"
-            file.seek(0)
+            is_one_document = re.match(rb'(\xef\xbb\xbf)?{\s*\n\s*"', file.peek())
             read = file.read if is_one_document else file.readline
             while line := read(_LONGEST_RECORD):
                 is_wanted = any(map(line.__contains__, marks)) or (waiting and result in line)
