@@ -131,3 +131,14 @@ def test_a_database_that_is_in_use_shows_its_newest_session(home, tmp_path):
         client.execute("SELECT * FROM session").fetchall()  # from now on, new rows stay in the log
         save(home, samples.opencode, "two", tmp_path)
         assert sessions(of_project([tmp_path])) == ["one/", "two/"]
+
+
+def test_the_log_of_a_client_that_crashed_is_read_but_not_applied(home, tmp_path):
+    path = save(home, samples.opencode, "one", "/shop")
+    with closing(sqlite3.connect(path)) as client:
+        client.execute("SELECT * FROM session").fetchall()
+        save(home, samples.opencode, "two", "/shop")
+        left = shutil.copytree(path.parent, tmp_path / "left") / path.name
+    before = left.read_bytes()
+    assert sessions(named([left])) == ["one/", "two/"]
+    assert left.read_bytes() == before

@@ -66,6 +66,21 @@ def test_a_fork_with_short_ids_is_known_by_its_times(tmp_path):
     assert runs(named([tmp_path])) == [("make", 0, "ok")]
 
 
+def test_a_fork_may_give_its_copies_new_times(tmp_path):
+    for name, stamp in {"a": STAMP, "b": "2026-07-03T10:00:00Z"}.items():
+        write(tmp_path / f"{name}.jsonl", claude_call(samples.call_id("a", 0), "make", "ok", timestamp=stamp))
+    assert runs(named([tmp_path])) == [("make", 0, "ok")]
+
+
+def test_one_id_may_serve_several_commands_and_a_call_needs_a_command(history):
+    found = history(*(line for command in ("make", "", "ls") for line in claude_call("call_0", command, "")))
+    assert runs(found) == [("make", 0, ""), ("ls", 0, "")]
+
+
+def test_a_stray_line_does_not_change_the_format(history):
+    assert runs(history(*claude_call("a", "make", "ok"), {"type": "note", "payload": {}})) == [("make", 0, "ok")]
+
+
 def test_a_call_with_no_time_gets_the_last_one_known(history):
     stamps = [None, "2026-07-02T12:00:00+02:00", "soon", 1e300, "0001-01-01T00:00:00Z", TIME * 1000 + 500]
     found = history(*(line for n, at in enumerate(stamps) for line in claude_call(f"c{n}", "ls", "", timestamp=at)))
@@ -130,8 +145,12 @@ def test_powershell_is_marked(history, records):
     assert (event.attempt, event.tool, event.shell) == ("dir", SHELL, POWERSHELL)
 
 
-def test_gemini_on_windows_ran_powershell(home):
-    assert {event.shell for event in events(named([save(home, samples.gemini, "one", "C:\\shop")]))} == {POWERSHELL}
+@pytest.mark.parametrize(
+    ("form", "shell"),
+    [(samples.gemini, POWERSHELL), (samples.claude, POSIX), (samples.codex, POSIX), (samples.copilot, POSIX)],
+)
+def test_a_windows_folder_means_powershell_only_if_no_shell_is_named(home, form, shell):
+    assert {event.shell for event in events(named([save(home, form, "one", "C:\\shop")]))} == {shell}
 
 
 @pytest.mark.parametrize("has_item", [False, True])
@@ -148,7 +167,7 @@ def test_codex_follows_a_long_command_to_its_end(history, has_item):
         asked,
         *[item] * has_item,
         answered,
-        *poll("d", "Process exited with code 2\nOutput:\n"),
+        *poll("d", "Process exited with code 2\nOutput:\nagain"),
     )
     assert runs(found) == [("make", 2, "one\ntwo\nthree")]
 

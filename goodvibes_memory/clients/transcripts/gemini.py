@@ -14,7 +14,7 @@ _FRAME = re.compile(r"(?ms)\A.*?^(?=Output: )|\n(?:Error|Exit Code|Signal|Backgr
 
 
 def claims(transcript: Transcript, record: Any) -> bool:
-    if transcript.client or record.keys().isdisjoint(("projectHash", "messages", "toolCalls")):
+    if record.keys().isdisjoint(("projectHash", "messages", "toolCalls")):
         return False
     is_subagent = record.get("kind") == "subagent"  # the hook hears only of its parent, whose id names its folder
     transcript.session = transcript.path.parent.name if is_subagent else text(record, "sessionId")
