@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from goodvibes_memory.store.entries import Entry
-from goodvibes_memory.store.kinds import FAILURE, Kind
+from goodvibes_memory.store.entries import Entry, is_live
+from goodvibes_memory.store.kinds import FAILURE, Kind, kind_named
 from goodvibes_memory.store.location import home, is_within
 from goodvibes_memory.store.store import Store
 
@@ -16,19 +16,22 @@ def prepared(kind: Kind, given: Mapping[str, Any], root: str) -> Entry:
     fields = dict(given)
     if isinstance(fields.get("files"), list):
         fields["files"] = [_portable(path, root) for path in fields["files"]]
-    if text := error_of(kind, given):
+    if text := _error_of(kind, given):
         fields["error"], fingerprint = _recognisable(text, root)
         fields.setdefault("fingerprint", fingerprint)
     return fields
 
 
-def error_of(kind: Kind, given: Mapping[str, Any]) -> str:
+def _error_of(kind: Kind, given: Mapping[str, Any]) -> str:
     text = given.get("error")
     return text.strip() if kind is FAILURE and isinstance(text, str) else ""
 
 
-def warn_of_weak_error(store: Store, entry: Entry, text: str) -> None:
+def warn_of_weak_error(store: Store, entry: Entry, given: Mapping[str, Any]) -> None:
     """Try a stored failure as the hook would, on the text that it was given."""
+    text = _error_of(kind_named(entry["kind"]), given)
+    if not text or not is_live(entry):
+        return
     from goodvibes_memory.loop.known import for_output, is_too_general
 
     advice = f"Quote the line that names the cause: gv-memory edit {entry['id']} --error TEXT"

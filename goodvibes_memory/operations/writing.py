@@ -5,20 +5,20 @@ What only some calls need is imported there, so that a plain `Memory.add` loads 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from goodvibes_memory.errors import UnknownIdError
-from goodvibes_memory.operations.given import error_of, prepared, warn_of_weak_error
+from goodvibes_memory.operations.given import prepared, warn_of_weak_error
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.store import changes
-from goodvibes_memory.store.entries import Entry, headline, is_live
+from goodvibes_memory.store.entries import Entry, headline
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import FAILURE, Kind, kind_named
 from goodvibes_memory.store.store import Store, find, matching
 
-_MAX_TRIED = 10  # errors of one batch that are tried as the hook would; each try reads the file
+_MAX_TRIED = 10  # entries of a batch whose error is tried as the hook would; each try reads the file
 
 
 class Done(NamedTuple):
@@ -31,9 +31,8 @@ def add(store: Store, kind: Kind, batch: Sequence[Any], *, supersedes: str | Non
     """All of the batch in one write, or none. The store refuses an item that is no entry."""
     entries = [prepared(kind, given, store.root) if isinstance(given, Mapping) else given for given in batch]
     results = changes.add_all(store, kind, entries, supersedes=supersedes)
-    errors = [(added.entry, error_of(kind, given)) for added, given in zip(results, batch, strict=True)]
-    for entry, text in [(entry, text) for entry, text in errors if text and is_live(entry)][:_MAX_TRIED]:
-        warn_of_weak_error(store, entry, text)
+    for added, given in zip(results[:_MAX_TRIED], batch, strict=False):
+        warn_of_weak_error(store, added.entry, given)
     return results
 
 
@@ -53,13 +52,12 @@ def explained(added: changes.Added, *, compare: bool = True) -> Done:
     return done
 
 
-def edit(store: Store, before: Entry, given: Mapping[str, Any], unset: Iterable[str] = ()) -> Done:
+def edit(store: Store, before: Entry, given: Mapping[str, Any], unset: tuple[str, ...] = ()) -> Done:
     """Set and take out fields of an entry that `own_entry` found."""
     kind = kind_named(before["kind"])
     fields = prepared(kind, given, store.root)
-    after = changes.edit(store, f"{kind.name}:{before['id']}", fields, tuple(unset))
-    if text := error_of(kind, given):
-        warn_of_weak_error(store, after, text)
+    after = changes.edit(store, f"{kind.name}:{before['id']}", fields, unset)
+    warn_of_weak_error(store, after, given)
     replaced = {name: value for name, value in before.items() if after.get(name) != value}
     return Done(after, [], [f"Its {name} was: {dump(value, indent=None)}" for name, value in replaced.items()])
 
@@ -74,8 +72,7 @@ def resolve(store: Store, reference: str, fix: str, given: Mapping[str, Any], pr
     except UnknownIdError:
         _refuse_if_elsewhere(store, reference)
         raise
-    if text := error_of(FAILURE, given):
-        warn_of_weak_error(store, entry, text)
+    warn_of_weak_error(store, entry, given)
     return Done(entry, [], [f"It replaces this fix: {replaced}"] if replaced else [])
 
 
