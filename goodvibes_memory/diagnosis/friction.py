@@ -26,7 +26,8 @@ _REFUSALS = frozenset(
 _REACH = 3  # words from the one to the other
 # Or it is about the machine: its runtimes, services, accounts and variables.
 _MACHINE = (
-    "not installed|is not recognized as|not a git repository|no matches found|bad substitution|bad interpreter|exec format|"
+    "not installed|is not recognized as|not a git repository|no matches found|"
+    "bad substitution|bad interpreter|exec format|"
     "externally-managed|externally managed|unsupported engine|ebadengine|err_require_esm|unknown file extension|"
     "node_module_version|glibc|shared librar|shared object|library not loaded|class file|codec can't|locale|"
     "connection refused|econnrefused|eaddrinuse|already in use|already allocated|daemon|permission denied|eacces|"

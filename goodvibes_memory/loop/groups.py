@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import takewhile
 
 from goodvibes_memory.diagnosis.friction import SETUP
 from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.loop.sightings import Sighting
+from goodvibes_memory.shell.parse import parse
 
 _MAX_COMPARED = 20  # earlier wordings that share a word with a new one
+_MISSING = r"No module named '?(\w+)'?$|command not found: (\S+)$|^(\S+): (?:command )?not found$"
+_SURPLUS = r"unexpected argument '[^-]|accepts at most|too many arguments|extra operand"
 
 
 class Group:
@@ -36,7 +41,7 @@ class Group:
 
 
 def grouped(sightings: Iterable[Sighting]) -> list[Group]:
-    groups: dict[str, Group] = {}  # by headline
+    groups: dict[str, Group] = {}  # by headline, and by remedy
     by_needle: dict[str, list[Signature]] = defaultdict(list)
     for sighting in sightings:
         if sighting.headline not in groups:
@@ -44,7 +49,22 @@ def grouped(sightings: Iterable[Sighting]) -> list[Group]:
             clues = sorted({error.needle, *error.names} & by_needle.keys())
             earlier = (other for clue in clues for other in by_needle[clue][-_MAX_COMPARED:])
             twin = next(filter(error.matches, earlier), None)
-            groups[sighting.headline] = groups[twin.headline] if twin else Group()
+            group = groups[twin.headline] if twin else Group()
+            groups[sighting.headline] = groups.setdefault(_remedy(sighting), group)
             by_needle[error.needle].append(error)
         groups[sighting.headline].sightings.append(sighting)
     return list(dict.fromkeys(groups.values()))
+
+
+def _remedy(sighting: Sighting) -> str:
+    """The same for errors that one lesson answers, although their words differ."""
+    if missing := re.search(_MISSING, sighting.headline):
+        return f"provide {missing[missing.lastindex or 0]}"
+    if not re.search(_SURPLUS, sighting.headline):
+        return sighting.headline
+    # The surplus word is another each time, so the program tells which mistake it is.
+    steps = [step for step in parse(sighting.command) if not step.is_filter]
+    named = [step for step in steps if any(f"'{word}'" in sighting.headline for word in step.arguments)]
+    for step in (named or steps)[-1:]:
+        return " ".join(["fewer arguments for", step.program, *takewhile(str.isalpha, step.arguments[:2])])
+    return sighting.headline

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from goodvibes_memory.diagnosis.friction import SETUP, TASK
+from goodvibes_memory.diagnosis.friction import OTHER, SETUP, TASK
 from goodvibes_memory.diagnosis.outcome import judge
 from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.event import SHELL, Event
@@ -19,7 +19,9 @@ from goodvibes_memory.loop.sightings import REQUEST, Sighting, Sightings, sessio
 from goodvibes_memory.store.store import Store
 
 _MAX_THEN = 3
-_RECURRING = {SETUP: 2}  # sessions; an error of another kind needs one more
+_WEIGHTS = {SETUP: 2, OTHER: 1, TASK: 0}  # of each session that met an error
+_WORTH_A_ROW = 2
+_LONG_HISTORY = 100  # sessions, among which two meetings do not repay a line in every digest
 
 
 class Learner:
@@ -27,6 +29,7 @@ class Learner:
         self._store = store
         self._since = since
         self._sightings = Sightings(store.root)
+        self._sessions: set[str] = set()
         self._found: list[Sighting] = []
         self._then: dict[str, Counter[str]] = defaultdict(Counter)  # by headline
 
@@ -34,18 +37,21 @@ class Learner:
         """Take in one transcript. `folder` is where its session worked."""
         sessions: dict[str, Session] = defaultdict(Session)
         for now, event in calls:
+            if now < self._since:
+                continue
             session = sessions[event.session]
-            if now < self._since or not session.could_learn_from(event, now):
+            if not session.could_learn_from(event, now):
                 continue
             if record := core.observe(session, event, judge(event, folder), folder, now):
                 self._take(session, record, event, folder)
                 session.apply(record)
+        self._sessions.update(map(session_name, sessions))
 
     def rows(self, limit: int, *, remember: bool) -> list[dict[str, Any]]:
         """The errors worth a lesson first. With `remember`, their sightings will rank those lessons in the digest."""
         seen = [one for one in self._sightings.all() if one.key != REQUEST and one.time >= self._since]
-        groups = [group for group in grouped(seen + self._found) if _is_recurring(group)]
-        groups.sort(key=lambda group: (group.friction == SETUP, len(group.sessions), group.last), reverse=True)
+        groups = [group for group in grouped(seen + self._found) if self._is_worth_a_row(group)]
+        groups.sort(key=lambda group: (_worth(group), group.last), reverse=True)
         rows: list[dict[str, Any]] = []
         for group in groups:
             if len(rows) < limit and (row := self._row(group)):
@@ -53,6 +59,11 @@ class Learner:
                 if remember:
                     self._remember(group, seen)
         return rows
+
+    def _is_worth_a_row(self, group: Group) -> bool:
+        if len(self._sessions) >= _LONG_HISTORY and len(group.sessions) < 3:
+            return False
+        return _worth(group) > _WORTH_A_ROW
 
     def _take(self, session: Session, record: dict[str, Any], event: Event, folder: str) -> None:
         for key in {*record["past"], *record.get("ended", ())}:
@@ -94,5 +105,5 @@ class Learner:
             self._sightings.add(*news.values())
 
 
-def _is_recurring(group: Group) -> bool:
-    return group.friction != TASK and len(group.sessions) >= _RECURRING.get(group.friction, 3)
+def _worth(group: Group) -> int:
+    return _WEIGHTS.get(group.friction, 0) * len(group.sessions)

@@ -35,7 +35,7 @@ def test_one_stumble_leaves_a_lesson_that_a_fresh_clone_starts_with(project, hom
 
 @pytest.mark.parametrize("client", CLIENTS)
 def test_an_entry_comes_with_the_file_that_it_names(project, home, client):
-    old = decision("Never use the ORM here", date="2020-01-01", files=["db.py"])
+    old = decision("Never use the ORM here", rationale="r", date="2020-01-01", files=["db.py"])
     project.write("decisions", [old, *(decision(f"Newer rule {n}") for n in range(200))])
     for name in ("db.py", "other.py"):
         (project.root / name).write_text("pass\n")
