@@ -21,14 +21,17 @@ _LAYOUTS = (
     ("Exception \n", r"^ +([\w\\]+Exception) \n\n +", r"\1: "),  # Laravel
     ("   1: ", r"^Error: *\n +0: (.*)(?:\n +[1-9]: (.*))+", r"Error: \1: \2"),  # Rust's eyre
     ("Diff in ", r"^Diff in (\S+?)(?::\d+| at line \d+):(?:\n[ +-].*)*", r"error: \1 is not formatted"),  # rustfmt
-    ("Sanitizer: ", r"(ERROR: \w+Sanitizer: .*)((?:\n.*){1,4}?\n +#0 \S+ in (\w+))", r"\1 in '\3'\n\1\2"),
-    ("import cycle not", r"^\timports (\S+).*\n\t(imports .*: import cycle.*)", r"error: \1 \2\nerror: \2"),  # Go
+    ("Sanitizer: ", r"^==\d+==(ERROR: \w+Sanitizer: .*)((?:\n.*){1,4}?\n +#0 \S+ in (\w+))", r"\1 in '\3'\n\1\2"),
+    ("import cycle not", r"^\timports (\S+).*\n\t(imports .*: import cycle.*)", r"error: \1 \2\n\2"),  # Go
     ("Unexpected token", r"^ *(\S+:\d+)\n.*\n *\^+\n\n *(SyntaxError: Unexpected token)", r"\1: \2"),  # Node
     ("No test files", r"^(?:filter: (.*)\n(?:.*\n){1,4})?(No test files found), .*", r"error: \2\1"),  # Vitest
     ("_FailedTest", r"^(ERROR: .*_FailedTest.*\n)-+\nImportError: Failed to import test.*\n((?:.+\n)+)", r"\2\1"),
     # A pre-commit hook's only line is its complaint, whatever its words.
     ("- hook id: ", r"^- hook id: (\S+)\n(?:- .*\n)+\n(.+)$(?!\n.)", r"\2\n\1: Failed with: \2"),
     (": commands[", r"^\S+: (?:commands\[\d+\]> .*|exit \d+ \(.* pid=\d+)$", ""),  # tox echoes each command
+    ("[ERROR] ", r"^\[ERROR\] (?:Please refer|-> \[Help|To see the full|For more information|\[Help).*", ""),  # Maven
+    ("linking with", r"^ += note: (?=\S*ld: )", ""),  # rustc quotes the linker in a note
+    ("\n  x ", r"^  x (?=[A-Z])", "  × "),  # Turborepo, Biome and oxc, with no terminal
     # Docker numbers each line of a build step, and repeats the last ones with their times.
     ("did not complete", r"^(?:#\d+ )?\d+\.\d+ |^#\d+ ", ""),
     # PowerShell wraps its message beside a gutter, under an excerpt.
@@ -58,7 +61,7 @@ _FAILED_TESTS = (
     ("[  FAILED  ] ", r"^\[  FAILED  \] (?:\w+\.)?([A-Za-z_][\w/]*)"),  # googletest
     ("(fail) ", r"^\(fail\) (.+)"),  # bun
     # Most other runners mark the test with a cross.
-    *((f"{cross} ", rf"^ *{cross} (?:\[fail\]: )?(?!\[ERROR|Some \w+ were emitted)(.+)") for cross in "✕✗✘×"),
+    *((f"{cross} ", rf"^ *{cross} (?:\[fail\]: )?(?!\[ERROR)(.+)$(?!\n  \n)") for cross in "✕✗✘×"),
 )
 _NEED_A_TALLY = ("1) ", "✕ ", "✗ ", "✘ ", "× ")  # other programs number and cross their lines too
 _TALLY = r"(?i)\d+ (?:tests? )?fail|Failures:"

@@ -172,6 +172,7 @@ def _needs_a_place(message: str, other_end: str) -> bool:
 
 def _belongs_to(line: Line, after: Line) -> bool:
     explains = after.rank == ranks.HINTED and not line.is_exception and after.text.count('"') > 1
+    explains |= after.text.startswith("╰")
     return explains or after.indent > line.indent or bool(line.prefix and after.prefix == line.prefix)
 
 

@@ -93,7 +93,7 @@ class Line:
             return SUMMARY
         if self.is_logged:
             return LOGGED
-        return REPORTED if self.is_located and " " not in self.text else LABELLED
+        return REPORTED if " " not in self.text and (self.is_located or self.indent) else LABELLED
 
     def _rank_of_message(self) -> int:
         if self._counts_no_failures():
@@ -126,7 +126,7 @@ class Line:
         if not vocabulary.TROUBLE.isdisjoint(set(self.words) - vocabulary.FAILING):
             return False
         subject, verb, rest = self.text.lower().replace("exited", "failed").rpartition("failed")
-        if not verb or rest.startswith(" to "):
+        if not verb or (rest.startswith(" to ") and not rest.startswith(" to build")):
             return False
         if not subject:
             return len(rest.split()) <= 3  # `FAILED: git add`
@@ -160,7 +160,7 @@ class Line:
         if self.is_located:
             return NOISE
         first = self.text.split()[0]
-        is_complaint = first.endswith(":") or says(self.text, (" line ", "is not recognized as"))
+        is_complaint = first.endswith(":") or says(self.text, vocabulary.COMPLAINING)
         is_complaint |= self.text.startswith(vocabulary.COMPLAINTS)
         if has_trouble:
             return REPORTED if is_complaint and not self.is_logged else HINTED

@@ -15,7 +15,7 @@ from goodvibes_memory.diagnosis.vocabulary import is_suspicious, says
 from goodvibes_memory.event import FAILED, SHELL, SUCCEEDED, Event
 from goodvibes_memory.quoting import NAME
 from goodvibes_memory.shell.parse import parse
-from goodvibes_memory.shell.steps import Step, covers, targets
+from goodvibes_memory.shell.steps import Step, covers, program_name, targets
 from goodvibes_memory.store.hashing import short_hash
 
 _INTERRUPTED = 130
@@ -26,7 +26,8 @@ _ALL_WELL = (
     rf"{_TALLY}|^ok\b|^ *(?:PASS\b|✓)|(?:checks|tests) (?:passed|successful)|^success|successfully|build success"
     r"|\b(?:no|0) (?:\w+ )?(?:issues|errors|error\(s)|\bdone in \d"
 )
-_LOOKUPS = {"type", "which", "hash"}  # from these, "not found" is an answer
+_LOOKUPS = ("type: ", "which: ", "hash: ")  # from these, "not found" is an answer
+_EXIT_CODES = ("$?", "$LASTEXITCODE")
 _NOWHERE = ("/dev/null", "$null", "nul", "NUL")
 
 
@@ -61,7 +62,10 @@ def judge(event: Event, root: str) -> Failure | Pass | None:
     if event.what == FAILED:
         return _reported_failure(event, steps, root)
     outcome = _unreported(event, steps, root)
-    return None if isinstance(outcome, Pass) and event.what != SUCCEEDED else outcome
+    if not isinstance(outcome, Pass):
+        return outcome
+    has_run = _work(outcome.steps) or not _work(steps)
+    return outcome if has_run and event.what == SUCCEEDED else None
 
 
 def _failure_of_tool(event: Event, root: str) -> Failure:
@@ -73,7 +77,7 @@ def _failure_of_tool(event: Event, root: str) -> Failure:
 def _reported_failure(event: Event, steps: list[Step], root: str) -> Failure | None:
     exit_code = event.exit_code or 1
     diagnosis = Diagnosis(event.output, root)
-    if _is_answer(event, steps, diagnosis):
+    if _is_probe(steps, diagnosis) or _is_answer(event, steps, diagnosis):
         return _refusal(event, steps, root)
     if not diagnosis.headline and NAME in event.output:  # nothing but a hint of ours
         return None
@@ -101,26 +105,28 @@ def _failure(diagnosis: Diagnosis, steps: list[Step], exit_code: int, root: str)
 
 def _is_answer(event: Event, steps: list[Step], diagnosis: Diagnosis) -> bool:
     exit_code = event.exit_code or 1
-    deciding = [step for step in steps if step.then != "|" and not step.is_hidden]
-    workers = {step.program for step in deciding if step.works}
-    if _is_probe(steps, deciding, diagnosis):
-        return True
+    deciding = [step for step in steps if step.decides]
     if any(step.answers_with(exit_code) for step in deciding):
         # An answer, unless something else could have failed and the output plainly says that it did.
-        could_fail = workers or (any(step.works for step in steps) and not _shows_old_text(steps))
+        could_fail = _work(deciding) or (_work(steps) and not _shows_old_text(steps))
         return not (could_fail and _is_plain(diagnosis))
-    return exit_code == 1 and workers == {"git"} and not event.output.strip()  # when git fails, it says so
+    is_git = {step.program for step in _work(deciding)} == {"git"}
+    return is_git and exit_code == 1 and not event.output.strip()  # when git fails, it says so
 
 
-def _is_probe(steps: list[Step], deciding: list[Step], diagnosis: Diagnosis) -> bool:
-    """Whether the command looked for a file, and learned that it is not there."""
-    probes = [step for step in steps if step.probes]
-    if any(step.works for step in deciding):
+def _is_probe(steps: list[Step], diagnosis: Diagnosis) -> bool:
+    """Whether the command only looked for a file, and learned that it is not there."""
+    probes = [step for step in steps if step.probes and step.decides]
+    if not probes or _work(steps):
         return False
-    if any(step.probes and step.writes for step in deciding) and not any(step.works for step in steps):
-        return True  # it was told not to say so
-    speaker = diagnosis.line.text.partition(":")[0].replace("Get-ChildItem", "ls")
-    return says(diagnosis.line.text.lower(), vocabulary.NOT_THERE) and any(step.program == speaker for step in probes)
+    is_silenced = any(step.writes for step in probes)
+    others = (*(f"{step.program}:" for step in steps if not step.probes), "Set-Location")
+    text = diagnosis.line.text
+    return not says(text, others) and (is_silenced or says(text.lower(), vocabulary.NOT_THERE))
+
+
+def _work(steps: list[Step]) -> list[Step]:
+    return [step for step in steps if step.works]
 
 
 def _is_plain(diagnosis: Diagnosis) -> bool:
@@ -132,17 +138,30 @@ def _is_plain(diagnosis: Diagnosis) -> bool:
 
 def _unreported(event: Event, steps: list[Step], root: str) -> Failure | Pass | None:
     """Judge a run that exited with 0, or whose exit code nobody knows."""
-    work = [step for step in steps if step.works]
-    last = work[-1] if work else steps[0]
+    last = (_work(steps) or steps[:1])[-1]
     if event.what == SUCCEEDED and not last.is_hidden:
         return _refusal(event, steps, root) or Pass([step for step in steps if not step.is_hidden])
-    shows_help = "--help" in last.arguments and "usage" in event.output.lower()
-    if not work or steps[-1].then == "&" or shows_help or _shows_old_text(steps):
+    if not _shows_own_output(event, steps, last):
         return _refusal(event, steps, root)
-    code, output = _echoed_code(event, steps)
-    if code is None:
-        return _by_output(event, steps, root)
-    return _failure(Diagnosis(output, root), steps, code, root) if code else Pass(steps)
+    if says(" ".join(steps[-1].arguments), _EXIT_CODES) and not any(step.is_filter for step in steps):
+        return _by_echoed_code(event, steps, root)
+    return _by_output(event, steps, root)
+
+
+def _shows_own_output(event: Event, steps: list[Step], last: Step) -> bool:
+    is_help = "--help" in last.arguments and "usage" in event.output.lower()
+    is_running = steps[-1].then == "&"
+    return last.works and not (is_help or is_running or _shows_old_text(steps))
+
+
+def _by_echoed_code(event: Event, steps: list[Step], root: str) -> Failure | Pass | None:
+    """Judge by what `; echo "exit: $?"` printed. If that is not the last line, the end was cut off."""
+    output, _, last = event.output.rstrip().rpartition("\n")
+    code = re.search(r"(?<!\d)\d{1,3}(?=\W*$)", last[-80:])
+    label = " ".join(steps[-1].arguments).partition("$")[0].strip()
+    if not code or label not in last:
+        return _refusal(event, steps, root)
+    return _failure(Diagnosis(output, root), steps, int(code[0]), root) if int(code[0]) else Pass(steps)
 
 
 def _by_output(event: Event, steps: list[Step], root: str) -> Failure | Pass | None:
@@ -190,23 +209,21 @@ def _passes_everything(step: Step, output: str) -> bool:
 def _refusal(event: Event, steps: list[Step], root: str) -> Failure | None:
     """A complaint that names a word of the command line is about this run, whatever else the output holds."""
     start = event.output[:20_000]
-    refusals = tuple(phrase for phrase in vocabulary.REFUSALS if phrase in start.lower())
-    if not refusals or says(event.attempt.lower(), refusals):
+    if not says(start.lower(), vocabulary.REFUSALS) or says(event.attempt.lower(), vocabulary.REFUSALS):
         return None
-    data = " ".join(word for step in steps if step.reads_files for word in step.arguments)
-    own = _names(event.attempt) - _names(f"{data} {' '.join(refusals)}") - _LOOKUPS
-    for line in readable(start).split("\n"):
-        if says(line.lower(), refusals) and _is_spoken(line) and own & _names(line):
-            diagnosis = Diagnosis(line, root)
-            return Failure(diagnosis, steps) if diagnosis.rank >= ranks.HINTED else None
+    data = " ".join(" ".join(step.arguments) for step in steps if step.reads_files)
+    own = _names(event.attempt) - _names(data) - _names(" ".join(vocabulary.REFUSALS))
+    for line in filter(_is_refusal, readable(start).split("\n")):
+        if own & _names(line) and (diagnosis := Diagnosis(line, root)).rank >= ranks.HINTED:
+            return Failure(diagnosis, steps)
     return None
 
 
-def _is_spoken(line: str) -> bool:
-    """Whether a line is a program's own, and not one that it quotes from a file, a diff or a table."""
-    first = line.partition(" ")[0]
-    is_quoted = not first or first[0] in "+-#*>|0123456789" or "\t" in line or "." in first.rpartition("/")[2][1:]
-    return not is_quoted and len(line) < 300
+def _is_refusal(line: str) -> bool:
+    """Only a program's own line is one, and not a line that it quotes from a file, a diff or a table."""
+    speaker = program_name(line.partition(":")[0].partition(" ")[0])
+    is_quoted = line.startswith(tuple(" +-#*>|{0123456789")) or "\t" in line or "." in speaker
+    return says(line.lower(), vocabulary.REFUSALS) and not (is_quoted or says(line, _LOOKUPS) or len(line) > 300)
 
 
 def _names(text: str) -> set[str]:
@@ -218,17 +235,6 @@ def _shows_old_text(steps: list[Step]) -> bool:
     written = {path for step in steps for path in step.writes if path not in _NOWHERE}
     sources = [step for step in steps if not step.is_filter and written.isdisjoint([*step.arguments, *step.writes])]
     return any(step.shows_old_text for step in sources)
-
-
-def _echoed_code(event: Event, steps: list[Step]) -> tuple[int | None, str]:
-    """The exit code that `; echo "exit: $?"` printed, unless it is that of a filter, and the output before it."""
-    echo = " ".join(steps[-1].arguments).replace("$LASTEXITCODE", "$?")
-    label, mark, _ = echo.partition("$?")
-    if not mark or any(step.is_filter for step in steps):
-        return None, ""
-    output, _, last = event.output.rstrip().rpartition("\n")
-    match = re.search(r"(?<!\d)\d{1,3}(?=\W*$)", last[-80:])
-    return (int(match[0]), output) if match and label.strip() in last else (None, "")
 
 
 def _size(diagnosis: Diagnosis, steps: list[Step]) -> int:

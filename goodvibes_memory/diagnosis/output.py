@@ -72,21 +72,21 @@ def _unpacked(line: str) -> str:
         return line
     levels = [value for name, value in fields if name in _JSON_LEVELS]
     texts = [value.rstrip("\n") for name, value in fields if name not in _JSON_LEVELS]
-    if not texts:
-        return _abridged(line)
-    if len(levels) == 1:  # one record is a log line, and is given a timestamp so that it ranks as one
+    if len(levels) == 1 and texts:  # one record is a log line, and is given a timestamp so that it ranks as one
         return f"00:00:00 {levels[0].upper()} {': '.join(texts)}"
-    return "\n".join(texts)
+    if len(texts) > 3 or (texts and len(line) <= _MAX_LINE):
+        return "\n".join(texts)
+    return _abridged(line, ": ".join(texts))
 
 
-def _abridged(line: str) -> str:
-    """JSON with no message. A field is dropped; a long document keeps its start, and a hash of all but its ids."""
-    if re.match(r' +"[\w-]+": ', line):
+def _abridged(line: str, message: str) -> str:
+    """A field is dropped. A long document keeps its message or its start, and a hash of all but its ids."""
+    if not message and re.match(r' +"[\w-]+": ', line):
         return ""
     if len(line) <= _MAX_JSON:
         return line
-    lasting = [word for word in re.findall(r"[\w:.-]+", line) if len(word) < 8 or not re.search(r"\d", word)]
-    return f"{_cut(line, _MAX_JSON)} #{short_hash(*lasting, length=6)}"
+    lasting = [word for word in re.findall(r"[\w:.-]+", line) if len(word) < 8 or not re.search(r"\d\D*\d", word)]
+    return f"{_cut(message, _MAX_JSON) or _cut(line, _MAX_JSON)} #{short_hash(*lasting, length=6)}"
 
 
 def _without_task_names(lines: list[str]) -> list[str]:

@@ -38,7 +38,8 @@ class Diagnosis:
     def has_verdict(self) -> bool:
         """Whether a wrapper ends the output by saying that what it ran failed."""
         last = [line for line in self._lines[-8:] if line.text][-3:]
-        return any(line.rank == ranks.SUMMARY and line.label for line in last)
+        has_code = any(line.text.startswith("ERR_") for line in self._lines[-25:])
+        return has_code or any(line.rank == ranks.SUMMARY and line.label for line in last)
 
     def is_doubtful(self) -> bool:
         return (
@@ -170,7 +171,7 @@ def _continues(first: Line, second: Line) -> bool:
 
 
 def _is_statement(text: str) -> bool:
-    if text.startswith(('{"', '[{"')):
+    if text.startswith(('{"', '[{"')) or text[-8:-6] == " #":  # JSON, whole or abridged
         return True
     is_banner = text.split()[-1].rstrip("0123456789.") == "v"
     if is_banner or ":  " in text or text.endswith((";", "{", "}", ",", "==", "--")):

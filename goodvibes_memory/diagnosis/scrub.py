@@ -6,7 +6,7 @@ import os
 import re
 
 from goodvibes_memory.diagnosis.vocabulary import says
-from goodvibes_memory.store.redact import redact
+from goodvibes_memory.store.redact import redact_captured
 
 # After a host, a number is a port and tells errors apart. After a file it is a line, and does not.
 _NO_HOST = r"(?<!\.(?:com|org|net|dev|svc))(?<!\.io)(?<!\.local)(?<!localhost)(?<!\d)"
@@ -45,7 +45,7 @@ def impersonal(text: str, root: str, here: str = ".") -> str:
     """Text without secrets, and with paths that mean the same in every clone."""
     if len(text) > _MAX_TEXT:  # cut between words: half a secret would not be recognised as one
         text = text[:_MAX_TEXT].rpartition(" ")[0]
-    text = redact(text)
+    text = redact_captured(text)
     for folder, name in ((root, here), (os.path.expanduser("~"), "~")):
         for spelling in _spellings(folder):
             text = _renamed(text, spelling, name)

@@ -17,6 +17,7 @@ from goodvibes_memory.diagnosis.scrub import slashed
 from goodvibes_memory.diagnosis.tokens import ABSENT, tokens
 from goodvibes_memory.diagnosis.vocabulary import says
 from goodvibes_memory.store.hashing import short_hash
+from goodvibes_memory.store.redact import redact_captured
 
 # A hint, a pattern and its replacement. Each takes out what differs between systems, versions or attempts.
 _REWORDINGS = (
@@ -106,9 +107,8 @@ class Signature:
             return self._shares_words(other)
         if self.test and other.test:
             return _is_same_test(self.test, other.test) and self._fails_alike(other)
-        if (self.test or other.test) and not self.names:
-            return False
-        return self._shares_words(other)
+        needs_its_test = self.test != other.test and not self.names
+        return not needs_its_test and self._shares_words(other)
 
     def has_names_of(self, other: Signature) -> bool:
         """A fragment such as `code: 'EADDRINUSE'` fits many errors, and proves none."""
@@ -172,7 +172,7 @@ class Verbatim(Signature):
 
 def _reworded(message: str) -> str:
     """A message as every system gives it, without the advice that follows it."""
-    message = slashed(message)
+    message = slashed(redact_captured(message))  # a stored one may hold what is now dropped
     for hint, pattern, replacement in _REWORDINGS:
         if hint in message:
             message = re.sub(pattern, replacement, message, count=1)

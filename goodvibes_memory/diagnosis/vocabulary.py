@@ -21,7 +21,8 @@ SEVERITIES = LABELS | ASIDES
 HEADINGS = words("errors error error: failures failures: failure: fail failed")
 ERROR_MARKS = ("✘", "×", "✖", "╰", "! ", "!\t", "*** ")
 REPEATED_PREFIXES = ("npm error", "npm ERR!", "[ERROR]")
-COMPLAINTS = ("Cannot ", "Can't ", "Could not ", "Couldn't ", "Unable to ", "Failed to ", "No such ", "Unknown ")
+COMPLAINTS = phrases("Cannot |Can't |Could not |Couldn't |Unable to |Failed to |No such |Unknown |No projects matched")
+COMPLAINING = phrases(" line |is not recognized as|is not supported by|requires Node")
 GRAVE = words(
     "error failed failure fail fails cannot can't couldn't unable denied refused invalid unknown undefined missing "
     "unexpected unrecognized unrecognised unsupported unresolved unbound undeclared illegal fatal timed aborted "
@@ -45,7 +46,8 @@ CLOSING = phrases(
     "returned an error|occurred while installing|problem occurred|probably not a problem|failed with error|"
     "extconf.rb failed|unable to resolve dependency tree|eresolve could not resolve|.txt because these package|"
     "resolved to an installable set|held broken packages|run_first_fail|what went wrong|issues found|problems found|"
-    "fail code |finished with status|tests finished|do *not* commit"
+    "fail code |finished with status|tests finished|do *not* commit|returned with error|rake aborted|"
+    "could not build wheels"
 )
 CLOSING_EXCEPTIONS = phrases("build gem native extension|NativeCommandError")
 # A line that has one of these, and no worse word than "failed", is a wrapper's too.
@@ -83,7 +85,7 @@ PASSING_STARTS = (
     "=== CONT",
     "# Subtest",
 )
-PASSING_MARKS = ("... ok", " PASSED", "XFAIL", " # TODO", "(TODO)")
+PASSING_MARKS = ("... ok", " PASSED", "XFAIL", " actionable task", " # TODO", "(TODO)")
 # Stack frames, source excerpts, shell traces, the echo of a script, and advice.
 SCENERY = (
     "at ", "on ", 'File "', "from ", "In file included", "Traceback ", "+ ", "++", "> ", "$ ", "|", "-->", "= ", "❯",
@@ -91,7 +93,7 @@ SCENERY = (
     "The above exception", "For more information", "See ", "Try ", "(Use ", "Usage:", "usage:", "Did you mean",
     "• ", "Critical path:", "or: ", "Checked ", "Ran ",
     "At line:", "Error Trace:", "[end of output]", "╰─> [", "╰─> See ", "- hook id:",
-    "--- stderr", "[stderr]",
+    "--- stderr", "Tasks: TOP", "[stderr]",
 )  # fmt: skip
 # The reason why a file could not be used follows on a later line.
 UNUSABLE = phrases(
@@ -114,7 +116,7 @@ ASSERTING = phrases("assert|expect|want| got |should|!=|mismatch|timeout of|test
 
 _SIGNS = phrases(
     "error|err!|err |fail|exception|not |no |n't|fatal|panic|unknown|refused|denied|undefined|invalid|unable|conflict"
-    "|unbound|unexpected|fault|missing|unset|requires|rejected|abort|emerg|✘|✗|×|✖|illegal|unrecognized"
+    "|unbound|unexpected|fault|missing|unset|requires|rejected|abort|emerg|✘|✗|×|✖|err_|unsupported|illegal|unrecognized"
     "|:1|:2|:3|:4|:5|:6|:7|:8|:9"
 )
 

@@ -26,10 +26,12 @@ _MAX_STEPS = 100
 _MAX_DEPTH = 3
 
 # Words that only start the real program, and those of their options that take a value.
-_LAUNCHERS = words("time env sudo nice nohup exec timeout stdbuf npx pnpx bunx uvx xvfb-run rtk call")
+_LAUNCHERS = words("time env sudo nice nohup exec timeout stdbuf npx pnpx bunx uvx xvfb-run rtk call command")
 _LAUNCHERS |= words("if then else do while until ! {")
 _RUNNERS = words("uv:run poetry:run pipenv:run pdm:run hatch:run pipx:run bundle:exec pnpm:exec npm:exec yarn:exec")
 _RUNNERS |= words("rtk:proxy rtk:test rtk:err")
+_UP_TO_DASHES = (["mise", "x"], ["mise", "exec"])
+_LOOKUPS = (["command", "-v"], ["command", "-V"])
 _TAKE_A_VALUE = words("-X -W -k -s --with --python --project -ExecutionPolicy")
 _SHELLS = {"sh": POSIX, "bash": POSIX, "zsh": POSIX, "dash": POSIX, "pwsh": POWERSHELL, "powershell": POWERSHELL}
 _SHELLS |= {"cmd": CMD}
@@ -112,8 +114,6 @@ def _started_by(written: list[str], shell: str, depth: int) -> list[Step]:
 
 def _unlaunched(written: list[str]) -> list[str]:
     """A command without the variables and launchers before it."""
-    if written[:2] in (["mise", "x"], ["mise", "exec"]) and "--" in written:
-        written = written[written.index("--") + 1 :]
     at = 0
     while at < len(written):
         name = program_name(written[at])
@@ -122,7 +122,9 @@ def _unlaunched(written: list[str]) -> list[str]:
             at += 1
         elif ":".join([name, *written[at + 1 : at + 2]]) in _RUNNERS:
             at = _after_options(written, at + 2)
-        elif name in _LAUNCHERS:
+        elif written[at : at + 2] in _UP_TO_DASHES and "--" in written[at:]:
+            at = written.index("--", at) + 1
+        elif name in _LAUNCHERS and written[at : at + 2] not in _LOOKUPS:
             at = _after_options(written, at + 1)
         elif name in _INTERPRETERS:
             return _interpreted(name, written[at + 1 :])

@@ -113,6 +113,11 @@ class Step:
         self._standard = "" if is_own_script else self.program  # `bin/test` is not the shell's `test`
 
     @property
+    def decides(self) -> bool:
+        """Whether the exit code that the shell reports can be its own."""
+        return self.then != "|" and not self.is_hidden
+
+    @property
     def answers(self) -> bool:
         """Whether its exit code can mean "no" rather than "I failed"."""
         if self.program == "git" and "--quiet" in self.arguments:
@@ -198,10 +203,13 @@ def covers(passed: list[str], failed: list[str]) -> bool:
     """Whether a clean run of `passed` shows that `failed` is mended: the same target, or a suite that holds it."""
     if passed == failed:
         return True
-    (program, *paths), (failed_program, *failed_paths) = passed, failed
-    if program != failed_program or program not in _TEST_RUNNERS or any(path.startswith("-") for path in paths):
+    is_same_runner = passed[0] == failed[0] and passed[0] in _TEST_RUNNERS
+    if not is_same_runner or any(word.startswith("-") for word in passed):
         return False
-    if not paths or not failed_paths:
-        return not paths  # with no path, a runner runs everything
-    inside = (*(f"{path}/" for path in paths), *(f"{path}::" for path in paths))
-    return all(path in paths or path.startswith(inside) for path in failed_paths)
+    if len(passed) == 1:  # with no path, a runner runs everything
+        return True
+    return len(failed) > 1 and all(_is_within(path, passed[1:]) for path in failed[1:])
+
+
+def _is_within(path: str, suites: list[str]) -> bool:
+    return any(path == suite or path.startswith((f"{suite}/", f"{suite}::")) for suite in suites)
