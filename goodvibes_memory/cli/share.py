@@ -43,7 +43,7 @@ def export_command(place: Place, form: str, out: str | None) -> None:
 
 
 @click.command("import")
-@click.argument("path", type=click.Path(exists=True))
+@click.argument("path", type=click.Path(exists=True, allow_dash=True))
 @click.option("--apply", is_flag=True, help="Write the entries. Without this, only say what would be added.")
 @click.pass_obj
 def import_command(place: Place, path: str, apply: bool) -> None:
@@ -53,6 +53,7 @@ def import_command(place: Place, path: str, apply: bool) -> None:
     Examples:
       gv-memory import memory.jsonl
       gv-memory import memory.jsonl --apply
+      gv-memory --root ../api export | gv-memory import - --apply
     """
     outcome = exchange.import_entries(place.open(), path, apply=apply)
     for entry in outcome.added:

@@ -188,5 +188,15 @@ def test_two_spellings_of_a_key_that_disagree_get_a_warning(project):
     assert "All is well" in project.gv("check", "--strict").stderr
 
 
+@pytest.mark.parametrize("pipe", ["-", "/dev/stdin"])
+def test_import_takes_a_pipe(project, tmp_path, pipe):
+    other = Project.create(tmp_path / "other")
+    other.write("decisions", [decision("Zoë")])
+    exported = other.gv("export").stdout
+    assert "dry run" in project.gv("import", pipe, input=exported).stderr and project.stored("decisions") == []
+    project.gv("import", pipe, "--apply", input=exported)
+    assert project.stored("decisions") == [decision("Zoë")]
+
+
 def outside_the_block(text):
     return re.sub(r"(?s)<project-notes>.*?</project-notes>", "", text)

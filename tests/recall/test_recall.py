@@ -147,6 +147,14 @@ def test_the_digest_favours_pins_lessons_and_changed_files(project):
     assert "About db" in project.hook("SessionStart", session="b")
 
 
+def test_recall_ranks_lessons_as_the_hooks_digest_does(project):
+    for name in ("met", "never met"):
+        project.memory.add("failure", failure(name, suggestion="Install it", error=f"No module named '{name}'"))
+    assert titles(project.memory.recall()) == ["never met", "met"]
+    project.fail("ModuleNotFoundError: No module named 'met'")
+    assert titles(project.memory.recall()) == ["met", "never met"]
+
+
 def test_the_digest_comes_once_at_each_start(project):
     assert project.hook("SessionStart", session="empty") == ""
     project.memory.add("decision", decision("Use Postgres"))
