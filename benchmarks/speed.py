@@ -1,6 +1,7 @@
 """Time whole processes, interleaved, as multiples of `python -c pass`: python benchmarks/speed.py [--large]
 
-The package is installed into a new venv, and each process gets an otherwise empty environment. Linux only.
+The package is installed into a new venv, and each process gets an otherwise empty environment. The hook is timed as
+`init` wires it for Claude Code, shells included, in a clone with 10,000 sightings. Linux only.
 """
 
 import json
@@ -48,6 +49,13 @@ def failure(n):
     }
 
 
+def sighting(n):
+    """Half are of errors that have a lesson."""
+    error = n % 2000
+    texts = json.dumps([f"ModuleNotFoundError: No module named 'lib{error}x'", "python -m pytest -x tests"])
+    return f"\nv1:{error:016x}\t{int(time.time()) - 300 * (10_000 - n)}\t{n:010x}\tsetup\t{texts}"
+
+
 class Bench:
     def __init__(self, folder):
         self.folder = Path(folder)
@@ -62,6 +70,11 @@ class Bench:
             (root / ".goodvibes/memory").mkdir(parents=True)
             (root / f".goodvibes/memory/{kind}.json").write_text(json.dumps([make(n) for n in range(size)], indent=2))
             subprocess.run(["git", "init", "-q", root], check=True, env=self.env)
+            self.run(root, "gv-memory", "init", "--client", "claude")
+            commit = "git add -A && git -c user.name=a -c user.email=a@example.com commit -qm a"
+            subprocess.run(commit, shell=True, cwd=root, check=True, env=self.env)
+            (root / ".git/gv-memory").mkdir(exist_ok=True)
+            (root / ".git/gv-memory/sightings.log").write_text("".join(map(sighting, range(10_000))))
         return root
 
     def run(self, root, program, *arguments, stdin="", expect=""):
@@ -76,11 +89,16 @@ class Bench:
     def hook(self, kind, make, size, event, *, session=None, expect="", command="pytest", **fields):
         root = self.project(kind, make, size)
         payload = {"hook_event_name": event, "cwd": str(root), "tool_name": "Bash", "tool_input": {"command": command}}
+        wired = json.loads((root / ".claude/settings.json").read_text())["hooks"][event][0]["hooks"][0]["command"]
         return lambda: (
             root,
-            ["gv-memory-hook"],
+            ["/bin/sh", "-c", wired],
             {"stdin": json.dumps({**payload, **fields, "session_id": session or uuid.uuid4().hex}), "expect": expect},
         )
+
+    def read(self):
+        file = {"file_path": "README.md"}
+        return self.hook("decisions", decision, 1000, "PostToolUse", tool_name="Read", tool_input=file)
 
     def failed(self, size, module, **options):
         error = f"Exit code 1\n{TRACEBACK}ModuleNotFoundError: No module named '{module}'"
@@ -90,8 +108,8 @@ class Bench:
         output = {"stdout": "tests/test_a.py ....\n4 passed in 0.10s"}
         return self.hook("failures", failure, 1000, "PostToolUse", tool_response=output, **options)
 
-    def start(self, size):
-        return self.hook("decisions", decision, size, "SessionStart", expect="left out")
+    def start(self, size, kind="decisions", make=decision):
+        return self.hook(kind, make, size, "SessionStart", expect="left out")
 
     def recall(self, size):
         root = self.project("decisions", decision, size)
@@ -146,12 +164,15 @@ def main():
             "passing command": bench.passed(),
             "passing command, an error open": bench.passed(session="open", command="ls"),
             "passing command, piped": bench.passed(command="pytest 2>&1 | tail -20"),
+            "reading a file that no entry names": bench.read(),
             "failure, new error, 1,000": bench.failed(1000, "yaml"),
+            "failure, recurring error, 1,000": bench.failed(1000, "lib1500x"),
             "failure, known error, 1,000": bench.failed(1000, "lib500x", expect="seen before"),
             "failure, repeated, 1,000": bench.failed(1000, "toml", session="open"),
             "failure, new error, 10,000": bench.failed(10_000, "numpy"),
             "failure, known error, 10,000": bench.failed(10_000, "lib500x", expect="seen before"),
-            "session start, 1,000": bench.start(1000),
+            "session start, 1,000 decisions": bench.start(1000),
+            "session start, 1,000 lessons": bench.start(1000, "failures", failure),
             "recall, 1,000": bench.recall(1000),
             "add, 1,000": bench.add(1000),
             "add, 10,000": bench.add(10_000),

@@ -42,7 +42,7 @@ def is_lesson(entry: Entry) -> bool:
     return bool(fix_of(entry)) and "fix_did_not_help" not in entry
 
 
-def known(store: Store, errors: list[Signature], output: str = "") -> list[Entry]:
+def known(store: Store, errors: list[Signature], output: str) -> list[Entry]:
     """The live entries about these errors, or whose `error` stands in the output. The nearest store's come first."""
     found: list[Entry] = []
     for source in sources(store):
@@ -55,8 +55,10 @@ def known(store: Store, errors: list[Signature], output: str = "") -> list[Entry
 
 def about(error: Signature, entries: list[Entry]) -> list[Entry]:
     """The live entries about an error, the most helpful first. A line that names no cause is about nothing."""
-    if not error.names_cause:
-        return []
+    return _about(error, entries) if error.names_cause else []
+
+
+def _about(error: Signature, entries: list[Entry]) -> list[Entry]:
     found = [entry for entry in reversed(entries) if is_live(entry) and _tells_of(entry, error)]
     return sorted(found, key=lambda entry: (not fix_of(entry), entry.get("fingerprint") != error.fingerprint))
 
@@ -66,13 +68,13 @@ def _known_in(store: Store, errors: list[Signature], output: str) -> list[Entry]
     text = Decoded(data, name).text
     quoted = _quoted_errors(text, output)
     # Most errors are new, and a search of the text settles that without parsing it.
-    clues = {
-        clue for error in errors if error.names_cause for clue in (error.needle, *error.fingerprints) if clue in text
-    }
+    is_silent = not output.strip()  # then the command is all there is to go by, and the fingerprint holds it
+    errors = [error for error in errors if error.names_cause or is_silent]
+    clues = {clue for error in errors for clue in (error.needle, *error.fingerprints) if clue in text}
     if not clues and not quoted:
         return []
     entries = _holding(clues | quoted, Document(data, name))
-    found = [entry for error in errors for entry in about(error, entries)]
+    found = [entry for error in errors for entry in _about(error, entries)]
     found += [entry for entry in entries if str(entry.get("error")) in quoted and is_live(entry)]
     return list({entry["id"]: entry for entry in found}.values())
 

@@ -7,7 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from goodvibes_memory.event import START, Event
+from goodvibes_memory.loop import offers
+from goodvibes_memory.loop.journal import Journal
 from goodvibes_memory.loop.sightings import Sighting, Sightings
+from goodvibes_memory.loop.turn import Turn
 from tests.support import REPO, YAML, Project, decision, failure, offered
 
 MISSING = ("bash: line 1: pytest: command not found", "pytest -q")
@@ -231,3 +235,19 @@ def test_the_goodvibes_plugins_entry_and_ours_are_one(project, plugin_writes):
     (entry,) = project.memory.read("failures")
     project.gv("resolve", entry["id"], "--fix", FIX)
     assert FIX in project.fail(session="two")
+
+
+def test_local_state_stays_bounded_after_100_000_events(project):
+    root = str(project.root)
+    error = "x" * 100
+    for batch in range(100):
+        Sightings(root).add(*(Sighting(f"{batch} {n}", 0, "s", "setup", error) for n in range(1000)))
+    turn = Turn(Event(START, session="one", cwd=root), root, is_quiet=False)
+    turn.say("text", [{"id": error}] * 100)
+    for n in range(600):
+        Journal(turn.state, str(n)).note({})
+        offers.offer(turn.state, failure(error * 50))
+        turn.finish()
+    logs = {path.name: path.stat().st_size for path in project.root.glob(".g*/**/gv-memory/*.log")}
+    assert logs.keys() == {"sightings.log", "activity.log", "offers.log"} and sum(logs.values()) < 7 * 2**20
+    assert len(turn.state.names("sessions")) <= 501 and Sightings(root).all()[-1].key == "99 999"
