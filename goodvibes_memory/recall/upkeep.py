@@ -30,7 +30,11 @@ def near_duplicate(entry: Entry, others: list[Entry]) -> Entry | None:
     if entry["kind"] == PREFERENCE.name:
         return next((other for other in reversed(others) if _bare_key(other) == _bare_key(entry)), None)
     words = _words(entry)
-    return next((other for other in reversed(others) if _are_alike(entry, words, other, _words(other))), None)
+    clues = sorted(words, key=len)[-_enough(words) :]
+    for other in reversed(others):
+        if any(map(_plain(other).__contains__, clues)) and _are_alike(entry, words, other, _words(other)):
+            return other
+    return None
 
 
 def advice(kind: Kind, entries: list[Entry], root: str, ids: set[str]) -> Iterator[Advice]:
@@ -74,8 +78,17 @@ def _exists(root: str, path: str) -> bool:
     return is_glob(path) and next(glob.iglob(pattern, root_dir=root, recursive=True), None) is not None
 
 
+def _plain(entry: Entry) -> str:
+    return unaccented(headline(entry)[:1000]).lower()
+
+
+def _enough(words: frozenset[str]) -> int:
+    """Of any this many of a headline's words, an alike headline has at least one."""
+    return int(len(words) * (1 - _ALIKE)) + 1
+
+
 def _words(entry: Entry) -> frozenset[str]:
-    words = re.findall(r"\w+", unaccented(headline(entry)[:1000]).lower())
+    words = re.findall(r"\w+", _plain(entry))
     return frozenset(word.removesuffix("s") for word in words if word not in STOP_WORDS)
 
 
@@ -99,12 +112,11 @@ def _near_duplicates(entries: list[Entry]) -> Iterator[Advice]:
 
 
 def _worth_comparing(headlines: list[frozenset[str]]) -> Iterator[list[int]]:
-    """For each headline, the earlier ones that share one of its rarest words, as alike ones must."""
+    """For each headline, the earlier ones that share one of its rarest words."""
     frequency = Counter(word for words in headlines for word in words)
     earlier: dict[str, list[int]] = defaultdict(list)
     for number, words in enumerate(headlines):
-        may_differ = int(len(words) * (1 - _ALIKE))
-        rarest = sorted(words, key=lambda word: (frequency[word], word))[: may_differ + 1]
+        rarest = sorted(words, key=lambda word: (frequency[word], word))[: _enough(words)]
         yield sorted({other for word in rarest for other in earlier[word][-_MAX_COMPARED:]})
         for word in rarest:
             earlier[word].append(number)

@@ -183,6 +183,8 @@ def test_near_duplicates_and_stale_entries_are_pointed_out_and_left(project):
     first = project.memory.add("decision", decision("Use Postgres for the job queue", files=["gone.py"]))
     added = project.gv("add", "decision", "--title", "Use Postgres for job queues", "--rationale", "r")
     assert f"near-duplicate of {first['id']}" in added.stderr and len(project.stored("decisions")) == 2
+    longer = project.gv("add", "decision", "--title", "Use Postgres for job queues, exclusively", "--rationale", "r")
+    assert "near-duplicate" in longer.stderr
     project.write("preferences", [{"key": "k", "value": n, "date": f"2026-01-0{n}"} for n in (1, 2)])
     report = project.gv("check", "--strict").stdout
     assert "near-duplicate" in report and "gone.py is gone" in report and "second live value" in report
