@@ -12,7 +12,7 @@ from goodvibes_memory.recall.digest import BUDGET, digest
 from goodvibes_memory.recall.sources import gather
 from goodvibes_memory.store.entries import Entry, headline
 from goodvibes_memory.store.location import is_within
-from goodvibes_memory.store.safety_net import newly_missing
+from goodvibes_memory.store.missing import newly_missing
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.wiring import driver
 

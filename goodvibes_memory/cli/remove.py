@@ -10,6 +10,7 @@ from goodvibes_memory.quoting import inert, one_line
 from goodvibes_memory.recall import lines
 from goodvibes_memory.store import restore
 from goodvibes_memory.store.entries import Entry
+from goodvibes_memory.store.versions import Version
 
 
 @click.command("remove")
@@ -58,7 +59,7 @@ def restore_command(place: Place, ids: tuple[str, ...], as_json: bool) -> None:
         tell("Nothing has gone from the files.")
 
 
-def _offered(version: restore.Gone) -> Entry:
+def _offered(version: Version) -> Entry:
     """Of several versions of an entry, each has an id of its own."""
     gone = {"why": version.why, "date": version.date, "fields": version.fields}
     return {**version.entry, "id": version.reference, "gone": gone}

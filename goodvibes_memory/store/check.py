@@ -13,8 +13,9 @@ from goodvibes_memory.store.entries import Entry, field_names, label_of, read_en
 from goodvibes_memory.store.jsontext import as_typed, canonical, same
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.redact import redact, redact_value
-from goodvibes_memory.store.restore import removed_on
+from goodvibes_memory.store.restore import removed_here
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.store.versions import Version
 
 _FIX = "`gv-memory check --fix` rewrites it"
 
@@ -46,10 +47,10 @@ def check_file(store: Store, kind: Kind) -> list[Finding]:
         if redact(comment) != comment:
             line = document.source.text.count("\n", 0, position) + 1
             findings.append(Finding("error", name, line, None, "a comment seems to hold a secret. Remove it."))
-    return findings + list(_value_findings(kind, document, removed_on(store, kind)))
+    return findings + list(_value_findings(kind, document, removed_here(store, kind)))
 
 
-def _value_findings(kind: Kind, document: Document, removals: dict[str, str]) -> Iterator[Finding]:
+def _value_findings(kind: Kind, document: Document, removals: dict[str, Version]) -> Iterator[Finding]:
     seen: set[str] = set()
     for stored, (line, start) in zip(document.values, document.lines(), strict=True):
         found = list(_entry_findings(kind, stored))
@@ -57,9 +58,9 @@ def _value_findings(kind: Kind, document: Document, removals: dict[str, str]) ->
             found.append(("warning", None, "an exact duplicate; `gv-memory check --fix` removes it."))
         seen.add(key)
         entry = read_entry(kind, stored) if removals else None
-        if entry and (day := removals.get(as_typed([entry["id"], entry.get(kind.body)]))):
+        if entry and entry["id"] in removals and not removals[entry["id"]].missing_from(entry):
             advice = f"If git brought it back by mistake: gv-memory remove {entry['id']}"
-            found.append(("note", None, f"{entry['id']} was removed in this clone on {day}. {advice}"))
+            found.append(("note", None, f"{entry['id']} was removed here on {removals[entry['id']].date}. {advice}"))
         for level, field, message in found:
             yield Finding(
                 level, document.name, line + _lines_down(kind, document, stored, start, field), field, message

@@ -1,4 +1,4 @@
-"""A local log of each entry that we write, replace or remove, and what it shows to have gone from the files.
+"""A local log of each entry that we write, replace or remove.
 
 Beside the log, each checkout has a stamp for each file: its size and time when we last wrote or looked at it.
 While the stamps hold, nothing can have gone missing.
@@ -16,7 +16,7 @@ from goodvibes_memory.store.document import values_in
 from goodvibes_memory.store.entries import read_entry
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import dump, load
-from goodvibes_memory.store.kinds import KINDS
+from goodvibes_memory.store.kinds import kind_named
 from goodvibes_memory.store.location import top_level
 from goodvibes_memory.store.state import State, clone_state
 
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
     from goodvibes_memory.store.entries import Entry
     from goodvibes_memory.store.kinds import Kind
-    from goodvibes_memory.store.store import Store
 
     Record = dict[str, Any]
 
@@ -34,51 +33,29 @@ MAX_LOG = 8 * 2**20
 _UNCHECKED = "?"  # ends a stamp if the file had also changed behind our back
 
 
-def newly_missing(store: Store) -> list[Entry]:
-    """What we wrote and git has erased since, unless it is safe in a commit or was returned before."""
-    try:
-        net = Net(store)
-        changed = [(root, kind, stamp) for root, kind, stamp in net.stamps() if net.has_changed(root, kind, stamp)]
-        if not changed:
-            return []
-        from goodvibes_memory.store.restore import erased
-
-        entries = []
-        for root, kind, _ in changed:
-            stamp = _stamp_of(store.path(kind))
-            found = erased(store, kind, root)
-            if found is not None:
-                entries += found
-                net.set_stamp(root, kind, stamp if root == store.root else None)
-        return entries
-    except (StoreError, OSError):  # without usable state there is nothing to say, and no way to say it once
-        return []
-
-
 class Net:
     """The log of one store, shared by a clone's worktrees."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self.folder = "net-" + short_hash(os.path.relpath(store.root, top_level(store.root) or store.root), length=8)
+    def __init__(self, root: str) -> None:
+        self.folder = "net-" + short_hash(os.path.relpath(root, top_level(root) or root), length=8)
         # The git folder outlives `git clean`. Where a sandbox protects it, the project's own state has to do.
-        shared = clone_state(store.root)
-        self.states = [shared] if type(shared) is State else [shared, store.state]
+        shared = clone_state(root)
+        self.states = [shared] if type(shared) is State else [shared, State(root)]
 
-    def records(self) -> list[Record]:
+    def records(self, kind: Kind) -> list[Record]:
         records = []
         for state in self.states:
-            for line in state.read(self.folder, "log").split(b"\n")[1:]:
+            for line in state.read(self.folder, "log").split(b"\n"):
                 try:
-                    record = load(line.decode())
-                    records.append((record["time"], record))
-                except (ValueError, TypeError, KeyError):  # torn by a kill or a full disk
+                    if line.startswith(f'{{"kind": "{kind.name}"'.encode()):
+                        records.append(load(line.decode()))
+                except ValueError:  # torn by a kill or a full disk
                     continue
-        return [record for _, record in sorted(records, key=lambda pair: pair[0])]
+        return sorted(records, key=lambda record: record["time"])
 
-    def append(self, records: list[Record]) -> None:
-        now = time.time()
-        lines = [dump({"time": now, **record}, indent=None, ascii_only=True) for record in records]
+    def append(self, root: str, kind: Kind, records: list[Record]) -> None:
+        common = {"kind": kind.name, "root": root, "time": time.time()}
+        lines = [dump(common | record, indent=None, ascii_only=True) for record in records]
         self._writable().append("\n".join(lines).encode(), self.folder, "log", limit=MAX_LOG)
 
     def stamps(self) -> list[tuple[str, Kind, str]]:
@@ -86,10 +63,12 @@ class Net:
         found = []
         for state in self.states:
             for name in state.names(self.folder):
-                for kind in KINDS:
-                    if name.endswith(kind.filename) and (data := state.read(self.folder, name)):
-                        root, stamp = json.loads(data)
-                        found.append((root, kind, stamp))
+                try:
+                    if name.endswith(".json"):
+                        root, kind, stamp = json.loads(state.read(self.folder, name))
+                        found.append((root, kind_named(kind), stamp))
+                except ValueError:  # emptied by a crash
+                    continue
         return found
 
     def set_stamp(self, root: str, kind: Kind, stamp: str | None) -> None:
@@ -98,49 +77,38 @@ class Net:
             if stamp is None or state is not self._writable():
                 disk.discard(state.path(self.folder, name))
             else:
-                state.write(json.dumps([root, stamp]).encode(), self.folder, name, is_durable=False)
-
-    def has_changed(self, root: str, kind: Kind, stamp: str) -> bool:
-        """Another checkout looks after its own files for as long as it is there."""
-        if root != self._store.root:
-            return not os.path.isdir(root)
-        return stamp != _stamp_of(self._store.path(kind))
+                state.write(json.dumps([root, kind.name, stamp]).encode(), self.folder, name, is_durable=False)
 
     def _writable(self) -> State:
-        try:
-            is_writable = os.access(self.states[0].folder(self.folder), os.W_OK)
-        except StoreError:
-            is_writable = False
-        return self.states[0] if is_writable else self.states[-1]
+        return self.states[0] if self.states[0].can_write(self.folder) else self.states[-1]
 
 
 class Note:
     """Begun before a file is replaced, and kept once it has been. The write succeeds even if its note does not."""
 
-    def __init__(self, store: Store, kind: Kind) -> None:
+    def __init__(self, root: str, kind: Kind, path: str) -> None:
         self.kind = kind
-        self._store = store
-        self._net = Net(store)
-        path = store.path(kind)
-        own = [stamp for root, stamped, stamp in self._net.stamps() if (root, stamped) == (store.root, kind)]
-        self._is_checked = not own or own[0] == _stamp_of(path)
+        self._root = root
+        self._path = path
+        self._net = Net(root)
+        now = stamp_of(path)
+        last = next((stamp for *file, stamp in self._net.stamps() if file == [root, kind]), now)
+        self._is_checked = last == now
         # After this write, nothing will show any more whether git or a hand changed the file before it.
-        self._follows_git = bool(own) and own[0].rstrip(_UNCHECKED) != _stamp_of(path) and is_as_git_left_it(path)
+        self._follows_git = last.rstrip(_UNCHECKED) != now and is_as_git_left_it(path)
 
     def keep(self, old: bytes, new: bytes) -> None:
         from goodvibes_memory.store.redact import redact_value
 
-        common = {"root": self._store.root, "kind": self.kind.name}
-        records: list[Record] = [{**common, "follows_git": True}] if self._follows_git else []
+        records: list[Record] = [{"follows_git": True}] if self._follows_git else []
         for before, after in _changes(self.kind, values_in(old), values_in(new)):
             # A hand may have typed a secret into the entry.
-            sides = {"old": redact_value(before), "new": redact_value(after)}
-            records.append({**common, "key": os.urandom(6).hex(), **sides})
-        stamp = _stamp_of(self._store.path(self.kind)) + ("" if self._is_checked else _UNCHECKED)
+            records.append({"key": os.urandom(6).hex(), "old": redact_value(before), "new": redact_value(after)})
+        stamp = stamp_of(self._path) + ("" if self._is_checked else _UNCHECKED)
         try:
             if records:
-                self._net.append(records)
-                self._net.set_stamp(self._store.root, self.kind, stamp)
+                self._net.append(self._root, self.kind, records)
+                self._net.set_stamp(self._root, self.kind, stamp)
         except StoreError:
             return
 
@@ -159,21 +127,24 @@ def is_as_git_left_it(path: str) -> bool:
 
 def _changes(kind: Kind, old: list[Any], new: list[Any]) -> list[tuple[Entry | None, Entry | None]]:
     """Each entry that differs, before and after. The repair of a damaged file counts as writing all of them."""
-    old_texts, new_texts = ({repr(value): value for value in values} for values in (old, new))
-    before = [read_entry(kind, value) for text, value in old_texts.items() if text not in new_texts]
-    after = [read_entry(kind, value) for text, value in new_texts.items() if text not in old_texts]
-    by_id = {entry["id"]: entry for entry in filter(None, before)}
+    before, after = _only_in(kind, old, new), _only_in(kind, new, old)
+    by_id = {entry["id"]: entry for entry in before}
     pairs: list[tuple[Entry | None, Entry | None]] = []
-    for entry in filter(None, after):
+    for entry in after:
         # Of two entries with one id, the changed one has that id written out with a suffix.
         earlier = by_id.pop(entry["id"], None) or by_id.pop(entry["id"].rpartition("-")[0], None)
         if earlier:
             earlier["id"] = entry["id"]
         pairs.append((earlier, entry))
     continued = {id(earlier) for earlier, _ in pairs}
-    return pairs + [(entry, None) for entry in filter(None, before) if id(entry) not in continued]
+    return pairs + [(entry, None) for entry in before if id(entry) not in continued]
 
 
-def _stamp_of(path: str) -> str:
+def _only_in(kind: Kind, values: list[Any], others: list[Any]) -> list[Entry]:
+    shared = set(map(repr, others))
+    return list(filter(None, (read_entry(kind, value) for value in values if repr(value) not in shared)))
+
+
+def stamp_of(path: str) -> str:
     status = disk.status_of(path)
     return f"{status.st_size} {status.st_mtime_ns}" if status else "gone"

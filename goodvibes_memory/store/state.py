@@ -42,6 +42,13 @@ class State:
             raise disk.unwritable(path, error) from None
         return path
 
+    def can_write(self, *parts: str) -> bool:
+        """Whether a folder is usable. It may be read-only, or root's."""
+        try:
+            return os.access(self.folder(*parts), os.W_OK)
+        except StoreError:
+            return False
+
     def _hide_from_git(self) -> None:
         own = self.path()
         if disk.read_bytes(self.path(".gitignore")):

@@ -125,7 +125,7 @@ class Store:
             for _ in range(_TRIES):
                 old = {kind: self._settled_data(kind) for kind in kinds}
                 new = {kind: data for kind, data in change(old).items() if data != old[kind]}
-                notes = [safety_net.Note(self, kind) for kind in new]
+                notes = [safety_net.Note(self.root, kind, self.path(kind)) for kind in new]
                 if self._replace_all(old, new):
                     for note in notes:
                         note.keep(old[note.kind], new[note.kind])
@@ -176,27 +176,19 @@ class Store:
         disk.refuse_oversize(path, len(new))
         if not old and os.path.exists(path):
             return disk.fill(path, new)
-        scratch = self._writable_state("tmp")
-        if scratch:
-            self.state.prune("tmp", keep=100, max_age=60)  # what killed writers left
-        return disk.replace(path, new, expected=old, scratch=scratch)
+        if not self.state.can_write("tmp"):
+            return disk.replace(path, new, expected=old)
+        self.state.prune("tmp", keep=100, max_age=60)  # what killed writers left
+        return disk.replace(path, new, expected=old, scratch=self.state.path("tmp"))
 
     def _lock_path(self) -> str:
         import tempfile
 
         path = self.state.path("lock")  # refuses a link out of the project
         is_anothers = not disk.IS_WINDOWS and os.path.exists(path) and not os.access(path, os.W_OK)
-        if self._writable_state() and not is_anothers:
+        if self.state.can_write() and not is_anothers:
             return path
         return os.path.join(tempfile.gettempdir(), f"gv-memory-{short_hash(self.root, home())}.lock")
-
-    def _writable_state(self, *parts: str) -> str | None:
-        """Local state may be read-only, or root's. A write to the files must not depend on it."""
-        try:
-            folder = self.state.folder(*parts)
-        except StoreError:
-            return None
-        return folder if os.access(folder, os.W_OK) else None
 
 
 def matching(entries: list[Entry], reference: str) -> list[Entry]:

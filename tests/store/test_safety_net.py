@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from goodvibes_memory import UnknownIdError
-from goodvibes_memory.store import restore, safety_net
+from goodvibes_memory.store import missing, restore, safety_net
 from goodvibes_memory.store.entries import headline
 from goodvibes_memory.store.store import Store
 from tests.support import Project, decision, failure
@@ -30,7 +30,7 @@ def store(project):
 
 
 def mentioned(project):
-    return [headline(entry) for entry in safety_net.newly_missing(store(project))]
+    return [headline(entry) for entry in missing.newly_missing(store(project))]
 
 
 def offered(project):
@@ -199,10 +199,10 @@ def test_looking_for_losses_loads_nothing_heavy(team):
     team.memory.add("decision", decision("mine"))
     team.write("decisions", [*team.stored("decisions"), decision("pulled")])
     script = """import sys; before = set(sys.modules)
-from goodvibes_memory.store import safety_net, store
-safety_net.newly_missing(store.Store(sys.argv[1])); print(*set(sys.modules) - before)"""
+from goodvibes_memory.store import missing, store
+missing.newly_missing(store.Store(sys.argv[1])); print(*set(sys.modules) - before)"""
     loaded = set(team.run(sys.executable, "-c", script, team.root).stdout.split())
-    assert "goodvibes_memory.store.restore" in loaded and not loaded & {"typing", "subprocess", "contextlib"}
+    assert "goodvibes_memory.store.missing" in loaded and not loaded & {"typing", "subprocess", "contextlib"}
 
 
 def test_where_the_git_folder_is_closed_the_write_succeeds_and_is_still_noted(team):

@@ -1,0 +1,220 @@
+"""Three clones do everything at random. Each text stays in the files, in a visible conflict, or on offer by `restore`,
+unless somebody took it out on purpose.
+
+GV_TEST_SEEDS and GV_TEST_STEPS set the length, and GV_TEST_DRIVER=no leaves the merge driver out.
+"""
+
+import os
+import random
+import re
+from collections import defaultdict
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from goodvibes_memory import StoreError
+from goodvibes_memory.sharing.repair import repair
+from goodvibes_memory.store import restore
+from goodvibes_memory.store.jsontext import dump, load
+from goodvibes_memory.store.kinds import KINDS
+from goodvibes_memory.store.store import Store
+from tests.support import Project
+
+HAS_DRIVER = os.environ.get("GV_TEST_DRIVER") != "no"
+CONFLICT = r"(?ms)^<{7} .*?\n(.*?)^={7}\n(.*?)^>{7} .*?\n"
+STEPS = {
+    "add": 10,
+    "edit": 8,
+    "edit_by_hand": 14,
+    "remove": 2,
+    "get_stuck": 1,
+    "put_back": 2,
+    "commit": 4,
+    "sync": 14,
+    "erase": 4,
+    "sparse": 1,
+}
+
+
+def texts(source):
+    """Each text, number and time of day that the team writes is unique, so a search finds it anywhere."""
+    return set(re.findall(r"text\d+x|\b\d+\.10*\b|T\d\d:\d\d:\d\d", source))
+
+
+class Clone(Project):
+    def __init__(self, root, team):
+        super().__init__(root)
+        self.team = team
+        self.chance = team.chance
+        self.store = Store(str(root))
+
+    def held(self):
+        return texts("".join(self.store.data(kind).decode() for kind in KINDS))
+
+    def offered(self):
+        return texts(dump([version.entry for version in restore.gone(self.store)]))
+
+    @contextmanager
+    def changing(self, *replaceable, by_hand=False):
+        """A deliberate change, which may take out the given values and nothing else."""
+        before = self.held()
+        yield
+        after = self.held()
+        assert before - after <= texts(dump(list(replaceable)))
+        self.drop(before - after)
+        if by_hand:
+            self.team.typed |= after - before
+
+    def drop(self, gone):
+        for text in gone:
+            self.team.dropped_by[text].add(self)
+
+    def wanted(self, candidates):
+        return {text for text in candidates if not self.team.dropped_by[text]}
+
+    def pick(self):
+        kind = self.chance.choice(KINDS)
+        entries = self.store.read(kind)
+        return kind, self.chance.choice(entries[-4:]) if entries else None
+
+    def add(self):
+        kind, old = self.pick()
+        fields = {kind.headline: self.team.text(), kind.body: self.team.text(), "version": self.team.number()}
+        with self.changing():
+            self.memory.add(kind.name, fields, supersedes=old["id"] if old and self.chance.random() < 0.2 else None)
+
+    def edit(self):
+        kind, entry = self.pick()
+        field = self.chance.choice([kind.headline, kind.body, "remark", "suggestion"])
+        if entry:
+            with self.changing(entry.get(field)):
+                if field == "suggestion" and kind.name == "failure":
+                    self.memory.resolve(entry["id"], self.team.text())
+                else:
+                    self.memory.update(entry["id"], {field: self.team.text()})
+
+    def edit_by_hand(self):
+        kind = self.chance.choice(KINDS)
+        values = load(self.store.data(kind).decode())
+        if not values:
+            return
+        entry = self.chance.choice(values[-4:])
+        text = self.team.text()
+        edits = {
+            **dict.fromkeys((kind.headline, kind.body, "notes", "remark"), text),
+            **{field: [*entry.get(field, []), text] for field in ("tags", "files", "tried", "alternatives")},
+            **{field: f"{entry[field]} {text}" for field in ("approach", "suggestion") if field in entry},
+            "date": f"{entry['date'][:10]}T{self.team.made // 60 % 24:02}:{self.team.made % 60:02}:00Z",
+            "version": load(f"{entry['version']}0") if "version" in entry else self.team.number(),
+            "pinned": not entry.get("pinned"),
+            "status": self.chance.choice(["active", "superseded"]),
+        }
+        field = self.chance.choice([*edits, "date", "version", None])
+        with self.changing(entry.get(field) if field else entry, by_hand=True):
+            entry.update({field: edits[field]}) if field else values.remove(entry)
+            self.write(kind.plural, dump(values) + "\n")
+
+    def remove(self):
+        kind, entry = self.pick()
+        if entry:
+            stored = self.store.document(kind).values[self.store.read(kind).index(entry)]
+            with self.changing(stored):
+                self.memory.remove(entry["id"])
+
+    def get_stuck(self):
+        with self.changing():
+            self.exhaust(f"ImportError: no module named shop_{self.chance.choice('ab')}", f"make {self.team.text()}")
+
+    def put_back(self):
+        if versions := restore.gone(self.store):
+            version = self.chance.choice(versions)
+            stored = [value for kind in KINDS for value in self.store.document(kind).values]
+            with self.changing([value.get(field) for value in stored for field in version.fields]):
+                restore.put_back(self.store, [version.reference])
+
+    def erase(self):
+        before = self.held()
+        self.git(*self.chance.choice([("checkout", "."), ("reset", "--hard"), ("reset", "--hard", "origin/main")]))
+        self.git("clean", "-xdf")
+        after = self.held()
+        self.drop((before - after) & self.team.typed)  # throwing away one's own hand edits is done on purpose
+        assert self.wanted(before) <= after | self.offered()
+        for text in after - before:
+            self.team.dropped_by[text].discard(self)
+
+    def sparse(self):
+        self.commit()
+        with self.changing():
+            self.git("sparse-checkout", "set", "src")
+            with suppress(StoreError):
+                self.add()
+            self.git("add", "--sparse", "-A")
+            self.git("commit", "--allow-empty", "-m", "sparse")
+            self.git("sparse-checkout", "disable")
+
+    def sync(self):
+        self.commit()
+        self.git("fetch")
+        expected = self.held() | texts(self.git("grep", "-h", "", "origin/main", "--", ".goodvibes/memory"))
+        how = self.chance.choice(["merge", "rebase"])
+        done = self.run("git", how, "origin/main", code=None)
+        while done.returncode:
+            assert self.git("ls-files", "--unmerged"), done.stderr
+            self.team.conflicts += 1
+            for kind in KINDS:
+                self.settle(kind)
+            self.git("add", "-A")
+            done = self.run("git", how, "--continue", env={"GIT_EDITOR": "true"}, code=None)
+        for kind in () if HAS_DRIVER else KINDS:  # a merge by lines can go wrong without a conflict
+            self.settle(kind)
+        assert self.wanted(expected) <= self.held()
+        if self.chance.random() < 0.7:
+            self.commit()
+            self.git("push")
+
+    def settle(self, kind):
+        """Repair what can be. Where a person must decide, they see both sides and keep one."""
+        if not HAS_DRIVER:
+            with suppress(StoreError):
+                repair(self.store, kind)
+        text = self.store.data(kind).decode()
+        chosen = re.sub(CONFLICT, self.chance.choice([r"\1", r"\2"]), text)
+        self.write(kind.plural, chosen)
+        try:
+            self.store.document(kind)
+        except StoreError:
+            assert not HAS_DRIVER
+            chosen = self.git("show", f"origin/main:{self.store.name(kind)}")
+            self.write(kind.plural, chosen)
+        self.drop(texts(text) - texts(chosen))
+
+
+class Team:
+    def __init__(self, project, seed):
+        self.chance = random.Random(seed)
+        self.made = self.conflicts = 0
+        self.typed = set()  # texts that did not go through us
+        self.dropped_by = defaultdict(set)  # who took each text out on purpose
+        project.gv("init", "--client", "claude")
+        project.commit()
+        project.git("clone", "-q", "--bare", ".", "../hub")
+        hub = Project(project.root.parent / "hub")
+        self.clones = [Clone(hub.clone(f"clone{number}").root, self) for number in range(3)]
+        for clone in self.clones if HAS_DRIVER else ():
+            clone.gv("init", "--client", "claude")
+
+    def text(self):
+        self.made += 1
+        return f"text{self.made}x"
+
+    def number(self):
+        self.made += 1
+        return load(f"{self.made}.1")
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GV_TEST_SEEDS", "1"))))
+def test_no_text_is_lost(project, seed):
+    team = Team(project, seed)
+    for step in team.chance.choices(list(STEPS), list(STEPS.values()), k=int(os.environ.get("GV_TEST_STEPS", "80"))):
+        getattr(team.chance.choice(team.clones), step)()
+    print(f"{team.made} texts, {team.conflicts} conflicts")
