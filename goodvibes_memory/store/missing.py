@@ -23,7 +23,7 @@ _MAX_SEARCHED = 8 * 2**20  # bytes of committed versions
 
 def newly_missing(store: Store) -> list[Entry]:
     """What we wrote and git has erased since, unless it is safe in a commit or was returned before."""
-    entries = {}
+    entries: dict[str, Entry] = {}
     try:
         net = Net(store.root)
         for root, kind, stamp in net.stamps():
