@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 
 from goodvibes_memory import __version__
 from goodvibes_memory.store.kinds import KINDS
-from tests.support import REPO, decision
+from tests.support import REPO, decision, failure
 
 SKILLS = sorted((REPO / "skills").iterdir())
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md")), *(skill / "SKILL.md" for skill in SKILLS)]
@@ -35,6 +35,7 @@ def test_the_readmes_transcript_is_what_the_demo_prints(project):
 def test_shell_examples_run(project, on_path, page):
     project.gv("init")
     project.memory.add("decision", decision("a", id="3f9a"))
+    project.memory.add("failure", failure("b", id="7c1e"))
     project.commit()
     lines = [line.strip() for block in blocks(page, "sh") for line in block.split("\n")]
     examples = [line for line in lines if line.startswith(("gv-memory ", "echo "))]
