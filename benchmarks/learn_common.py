@@ -40,11 +40,11 @@ class ClaudeTranscript:
             self.tool("Bash", {"command": command}, output, response, **fields)
 
 
-def start_learn(home, *arguments):
+def start_learn(home, *arguments, stderr=None):
     """Start `gv-memory learn --json` in a new project under `home`, which is also its only home."""
     project = Path(home, f"project-{uuid.uuid4().hex[:8]}")
     (project / ".goodvibes/memory").mkdir(parents=True)
     env = {"HOME": str(home), "PATH": os.defpath}
     subprocess.run(["git", "init", "-q"], cwd=project, env=env, check=True)
     command = [sys.executable, "-m", "goodvibes_memory", "learn", *arguments, "--json"]
-    return subprocess.Popen(command, cwd=project, env=env, stdout=subprocess.PIPE)
+    return subprocess.Popen(command, cwd=project, env=env, stdout=subprocess.PIPE, stderr=stderr)

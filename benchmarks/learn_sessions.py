@@ -12,6 +12,7 @@ import argparse
 import json
 import lzma
 import re
+import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -37,10 +38,10 @@ def write_transcripts(sessions, folder):
 def learn(sessions):
     with tempfile.TemporaryDirectory() as home:
         write_transcripts(sessions, Path(home, "transcripts"))
-        with start_learn(home, Path(home, "transcripts"), "--limit", "10") as process:
-            printed = process.stdout.read()
+        with start_learn(home, Path(home, "transcripts"), "--limit", "10", stderr=subprocess.PIPE) as process:
+            printed, remarks = process.communicate()
     if process.returncode:
-        raise SystemExit(f"learn exited with {process.returncode}")
+        raise SystemExit(remarks.decode())
     return json.loads(printed)
 
 

@@ -38,10 +38,12 @@ def test_an_error_of_past_sessions_becomes_the_next_ones_lesson(project, home, c
 
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_session_that_the_hook_saw_too_counts_once(project, home, client):
-    run_agent(client, project.root, [FAILING], home=home)
     project.gv("init", "--client", client)
-    assert "--fix" in run_agent(client, project.root, [FAILING], home=home)[1].partition("command not found")[2]
-    assert [row["sessions"] for row in project.gv_json("learn")] == [2]
+    for _ in range(2):
+        run_agent(client, project.root, [FAILING], home=home)
+    assert len(of_project([project.root]).transcripts) == 2
+    without_transcripts = project.gv_json("learn", env={"HOME": str(home / "empty")})
+    assert [row["sessions"] for row in without_transcripts + project.gv_json("learn")] == [2, 2]
 
 
 @pytest.mark.parametrize(

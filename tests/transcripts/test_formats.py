@@ -77,6 +77,10 @@ def test_one_id_may_serve_several_commands_and_a_call_needs_a_command(history):
     assert runs(found) == [("make", 0, ""), ("ls", 0, "")]
 
 
+def test_calls_with_no_id_are_no_repeats(history):
+    assert runs(history(*[codex_item(None, ["make"], 2, "no")] * 2)) == [("make", 2, "no")] * 2
+
+
 def test_a_stray_line_does_not_change_the_format(history):
     assert runs(history(*claude_call("a", "make", "ok"), {"type": "note", "payload": {}})) == [("make", 0, "ok")]
 

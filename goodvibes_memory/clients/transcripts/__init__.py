@@ -60,7 +60,7 @@ class History:
         key = hash((event.call, event.attempt, scope))
         is_new = key not in self._seen
         self._seen.add(key)
-        return is_new
+        return is_new or not event.call
 
 
 def of_project(folders: Iterable[str | Path], since: float = 0) -> History:

@@ -24,7 +24,7 @@ def claims(transcript: Transcript, record: Any) -> bool:
 def calls(transcript: Transcript) -> Calls:
     waiting: dict[str, Event] = {}  # by call id
     running: dict[str, Event] = {}  # commands that outlived their call, by the id that `write_stdin` polls
-    ended: set[str] = set()
+    ended: set[str] = set()  # a long command ends twice: in its item, and in the answer to a poll
     for line in transcript.records(b'"function_call"', b'"CommandExecution"', result=b'"call_id"', waiting=waiting):
         payload = line.get("payload")
         call, tool, event = text(payload, "call_id"), text(payload, "name"), None
@@ -40,7 +40,8 @@ def calls(transcript: Transcript) -> Calls:
         elif call in waiting:
             event = _continued(waiting.pop(call), text(payload, "output"), running)
         if event and event.call not in ended:
-            ended.add(event.call)
+            if event.call:
+                ended.add(event.call)
             yield line.get("timestamp"), event
 
 

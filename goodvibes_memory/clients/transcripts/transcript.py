@@ -12,7 +12,7 @@ from typing import Any
 from goodvibes_memory.clients.payload import get
 from goodvibes_memory.event import POSIX, POWERSHELL, UNKNOWN, Event
 
-Calls = Iterator[tuple[object, Event | None]]  # with each, the time as the client wrote it. None has not ended
+Calls = Iterator[tuple[object, Event | None]]  # each with its time as the client wrote it; None if it did not end
 _LONGEST_RECORD = 32 * 2**20
 
 
