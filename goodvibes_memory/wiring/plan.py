@@ -53,7 +53,8 @@ def personal(client: Client) -> list[Part]:
     """Started in a subfolder, Claude Code reads only the user's own settings for the project."""
     if client.name != "claude":
         return []
-    no_plugin = {"enabledPlugins": {f"{SERVER}@{SERVER}": False}}  # it would bring each hook and skill a second time
+    # The plugin, installed or given with --plugin-dir, would bring each hook and skill a second time.
+    no_plugin = {"enabledPlugins": {f"{SERVER}@{SERVER}": False, f"{SERVER}@inline": False}}
     settings = JsonPart(CLAUDE_LOCAL, {**_hook_settings(client, only_below=True), **no_plugin})
     return [settings, TextPart(".claude/.gitignore", "settings.local.json\n")]
 

@@ -18,8 +18,9 @@ __all__ = ["CLIENTS", "Call", "base_path", "run_agent", "run_cli"]
 TIME_LIMIT = 120  # seconds; most clients retry a broken server for ever
 PROMPT = "go"
 
-# `env` and `options` apply to every start of the client, `headless` only to a run of the agent.
-Setup = namedtuple("Setup", "env options headless")
+# `env` and `options` apply to every start of the client, `headless` only to a run of the agent. `permissive` lets the
+# agent do anything, and `asking` leaves it what a user would not be asked about.
+Setup = namedtuple("Setup", "env options headless permissive asking", defaults=((), ()))
 
 
 def _claude(home, project, url):
@@ -30,8 +31,8 @@ def _claude(home, project, url):
         "ANTHROPIC_API_KEY": "dummy",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
-    tools = "Bash,Read,Edit,Write,Skill,Agent,mcp__goodvibes-memory"
-    return Setup(env, [], ["--allowedTools", tools, "-p", PROMPT])
+    tools = "Bash,PowerShell,Read,Edit,Write,Skill,Agent,mcp__goodvibes-memory"
+    return Setup(env, [], ["-p", PROMPT], ["--allowedTools", tools], ["--permission-mode", "default"])
 
 
 def _codex(home, project, url):
@@ -42,7 +43,6 @@ def _codex(home, project, url):
         f'model_providers.standin={{name="standin", base_url="{url}/v1", env_key="STANDIN_KEY"}}',
         f'projects={{{json.dumps(str(project), ensure_ascii=False)}={{trust_level="trusted"}}}}',
         'approval_policy="never"',  # Otherwise it cancels MCP calls, having nobody to ask.
-        'sandbox_mode="danger-full-access"',  # Like the other four, which have no sandbox.
         "check_for_update_on_startup=false",
         "analytics.enabled=false",
     ]
@@ -50,7 +50,8 @@ def _codex(home, project, url):
     headless = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", PROMPT]
     # With plugins on, Codex fetches a catalogue from GitHub as it starts. The stand-in refuses to relay that.
     env = {"STANDIN_KEY": "dummy", "https_proxy": url, "no_proxy": "127.0.0.1"}
-    return Setup(env, options, headless)
+    # The other four have no sandbox. Codex asks before a command leaves its own.
+    return Setup(env, options, headless, ["--sandbox=danger-full-access"], ["--sandbox=read-only"])
 
 
 def _gemini(home, project, url):
@@ -66,7 +67,7 @@ def _gemini(home, project, url):
         "GEMINI_CLI_TRUST_WORKSPACE": "true",
         "GEMINI_CLI_NO_RELAUNCH": "true",  # It would start twice, only to enlarge its heap.
     }
-    return Setup(env, [], ["--model", "gemini-2.5-flash", "--yolo", "-p", PROMPT])
+    return Setup(env, [], ["--model", "gemini-2.5-flash", "-p", PROMPT], ["--yolo"])
 
 
 def _copilot(home, project, url):
@@ -82,12 +83,13 @@ def _copilot(home, project, url):
         "COPILOT_AUTO_UPDATE": "false",
         "COPILOT_PKG_CACHE_HOME": _shared_cache().name,  # It would unpack 235 MB into every home.
     }
-    return Setup(env, [], ["--allow-all-tools", "--allow-all-paths", "-p", PROMPT])
+    return Setup(env, [], ["--allow-all-paths", "-p", PROMPT], ["--allow-all-tools"])
 
 
 def _opencode(home, project, url):
     # A short run can exit while a background task holds a lock, and the next run would wait for it.
     shutil.rmtree(home / ".local/state/opencode/locks", ignore_errors=True)
+    _merge_json(home / ".config/opencode/opencode.json", {"permission": "allow"})
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
@@ -96,7 +98,6 @@ def _opencode(home, project, url):
     config = {
         "model": "standin/stand-in",
         "provider": {"standin": provider},
-        "permission": "allow",
         "snapshot": False,
     }
     env = {
@@ -126,8 +127,8 @@ _CLIENTS = {
 CLIENTS = tuple(_CLIENTS)
 
 
-def run_agent(client, project, steps, *, home, env=None, args=(), timeout=TIME_LIMIT):
-    """Run the client in `project`, and return the text of each request that offered the model tools.
+def run_agent(client, project, steps, *, home, env=None, args=(), cwd=None, asking=False, timeout=TIME_LIMIT):
+    """Run the client in `project` or `cwd`, and return the text of each request that offered the model tools.
 
     Each such request is answered with the next step: a str is a shell command, a Call is any other tool
     call, None ends the turn, and a callable turns the request's text into one of those. So item 0 of the
@@ -138,8 +139,8 @@ def run_agent(client, project, steps, *, home, env=None, args=(), timeout=TIME_L
     script = Script(steps, _CLIENTS[client].shell_call)
     with serve(script) as url:
         setup = _CLIENTS[client].set_up(home, project, url)
-        command = [binary, *setup.options, *setup.headless, *args]
-        result = _run(command, home, project, {**setup.env, **(env or {})}, timeout)
+        command = [binary, *setup.options, *setup.headless, *(setup.asking if asking else setup.permissive), *args]
+        result = _run(command, home, cwd or project, {**setup.env, **(env or {})}, timeout)
     if script.error:
         raise script.error
     if result.returncode != 0:

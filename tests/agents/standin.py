@@ -97,6 +97,12 @@ WIRE_FORMATS = {
 }
 
 
+class Request(str):
+    """The text of a request, with its JSON as `body`."""
+
+    body = None
+
+
 def _strings(value):
     if isinstance(value, str):
         yield value
@@ -119,7 +125,8 @@ class Script:
         """Return the tool call that answers a request, or None to answer with text."""
         if not body.get("tools"):
             return None
-        text = "\n".join(_strings(body))
+        text = Request("\n".join(_strings(body)))
+        text.body = body
         with self._lock:
             self.requests.append(text)
             try:

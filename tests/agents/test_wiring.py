@@ -1,0 +1,171 @@
+"""Whether each real client delivers its events, and takes our replies and rules."""
+
+import json
+import os
+import re
+import sys
+
+import pytest
+
+from tests.agents.runner import CLIENTS, Call, base_path, run_agent, run_cli
+from tests.agents.test_agents import FAILING, WITH_PACKAGE, first_with, plugin, project  # noqa: F401
+from tests.support import BIN, decision, failure
+from tests.wiring.shells import powershell
+
+# ruff: noqa: F811 (the fixtures)
+FIX = "Copy the sample settings"
+ON_PATH = {"PATH": WITH_PACKAGE + base_path()}
+READ = {
+    "claude": lambda path: Call("Read", {"file_path": path}),
+    "gemini": lambda path: Call("read_file", {"file_path": path}),
+    "copilot": lambda path: Call("view", {"path": path}),
+    "opencode": lambda path: Call("read", {"filePath": path}),
+    "codex": lambda path: f"apply_patch <<'END'\n*** Begin Patch\n*** Update File: {path}\n@@\n+x\n*** End Patch\nEND",
+}
+SUBAGENT = {
+    "claude": Call("Agent", {"description": "d", "prompt": "a side task", "run_in_background": False}),
+    "codex": Call("multi_agent_v1__spawn_agent", {"message": "a side task"}),
+    "copilot": Call(
+        "task", {"description": "d", "prompt": "a side task", "agent_type": "explore", "name": "n", "mode": "sync"}
+    ),
+    "opencode": Call("task", {"description": "d", "prompt": "a side task", "subagent_type": "general"}),
+}
+
+
+@pytest.fixture
+def taught(project):
+    error = "No module named 'shop_settings'"
+    project.gv("add", "failure", "--approach", "app.py", "--reason", "r", "--suggestion", FIX, "--error", error)
+    return project
+
+
+def test_opencode_gets_one_system_message(project, home):
+    project.gv("init", "--client", "opencode")
+    (request,) = run_agent("opencode", project.root, [], home=home)
+    (system,) = [message for message in request.body["messages"] if message["role"] == "system"]
+    assert "SKIP LOCKED" in system["content"] and "opencode" in system["content"].lower()
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_with_a_dead_interpreter_the_model_gets_one_line_and_the_tools_output(project, home, tmp_path, client):
+    project.gv("init", "--client", client)
+    (tmp_path / "gv-memory-hook").write_text("#!/gone/bin/python\n")
+    (tmp_path / "gv-memory-hook").chmod(0o755)
+    project.git("config", "gv-memory.bin", tmp_path)
+    (project.root / ".goodvibes/state/gv-memory/bin").write_text(str(tmp_path))
+    requests = run_agent(client, project.root, ["echo result-$((6 * 7))"], home=home)
+    assert "result-42" in requests[1] and "gv-memory-hook" not in requests[1]
+    assert [request.count("or cannot start") for request in requests] == [1, 1]
+
+
+@pytest.mark.parametrize("client", ["claude", "codex", "copilot", "opencode"])
+def test_a_client_started_in_a_subfolder_runs_the_hook(project, home, client):
+    project.gv("init", "--client", client)
+    (project.root / "src/deep").mkdir(parents=True)
+    (request,) = run_agent(client, project.root, [], home=home, cwd=project.root / "src/deep")
+    assert request.count("SKIP LOCKED") == 1
+
+
+@pytest.mark.parametrize("client", SUBAGENT)
+def test_a_subagent_gets_the_digest_once(project, home, client):
+    project.gv("init", "--client", client)
+    requests = run_agent(client, project.root, [SUBAGENT[client], "sleep 2", "sleep 2"], home=home)
+    own = [request for request in requests if request.count("a side task") == 1 and "\na side task" in request]
+    assert own and {request.count("SKIP LOCKED") for request in own} == {1}
+
+
+@pytest.mark.parametrize(
+    ("client", "resume"), [("codex", ["resume", "--last"]), ("copilot", ["--continue"]), ("claude", ["--continue"])]
+)
+def test_a_resumed_session_has_one_digest(project, home, client, resume):
+    project.gv("init", "--client", client)
+    run_agent(client, project.root, ["echo first-$((6 * 7))", "sleep 10"], home=home)  # long enough for a new start
+    (request,) = run_agent(client, project.root, [], home=home, args=resume)
+    assert "first-42" in request and request.count("SKIP LOCKED") == 1
+
+
+def test_copilot_gets_the_digest_again_after_it_compacts(project, home):
+    project.gv("init", "--client", "copilot")
+    steps = [f"echo step-$((40 + {n})); seq 3000" for n in range(6)] + ["true", "true"]
+    requests = run_agent("copilot", project.root, steps, home=home, env={"COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "50000"})
+    print([(r.count("SKIP LOCKED"), "step-40" in r) for r in requests])
+    assert "step-40" not in requests[-1] and requests[-1].count("SKIP LOCKED") == 1
+
+
+def test_copilots_long_output_is_read_from_its_file(taught, home):
+    taught.gv("init", "--client", "copilot")
+    requests = run_agent("copilot", taught.root, [f"(seq 9000; {FAILING}) 2>&1"], home=home)
+    assert "Output too large" in requests[1] and first_with(requests, "seen before") == 1
+
+
+@pytest.mark.parametrize("client", ["claude", "copilot"])
+def test_a_failure_in_the_background_gets_its_lesson(taught, home, client):
+    command = f"sleep 1; {FAILING}"
+    steps = {
+        "claude": [Call("Bash", {"command": command, "run_in_background": True}), "sleep 4"],
+        "copilot": [
+            Call("bash", {"command": command, "description": "d", "mode": "async"}),
+            Call("read_bash", {"shellId": "0", "delay": 10}),
+        ],
+    }
+    taught.gv("init", "--client", client)
+    assert first_with(run_agent(client, taught.root, steps[client], home=home), "seen before") == 2
+
+
+def test_claudes_powershell_tool_is_a_shell_like_any_other(project, home):
+    project.gv("init", "--client", "claude")
+    env = {"CLAUDE_CODE_USE_POWERSHELL_TOOL": "1", "PATH": f"{base_path()}{os.pathsep}{powershell().parent}"}
+
+    def resolve(request):
+        command = re.findall(r"`([^`]* resolve \w+ --fix) [^`]*`", request)[-1]
+        return Call("PowerShell", {"command": f"{command} '{FIX}'"})
+
+    run = Call("PowerShell", {"command": f"& '{sys.executable}' app.py"})
+    mend = Call("PowerShell", {"command": "New-Item shop_settings.py"})
+    run_agent("claude", project.root, [run, run, run, mend, run, resolve], home=home, env=env)
+    assert [entry["suggestion"] for entry in project.stored("failures")] == [FIX]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_touching_a_file_brings_its_entries(project, home, client):
+    project.gv("init", "--client", client)
+    entry = json.dumps(decision("Keep the imports lazy", files=["app.py"]))
+    steps = [f"{BIN}/gv-memory add decision --from - < {home}/entry", READ[client](str(project.root / "app.py"))]
+    (home / "entry").write_text(entry)
+    assert first_with(run_agent(client, project.root, steps, home=home), "Keep the imports lazy") == 2
+
+
+@pytest.mark.parametrize("case", ["claude", "claude off PATH", "codex", "gemini", "opencode"])
+def test_allow_lets_an_agent_add_unasked_and_nothing_more(project, home, case):
+    client = case.split()[0]
+    program, env = (f"{BIN}/gv-memory", {}) if "off" in case else ("gv-memory", ON_PATH)
+    (home / ".config/opencode").mkdir(parents=True)
+    (home / ".config/opencode/opencode.json").write_text('{"permission": {"bash": "ask"}}')
+    project.write("failures", [failure("a", id="f1")])
+    steps = [f"{program} resolve f1 --fix 'Use pnpm'", f"{program} remove f1"]
+
+    project.gv("init", "--client", client)
+    run_agent(client, project.root, steps, home=home, env=env, asking=True)
+    assert project.stored("failures") == [failure("a", id="f1")]
+    project.gv("init", "--client", client, "--allow")
+    run_agent(client, project.root, steps, home=home, env=env, asking=True)
+    assert [entry["suggestion"] for entry in project.stored("failures")] == ["Use pnpm"]
+
+
+@pytest.mark.parametrize("client", ["gemini", "opencode"])
+def test_allow_takes_nothing_from_an_agent_that_may_do_anything(project, home, client):
+    project.gv("init", "--client", client, "--allow")
+    assert "result-42" in run_agent(client, project.root, ["expr result-42"], home=home)[1].replace("expr result", "")
+
+
+@pytest.mark.parametrize("case", ["claude", "claude dir", "copilot dir"])
+def test_with_the_plugin_and_init_a_skill_is_listed_once(project, plugin, home, case):
+    client, arguments = case.split()[0], ["--plugin-dir", str(plugin)]
+    project.gv("init", "--client", client)
+    if "dir" not in case:
+        for words in (["marketplace", "add", str(plugin)], ["install", "goodvibes-memory@goodvibes-memory"]):
+            assert run_cli(client, ["plugin", *words], home=home).returncode == 0
+        arguments = []
+    (request,) = run_agent(client, project.root, [], home=home, env=ON_PATH, args=arguments)
+    lines = [line for line in request.split("\n") if "goodvibes-memory-handoff" in line]
+    assert len(lines) == 1, lines
