@@ -1,6 +1,6 @@
 // Written by `gv-memory init`. OpenCode has no command hooks, so this passes its events to the hook.
 // prettier-ignore
-export const GoodvibesMemory = async ({ directory }) => {
+export async function GoodvibesMemory({ directory }) {
   const { execFile } = await import("node:child_process")
   const { fileURLToPath } = await import("node:url")
   const root = fileURLToPath(new URL("../..", import.meta.url))

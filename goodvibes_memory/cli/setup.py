@@ -65,10 +65,8 @@ def _next_steps(root: str, chosen: list[Client], allow: bool) -> list[str]:
     elif git_dir(root):
         steps.append("Commit the new and changed files.")
     if allow:
-        without_rules = [client.title for client in chosen if not client.rules_file]
-        steps += [
-            f"{title} takes no rules from a project, so approve gv-memory when it asks." for title in without_rules
-        ]
+        titles = [client.title for client in chosen if not client.rules_file]
+        steps += [f"{title} gets no rules: allow gv-memory for good when it first asks." for title in titles]
     else:
         steps.append("`gv-memory init --allow` lets agents record a lesson without a permission prompt.")
     steps.append("`gv-memory doctor` tests the wiring.")

@@ -50,7 +50,7 @@ class Cursor(Client):
     is_flat = True
     mcp_file = ".cursor/mcp.json"
     mcp_folder = "${workspaceFolder}"
-    rules_file = ".cursor/permissions.json"
+    rules_file = ""  # a project's list would replace the one that each user keeps in the editor
 
     def event_name(self, payload: Payload) -> str:
         name = text(payload, "hook_event_name")
@@ -66,9 +66,6 @@ class Cursor(Client):
 
     def reply(self, payload: Payload, text: str) -> Payload:
         return {"additional_context": text}
-
-    def rules(self, commands: list[str]) -> Payload:
-        return {"terminalAllowlist": commands}
 
     def sample(self, cwd: str, command: str, output: str) -> Payload:
         call = {"tool_name": "Shell", "tool_input": {"command": command}, "error_message": output}

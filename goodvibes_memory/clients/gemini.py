@@ -54,16 +54,14 @@ class Gemini(Client):
     signs = (".gemini", "GEMINI.md")
     programs = ("gemini",)
     trust = "trust the folder when it asks, and start it in the project's top folder"
-    hooks_file = mcp_file = rules_file = ".gemini/settings.json"
+    hooks_file = mcp_file = ".gemini/settings.json"
+    rules_file = ""  # a command in `tools.allowed` makes it deny every other command
     timeout = ("timeout", 10_000)  # milliseconds
 
     def begin(self, payload: Payload) -> Event:
         event = super().begin(payload)
         event.tool = event.tool or text(payload, "trigger")  # which its matchers treat as a tool
         return event
-
-    def rules(self, commands: list[str]) -> Payload:
-        return {"tools": {"allowed": [f"{_SHELL}({command})" for command in commands]}}
 
     def sample(self, cwd: str, command: str, output: str) -> Payload:
         response = {"llmContent": f"Output: {output}\nExit Code: 1"}

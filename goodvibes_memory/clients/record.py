@@ -41,7 +41,7 @@ class Client:
     is_flat = False  # its hooks stand in no groups, and their file has a version
     mcp_file: str
     mcp_folder = "."  # how its MCP settings name the project
-    rules_file = ""  # none, if a project cannot allow commands
+    rules_file = ""  # none, unless a project can allow commands and take nothing away
 
     def read(self, payload: Payload) -> Event | None:
         name, event = self.event_name(payload), self.begin(payload)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
@@ -120,9 +121,9 @@ def _clients(root: str) -> Iterator[Result]:
     if plugins.get(SERVER) == "true":
         results.append(Result("ok", "the Claude Code plugin is enabled; at session start it says if it cannot run"))
     yield from results or [Result("broken", "no client is wired", _INIT)]
-    if plugins.get("goodvibes") == "true":
-        finding = "the GoodVibes plugin writes these files too, and empties one that has a byte-order mark or a comment"
-        yield Result("warning", finding, "Keep the files plain JSON, and commit them often.")
+    if plugins.get("goodvibes") == "true" or glob.glob(".goodvibes/state/*.json", root_dir=root):  # its own state
+        finding = "the GoodVibes plugin seems to run here too; it empties a file with a byte-order mark or a comment"
+        yield Result("warning", finding, "Keep the four files plain JSON, and commit them often.")
 
 
 def _client(root: str, client: Client) -> Iterator[Result]:

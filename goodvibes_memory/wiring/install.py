@@ -113,7 +113,7 @@ class _File:
         if text == self._text:
             return
         original = self._original()
-        existed = self.record.get("existed", self.new is not None)
+        existed = self.record.get("existed", self.new is not None and original is not None)
         self.new = self._decoded.encode(text)
         self.record = {"wrote": short_hash(repr(self.new)), "existed": existed}
         if original is not None and (cuts := _insertions(original, text)) is not None:

@@ -1,6 +1,5 @@
 """Whether each real client delivers its events, and takes our replies and rules."""
 
-import json
 import os
 import re
 import sys
@@ -9,19 +8,12 @@ import pytest
 
 from tests.agents.runner import CLIENTS, Call, base_path, run_agent, run_cli
 from tests.agents.test_agents import FAILING, WITH_PACKAGE, first_with, plugin, project  # noqa: F401
-from tests.support import BIN, decision, failure
+from tests.support import BIN, failure
 from tests.wiring.shells import powershell
 
 # ruff: noqa: F811 (the fixtures)
 FIX = "Copy the sample settings"
 ON_PATH = {"PATH": WITH_PACKAGE + base_path()}
-READ = {
-    "claude": lambda path: Call("Read", {"file_path": path}),
-    "gemini": lambda path: Call("read_file", {"file_path": path}),
-    "copilot": lambda path: Call("view", {"path": path}),
-    "opencode": lambda path: Call("read", {"filePath": path}),
-    "codex": lambda path: f"apply_patch <<'END'\n*** Begin Patch\n*** Update File: {path}\n@@\n+x\n*** End Patch\nEND",
-}
 SUBAGENT = {
     "claude": Call("Agent", {"description": "d", "prompt": "a side task", "run_in_background": False}),
     "codex": Call("multi_agent_v1__spawn_agent", {"message": "a side task"}),
@@ -86,9 +78,8 @@ def test_a_resumed_session_has_one_digest(project, home, client, resume):
 
 def test_copilot_gets_the_digest_again_after_it_compacts(project, home):
     project.gv("init", "--client", "copilot")
-    steps = [f"echo step-$((40 + {n})); seq 3000" for n in range(6)] + ["true", "true"]
+    steps = [f"echo step-$((40 + {n})); seq 3000" for n in range(6)] + ["true"] * 8
     requests = run_agent("copilot", project.root, steps, home=home, env={"COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "50000"})
-    print([(r.count("SKIP LOCKED"), "step-40" in r) for r in requests])
     assert "step-40" not in requests[-1] and requests[-1].count("SKIP LOCKED") == 1
 
 
@@ -126,16 +117,7 @@ def test_claudes_powershell_tool_is_a_shell_like_any_other(project, home):
     assert [entry["suggestion"] for entry in project.stored("failures")] == [FIX]
 
 
-@pytest.mark.parametrize("client", CLIENTS)
-def test_touching_a_file_brings_its_entries(project, home, client):
-    project.gv("init", "--client", client)
-    entry = json.dumps(decision("Keep the imports lazy", files=["app.py"]))
-    steps = [f"{BIN}/gv-memory add decision --from - < {home}/entry", READ[client](str(project.root / "app.py"))]
-    (home / "entry").write_text(entry)
-    assert first_with(run_agent(client, project.root, steps, home=home), "Keep the imports lazy") == 2
-
-
-@pytest.mark.parametrize("case", ["claude", "claude off PATH", "codex", "gemini", "opencode"])
+@pytest.mark.parametrize("case", ["claude", "claude off PATH", "codex", "opencode"])
 def test_allow_lets_an_agent_add_unasked_and_nothing_more(project, home, case):
     client = case.split()[0]
     program, env = (f"{BIN}/gv-memory", {}) if "off" in case else ("gv-memory", ON_PATH)

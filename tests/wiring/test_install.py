@@ -110,15 +110,6 @@ def test_a_project_outside_git_is_wired_too(tmp_path):
     assert "the hook recorded a sample failure" in project.gv("doctor").stdout
 
 
-def test_doctor_reports_damage_faults_and_missing_wiring_each_with_a_fix(project):
-    project.write("decisions", "[{")
-    project.run(BIN / "gv-memory-hook", input="not json")
-    results = project.gv_json("doctor", code=1)
-    assert all(result["fix"] for result in results if result["level"] != "ok")
-    for words in ("decisions.json:1", "merge driver", "no client", "hook fault"):
-        assert any(words in result["finding"] for result in results)
-
-
 @pytest.mark.parametrize("text", ["", "{}", '{"env":{"API_KEY":"abc123def456"},"hooks":{"PostToolUse":[],"Stop":[]}}'])
 def test_settings_come_back_exactly_though_no_copy_is_kept(project, text):
     put(project, ".claude/settings.json", text)
@@ -143,3 +134,33 @@ def test_uninstall_in_a_worktree_leaves_the_main_checkout_wired(project):
     project.gv("doctor", cwd=project.root / "../tree")
     project.gv("uninstall", cwd=project.root / "../tree")
     project.gv("doctor")
+
+
+def test_plain_init_grants_nothing_and_says_what_could_come_next(project):
+    put(project, ".claude/settings.json", '{"permissions": {"allow": ["Bash(gv-memory recall:*)"]}}')
+    advice = project.gv("init").stderr.splitlines()
+    assert any("init --allow" in line for line in advice) and "gv-memory learn" in advice[-1]
+    assert b"gv-memory add" not in b"".join(data for name, data in project.files().items() if "skills" not in name)
+
+
+def test_only_personal_settings_allow_the_program_by_its_path(project):
+    assert "Gemini CLI gets no rules" in project.gv("init", "--allow", "--client=claude", "--client=gemini").stderr
+    shared, personal = (
+        json.loads(project.files()[f".claude/{name}.json"])["permissions"]["allow"]
+        for name in ("settings", "settings.local")
+    )
+    assert {"Bash(gv-memory --global resolve:*)", "PowerShell(gv-memory show:*)"} <= set(shared)
+    assert f"Bash({BIN}/gv-memory add:*)" in set(personal) - set(shared)
+
+
+@pytest.mark.parametrize("options", [[], ["--use-tabs", "--no-semi", "--single-quote", "--print-width=120"]], ids=str)
+def test_prettier_passes_what_init_writes(project, options):
+    script = os.path.join(os.environ.get("GV_TEST_CLIENTS", ""), "node_modules/prettier/bin/prettier.cjs")
+    if not os.path.exists(script):
+        pytest.skip("needs Prettier: run `.ci/install-clients DIR` and set GV_TEST_CLIENTS=DIR")
+    project.gv("init", "--mcp", "--allow", *(f"--client={name}" for name in clients.NAMES))
+    prettier = [shutil.which("node"), script, *options]
+    project.run(*prettier, "--write" if options else "--check", "--ignore-unknown", *project.files())
+    assert project.gv("init", "--mcp", "--allow").stdout == ""
+    project.gv("uninstall")
+    assert project.files() == {}

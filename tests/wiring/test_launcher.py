@@ -50,7 +50,9 @@ def said(project, name, shell, command, *, session="one", cwd=None, env=None):
     reply = json.loads(done.stdout)
     text = reply.get("hookSpecificOutput", reply)
     text = text.get("additionalContext") or text.get("additional_context") or text["context"]
-    assert reply == client.reply({**payload, "hook_event_name": "SessionStart"} if " start" in command else payload, text)
+    assert reply == client.reply(
+        {**payload, "hook_event_name": "SessionStart"} if " start" in command else payload, text
+    )
     return text
 
 
@@ -139,7 +141,9 @@ def test_a_clone_with_autocrlf_runs_the_wired_command_and_the_plugin(installed, 
 
 def test_the_plugin_wires_what_claudes_table_reads():
     events = json.loads((REPO / "hooks/hooks.json").read_text())["hooks"]
-    assert {name: group.get("matcher", "") for name, (group,) in events.items()} == plan.matchers(clients.load("claude"))
+    assert {name: group.get("matcher", "") for name, (group,) in events.items()} == plan.matchers(
+        clients.load("claude")
+    )
     assert {"Bash", "PowerShell", "Read", "Edit", "Write"} <= set(events["PostToolUse"][0]["matcher"].split("|"))
 
 

@@ -1,0 +1,77 @@
+import json
+
+import pytest
+
+from tests.support import BIN
+
+
+def findings(project, level, **options):
+    results = project.gv_json("doctor", **options)
+    assert all(result["fix"] for result in results if result["level"] != "ok")
+    return "\n".join(result["finding"] for result in results if result["level"] == level)
+
+
+def test_damage_faults_and_missing_wiring_each_come_with_a_fix(project):
+    project.write("decisions", "[{")
+    project.run(BIN / "gv-memory-hook", input="not json")
+    broken = findings(project, "broken", code=1)
+    assert "decisions.json:1" in broken and "merge driver" in broken and "no client" in broken
+    assert "hook fault" in findings(project, "warning", code=1)
+
+
+def test_a_matcher_that_lost_its_edit_tools_is_noticed_and_mended(project):
+    project.gv("init")
+    assert findings(project, "warning") == ""
+    path = project.root / ".claude/settings.json"
+    path.write_text((wired := path.read_text()).replace("|Edit|MultiEdit|NotebookEdit|Write", ""))
+    assert "outdated wiring in .claude/settings.json" in findings(project, "broken", code=1)
+    project.gv("init")
+    assert json.loads(path.read_text()) == json.loads(wired)
+
+
+def test_it_says_which_of_codexs_hooks_have_no_approval(project, home):
+    project.gv("init", "--client", "codex")
+    (home / ".codex").mkdir()
+    table = f'[hooks.state."{project.root}/.codex/hooks.json:session_start:0:0"]\ntrusted_hash = "sha256:0"\n'
+    (home / ".codex/config.toml").write_text(table)
+    assert findings(project, "warning").endswith("no approval for the hook on SubagentStart, PostToolUse")
+    assert "Not tested: trust the project, then approve" in findings(project, "ok")
+
+
+@pytest.mark.parametrize(
+    ("rule", "path"),
+    [(".claude/", ".claude/settings.json"), (".goodvibes/*\n!.goodvibes/memory", ".goodvibes/hook.sh")],
+)
+def test_wiring_that_git_ignores_is_named(project, rule, path):
+    (project.root / ".gitignore").write_text(rule)
+    project.gv("init")
+    assert f"git ignores {path} (.gitignore:1:" in findings(project, "warning")
+
+
+def test_a_store_that_git_ignores_is_private_and_no_fault(project):
+    (project.root / ".git/info/exclude").write_text(".goodvibes/\n.claude/\n")
+    assert "it is private" in project.gv("init").stderr
+    assert findings(project, "warning") == "" and "the store is private" in findings(project, "ok")
+
+
+@pytest.mark.parametrize("sign", ["settings", "state"])
+def test_the_goodvibes_plugin_gets_a_warning(project, home, sign):
+    project.gv("init")
+    (home / ".claude").mkdir()
+    path = home / ".claude/settings.json" if sign == "settings" else project.root / ".goodvibes/state/retries.json"
+    path.write_text('{"enabledPlugins": {"goodvibes@goodvibes-market": true}}')
+    assert "GoodVibes plugin" in findings(project, "warning")
+
+
+def test_the_mode_is_the_clones_own_and_the_variable_overrides_it(project):
+    project.gv("init")
+    project.commit()
+    assert project.gv("hook").stdout == "on\n"
+    assert project.gv("hook", "off").stdout == "off\n" and project.git("status", "--porcelain") == ""
+    assert "the hook is off" in findings(project, "warning")
+    project.git("worktree", "add", "-q", "../tree")
+    assert project.gv("hook", cwd=project.root / "../tree").stdout == "off\n"
+    assert project.clone("clone").gv("hook").stdout == "on\n"
+    done = project.gv("hook", "on", env={"GV_MEMORY_HOOK": "quiet"})
+    assert done.stdout == "quiet\n" and "GV_MEMORY_HOOK overrides" in done.stderr
+    assert project.gv("hook").stdout == "on\n"
