@@ -32,6 +32,7 @@ _LAYOUTS = (
     ("[ERROR] ", r"^\[ERROR\] (?:Please refer|-> \[Help|To see the full|For more information|\[Help).*", ""),  # Maven
     ("linking with", r"^ += note: (?=\S*ld: )", ""),  # rustc quotes the linker in a note
     ("\n  x ", r"^  x (?=[A-Z])", "  × "),  # Turborepo, Biome and oxc, with no terminal
+    ("[STARTED] ", r"^(?:✖ .*:|\[(?:STARTED|FAILED|SKIPPED|COMPLETED)\] .*)$", ""),  # lint-staged
     # Docker numbers each line of a build step, and repeats the last ones with their times.
     ("did not complete", r"^(?:#\d+ )?\d+\.\d+ |^#\d+ ", ""),
     # PowerShell wraps its message beside a gutter, under an excerpt.

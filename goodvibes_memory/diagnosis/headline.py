@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from itertools import islice, pairwise, takewhile
+from itertools import islice, pairwise
 
 from goodvibes_memory.diagnosis import lines as ranks
 from goodvibes_memory.diagnosis import vocabulary
 from goodvibes_memory.diagnosis.lines import Line, failures_counted
 from goodvibes_memory.diagnosis.scrub import clipped, steady
-from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.diagnosis.tokens import has_name
 from goodvibes_memory.diagnosis.vocabulary import says
 
@@ -58,7 +57,7 @@ class Headlines:
             return self._details(at, is_header=True)
         if has_name(message) or line.prefix in ("E", "FAILED"):
             return []
-        return self._recurring(at) if line.prefix else self._details(at, is_header=False)
+        return self._details(at, is_header=False)
 
     def _uncut(self, text: str) -> str:
         """A summary is cut to the terminal's width. The report above it has the whole line."""
@@ -93,15 +92,6 @@ class Headlines:
             if has_name(details[-1]):
                 break
         return details[:3]
-
-    def _recurring(self, at: int) -> list[str]:
-        """Of the further lines of a long message, the first with the name that the message keeps coming back to."""
-        prefix = self._lines[at].prefix
-        rest = takewhile(lambda line: line.prefix == prefix, self._lines[at + 1 : at + 20])
-        texts = [self._tidy(line.text) for line in rest if line.rank not in (ranks.NOISE, ranks.SUMMARY)]
-        leads = {text: Signature(text).lead for text in texts if has_name(text)}
-        names = {text: lead.rpartition("@")[0] or lead for text, lead in leads.items()}  # without its version
-        return sorted(names, key=lambda text: -sum(names[text] in other for other in texts))[:1]
 
     def _tidy(self, text: str) -> str:
         text = steady(text, self._root)

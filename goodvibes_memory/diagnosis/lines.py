@@ -128,11 +128,13 @@ class Line:
         subject, verb, rest = self.text.lower().replace("exited", "failed").rpartition("failed")
         if not verb or (rest.startswith(" to ") and not rest.startswith(" to build")):
             return False
-        if not subject:
-            return len(rest.split()) <= 3  # `FAILED: git add`
+        if not subject and len(rest.split()) <= 3:  # `FAILED: git add`
+            return True
         return ": " not in rest and not vocabulary.UNITS_OF_WORK.isdisjoint(self.words)
 
     def _counts_no_failures(self) -> bool:
+        if "0" not in self.text and "no" not in self.words:
+            return False
         spaced = " ".join(self.text.lower().rstrip(".").translate(_SEPARATORS).split())
         is_tally = says(f" {spaced} ", vocabulary.NONE_FAILED) and not failures_counted(self.text)
         return is_tally and not (self.is_located or "expected" in self.words)

@@ -76,7 +76,7 @@ def _failure_of_tool(event: Event, root: str) -> Failure:
 
 def _reported_failure(event: Event, steps: list[Step], root: str) -> Failure | None:
     exit_code = event.exit_code or 1
-    diagnosis = Diagnosis(event.output, root)
+    diagnosis = Diagnosis(_whole_lines(event), root)
     if _is_probe(steps, diagnosis) or _is_answer(event, steps, diagnosis):
         return _refusal(event, steps, root)
     if not diagnosis.headline and NAME in event.output:  # nothing but a hint of ours
@@ -85,6 +85,10 @@ def _reported_failure(event: Event, steps: list[Step], root: str) -> Failure | N
     if not (is_evident or _ends_with_its_error(event, steps)):
         diagnosis = Diagnosis("", root)
     return _failure(diagnosis, steps, exit_code, root)
+
+
+def _whole_lines(event: Event) -> str:
+    return event.output.rpartition("\n")[0] if event.is_cut else event.output
 
 
 def _ends_with_its_error(event: Event, steps: list[Step]) -> bool:
@@ -167,7 +171,7 @@ def _by_echoed_code(event: Event, steps: list[Step], root: str) -> Failure | Pas
 def _by_output(event: Event, steps: list[Step], root: str) -> Failure | Pass | None:
     """Judge a run whose exit code was hidden by a pipe, `|| true` or `; echo`."""
     if is_suspicious(event.output):
-        diagnosis = Diagnosis(event.output, root)
+        diagnosis = Diagnosis(_whole_lines(event), root)
         # Passing tests print errors too, and expected failures are reported much like real ones.
         if _ends_well(diagnosis) and not event.is_cut:
             return _refusal(event, steps, root) or Pass(steps)

@@ -178,4 +178,5 @@ def _is_statement(text: str) -> bool:
         return False
     words = [word for word in text.split() if word.strip(".,:!").isalpha()]
     has_no_spaces = any(letter > "\u2e80" and letter.isalpha() for letter in text)  # Chinese, Japanese
-    return len(words) >= 2 or has_no_spaces
+    is_class = text.rpartition(".")[2][:1].isupper() and text.replace(".", "_").isidentifier() and "." in text
+    return len(words) >= 2 or has_no_spaces or is_class

@@ -19,12 +19,15 @@ from goodvibes_memory.diagnosis.vocabulary import says
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.redact import redact_captured
 
+_UNKNOWN_COMMAND = r"'\1': command not found"
 # A hint, a pattern and its replacement. Each takes out what differs between systems, versions or attempts.
 _REWORDINGS = (
+    (":/", r"\b[A-Za-z]:(?=/)", ""),  # a drive
     (".exe", r"\.exe\b", ""),
-    ("not recognized as", r".*?'([^']+)' is not recognized as .*", r"\1: command not found"),
-    ("command not found: ", r".*command not found: (\S+)$", r"\1: command not found"),
-    (": not found", r"^(\S+): not found$", r"\1: command not found"),
+    ("not recognized as", r".*?'([^']+)' is not recognized as .*", _UNKNOWN_COMMAND),
+    ("command not found: ", r".*command not found: (\S+)$", _UNKNOWN_COMMAND),
+    ("not found", r"^(?:\S*sh: )?([^\s':]+): (?:command )?not found$", _UNKNOWN_COMMAND),
+    (": No module", r"^\S*python[\d.]*: No module named ([\w.]+)", r"ModuleNotFoundError: No module named '\1'"),
     ("[WinError ", r"\[WinError [23]\] The system cannot find the \w+ specified", "No such file or directory"),
     ("[WinError ", r"\[WinError 10061\] No connection could be made.*", "Connection refused"),
     ("codec can't", r"(codec can't \w+) (?:characters?(?:-\d+| '[^']+')?|byte \w+)", r"\1"),
@@ -79,11 +82,10 @@ class Signature:
     @cached_property
     def fingerprints(self) -> tuple[str, ...]:
         """Its own, and those that the first release may have stored: not reworded, and often with no place."""
-        words = self.words
-        if self._reworded != self.message:
-            words = frozenset(word for word, _ in _claim(self.message))
+        found = _claim(self.message)
+        words = frozenset(word for word, _ in found)
         subjects = [self.place or self.test]
-        if self.names:
+        if any(weight for _, weight in found):
             subjects.append("")
         return tuple(dict.fromkeys([self.fingerprint, *(self._hash(words, subject) for subject in subjects)]))
 
@@ -153,6 +155,8 @@ class Signature:
         optional = frozenset() if self.classes and other.classes else self.classes | other.classes
         short, long = sorted((self, other), key=lambda side: len(side.words - optional))
         words = short.words - optional
+        if len(words) < 3 and not words <= long.words:  # `undefined: api` is not `no such folder: src/api`
+            return False
         return len(words) >= short._fewest_words and short._has(long.lead) and all(map(long._has, words))
 
     def _has(self, word: str) -> bool:
@@ -175,7 +179,7 @@ def _reworded(message: str) -> str:
     message = slashed(redact_captured(message))  # a stored one may hold what is now dropped
     for hint, pattern, replacement in _REWORDINGS:
         if hint in message:
-            message = re.sub(pattern, replacement, message, count=1)
+            message = re.sub(pattern, replacement, message)
     first, *sentences = message.split(". ")
     kept = takewhile(lambda sentence: sentence.lstrip().partition(" ")[0] not in vocabulary.ADVISING, sentences)
     return ". ".join([first, *kept])

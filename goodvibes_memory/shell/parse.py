@@ -32,7 +32,7 @@ _RUNNERS = words("uv:run poetry:run pipenv:run pdm:run hatch:run pipx:run bundle
 _RUNNERS |= words("rtk:proxy rtk:test rtk:err")
 _UP_TO_DASHES = (["mise", "x"], ["mise", "exec"])
 _LOOKUPS = (["command", "-v"], ["command", "-V"])
-_TAKE_A_VALUE = words("-X -W -k -s --with --python --project -ExecutionPolicy")
+_TAKE_A_VALUE = words("-X -W -k -s -o -eo -euo --with --python --project -ExecutionPolicy")
 _SHELLS = {"sh": POSIX, "bash": POSIX, "zsh": POSIX, "dash": POSIX, "pwsh": POWERSHELL, "powershell": POWERSHELL}
 _SHELLS |= {"cmd": CMD}
 _INTERPRETERS = {"python", *_SHELLS}
@@ -135,7 +135,7 @@ def _unlaunched(written: list[str]) -> list[str]:
 
 def _after_options(written: list[str], at: int) -> int:
     """Where a launcher's options end. A number is one too, as in `timeout 60`."""
-    while at < len(written) and written[at][:1] in "-0123456789":
+    while at < len(written) and (written[at].startswith("-") or written[at].rstrip("smh").isdigit()):
         at += 2 if written[at] in _TAKE_A_VALUE or written[at] == "-u" else 1
     return at
 

@@ -1,0 +1,204 @@
+"""Whether a run failed, passed, or shows neither."""
+
+import json
+import subprocess
+import sys
+from collections import Counter, defaultdict
+
+import pytest
+
+from goodvibes_memory.diagnosis.outcome import Failure, Pass
+from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.event import CMD, POWERSHELL, UNKNOWN
+from tests.diagnosis.runs import failed, outcome, records, replayed
+from tests.support import BIN, DATA, REPO, YAML
+
+
+@pytest.mark.parametrize(
+    ("failing", "passing", "mends"),
+    [
+        ("pytest | tail", "cd api && CI=1 uv run python -m pytest -q --tb short 2>&1", True),
+        ("npx jest --verbose", "./node_modules/.bin/jest", True),
+        ("npm test", "npm run test --silent", True),
+        ("pytest -x tests/a.py::test_b", "pytest tests", True),
+        ("pip install -e . && pytest", "timeout 60 pytest", True),
+        ("bash -c 'python3 ./app.py'", "python -u app.py", True),
+        ("pytest", "pytest -k login", False),
+        ("pytest", "pytest --collect-only", False),
+        ("pytest tests/a.py", "pytest tests/b.py", False),
+        ("make && ./app", "./app", False),
+        ("npm run lint", "npm run", False),
+        ("python -c 'import a'", "python -c 'import b'", False),
+        ("python - <<EOF\nimport a\nEOF", "python - <<EOF\nimport b\nEOF", False),
+    ],
+)
+def test_which_pass_ends_a_count(failing, passing, mends):
+    assert outcome(passing).mends(failed(failing, YAML).targets) == mends
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "verdict"),
+    [
+        ("pytest | tail -1", "1 failed in 0.1s", None),
+        ("pytest | tail -1", "3 passed in 0.1s", Pass),
+        ("tsc | tail", "", Pass),
+        ("pytest | grep FAILED || true", "", None),
+        ("pytest >/dev/null 2>&1 || true", "", None),
+        ("make > log 2>&1; tail log", YAML, Failure),
+        ("make; cat old.txt", YAML, None),
+        ('./app; echo "exit: $?"', "bad config\nexit: 3", Failure),
+        ('./app; echo "exit: $?"', f"{YAML}\nexit: 0", Pass),
+        ("pip install x && python a.py | tail", f"Successfully installed x\n{YAML}", Failure),
+        ("./serve &", "", None),
+        ('./app; echo "exit: $?"', f"{YAML}\nrow 1", None),
+        ("./app 2>&1 | tail", YAML, Failure),
+        ("go build 2>&1 | head", "a.go:3:1: undefined: x", Failure),
+        ("./app | tail; git status", YAML, Failure),
+        ("cat > a.py <<EOF\nimport yaml\nEOF\npython a.py; rm a.py", YAML, Failure),
+        ("npm test | tail -3", "Linting: 9 file(s)\nSummary: 0 error(s)\nAll files are formatted", Pass),
+        ("npm test | tail -3", "Passed: 9\nFailed: 0", Pass),
+        ("npm test | tail -4", "Summary: 0 error(s)\n[warn] a.js\n[warn] Style issues in 1 file", None),
+        ("mise run test | tail -3", "ok  a\nok  b\n[test] ERROR task failed", Failure),
+        ("go test ./... | tail -3", "ok  a\nok  b\nFAIL", None),
+        ("pnpm lint 2>&1 | tail", 'ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL Command "lint" not found', Failure),
+        ("tool info | sed -n 1,9p", "name: a\nlicense: unknown", None),
+        ("tool --help | head -40", "Usage: tool\nerror: what to do on failure", None),
+        ("tool --help | head -40", YAML, Failure),
+        ("gh api repos/a/b/readme | base64 -d", YAML, None),
+        ("[ -d build ] || make", "", None),
+        ("[ -d build ] && make; true", "", None),
+        ("if [ -d build ]; then make; fi", "", None),
+        ("if [ -d build ]; then rm -r build; fi; make", "", Pass),
+        ("cat -A a.txt | head", "cat: illegal option -- A", Failure),
+        ("hk fix; git diff", "zsh:1: command not found: hk\n-old\n+new", Failure),
+        ("gh pr view --json merged | jq .", 'Unknown JSON field: "merged"', Failure),
+        ("cat ci.log | tail", "zsh:1: command not found: hk", None),
+        ("grep hk ci.txt | tail", "zsh:1: command not found: hk", None),
+        ("hk fix; git diff", "+zsh:1: command not found: hk", None),
+    ],
+)
+def test_a_hidden_exit_code(command, output, verdict):
+    assert type(outcome(command, output)) is (verdict or type(None))
+
+
+def test_an_unknown_outcome_is_never_a_pass():
+    assert outcome("pytest", "3 passed", UNKNOWN, None) is None
+    assert isinstance(outcome("pytest", YAML, UNKNOWN, None), Failure)
+
+
+@pytest.mark.parametrize("name", [f"look-alikes-{n}.jsonl" for n in range(1, 11)])
+def test_captured_runs_quote_their_root_error(name):
+    causes = defaultdict(list)
+    for run in records(f"runs/{name}"):
+        found = replayed(run)
+        assert not (run["benign"] and found), run["command"]
+        causes[run["cause"]].append(run["benign"] or run["key"] in found.headline)
+    assert sum(map(all, causes.values())) >= 0.85 * len(causes)
+
+
+@pytest.mark.parametrize("name", [f"hidden-{n}.jsonl" for n in range(1, 5)])
+def test_captured_pipes_never_turn_a_failure_into_a_pass_or_a_log_into_a_failure(name):
+    wrong = {"failure": Pass, "reading": Failure}
+    for run in records(f"runs/{name}"):
+        assert type(outcome(run["command"], run["output"])) is not wrong.get(run["label"]), run["command"]
+
+
+def test_captured_pipes_score_as_documented():
+    runs = [run for number in range(1, 5) for run in records(f"runs/hidden-{number}.jsonl")]
+    seen = Counter((run["label"], type(replayed(run))) for run in runs)
+    assert seen["failure", Failure] >= 110 and seen["pass", Pass] >= 78 and seen["pass", Failure] <= 8
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "exit_code"),
+    [
+        ("gh pr checks 7", "lint\tfail\t2s\ntest\tpending\t0", 8),
+        ("gh run watch 7 --exit-status", "X Process completed with exit code 1.", 1),
+        ("rtk grep name src", "", 1),
+        ("rtk diff a b", "- Error: 'old'", 1),
+        ("/usr/bin/test -f a", "", 1),
+        ("type helm", "bash: type: helm: not found", 1),
+        ("git merge-base a b", "", 1),
+        ("ls docs", "ls: cannot access 'docs': No such file or directory", 2),
+        ("ls a b 2>/dev/null", "a", 2),
+        ("cd src && rg name gone.rs", "rg: gone.rs: No such file or directory (os error 2)", 2),
+    ],
+)
+def test_an_answer_is_no_failure(command, output, exit_code):
+    assert failed(command, output, exit_code) is None
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "exit_code"),
+    [
+        ("bin/test", "", 1),
+        ("./test", "", 1),
+        ("python bin/test", "", 1),
+        ("gh pr checks --job 7", "unknown flag: --job", 1),
+        ("cd docs && ls", "bash: cd: docs: No such file or directory", 1),
+        ("ls -Z", "ls: invalid option -- Z", 2),
+        ("make | grep ok", YAML, 1),
+    ],
+)
+def test_what_only_looks_like_an_answer(command, output, exit_code):
+    assert isinstance(failed(command, output, exit_code), Failure)
+
+
+@pytest.mark.parametrize(
+    ("output", "exit_code", "is_cut"),
+    [
+        ("compiling module number 640\ncompiling module number 641", 1, False),
+        ("module a has no tests\nmodule b has no te", 1, True),
+        ("the server is up", 124, False),
+        ("".join(f"row {number} of the table\n" for number in range(20)), 1, False),
+        ("let total = price * count;", 1, False),
+        ("Results written to out.json", 1, False),
+    ],
+)
+def test_a_line_that_is_no_error_is_not_quoted(output, exit_code, is_cut):
+    headline = failed("make all", output, exit_code, is_cut=is_cut).headline
+    assert headline == f"exit code {exit_code} with no message (for make all)"
+
+
+def test_a_file_that_was_shown_is_not_quoted():
+    assert "no message" in failed("cat notes.txt && ./check", "one\ntwo\nthree\nthis is not it").headline
+
+
+def test_a_cut_output_keeps_a_plain_error_and_is_never_a_pass():
+    assert "'yaml'" in failed("make", f"{YAML}\ncompiling mod", is_cut=True).headline
+    assert outcome("make 2>&1 | cat", "not slow: 3 passed\nerror: half a li", is_cut=True) is None
+    assert outcome("make 2>&1 | cat", "compiling mod", is_cut=True) is None
+
+
+def test_a_summary_is_told_apart_by_its_command():
+    lint, again, test = (
+        Signature(failed(command, "ERROR task failed").headline) for command in ("lint", "lint -v", "t")
+    )
+    assert lint.matches(again) and not lint.matches(test)
+
+
+def test_the_echoed_exit_code_is_not_the_error():
+    assert outcome('./app; echo "EXIT: $?"', "give me a name\nEXIT: 1").headline == "give me a name"
+
+
+@pytest.mark.parametrize(
+    ("shell", "command", "output", "verdict"),
+    [
+        (POWERSHELL, r"python.exe .\a.py 2>&1 | Select-Object -Last 20", YAML, Failure),
+        (POWERSHELL, "pytest *>&1 | Select-Object -Last 20", "3 passed", Pass),
+        (POWERSHELL, "pytest | Select-String FAILED", "", None),
+        (POWERSHELL, r"Get-Content .\out.txt | Select-Object -Last 20", YAML, None),
+        (POWERSHELL, 'python a.py; Write-Host "exit: $LASTEXITCODE"', "give me a name\r\nexit: 2\r\n", Failure),
+        (CMD, "python a.py & echo done", YAML, Failure),
+        (CMD, "type out.txt | findstr Error", YAML, None),
+    ],
+)
+def test_a_hidden_exit_code_on_windows(shell, command, output, verdict):
+    assert type(outcome(command, output, shell=shell)) is (verdict or type(None))
+
+
+@pytest.mark.parametrize(("mode", "faults"), [("record", "junk"), ("recall", "wrongly_recalled")])
+def test_the_core_runs_through_the_real_hook(mode, faults):
+    command = [sys.executable, REPO / "benchmarks/score_failures.py", DATA / "runs/core.jsonl", mode]
+    score = json.loads(subprocess.check_output([*command, "--", BIN / "gv-memory-hook"]))
+    assert (score["share"], score[faults]) == (1, 0)
