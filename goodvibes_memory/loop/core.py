@@ -62,17 +62,15 @@ class Notice:
 
 def observe(session: Session, event: Event, verdict: Failure | Pass | None, root: str, now: float) -> Record | None:
     """What to remember of a tool call, if anything."""
-    if isinstance(verdict, Failure):
-        attempt = _attempt(session, event, verdict, root)
-        # A changed command that gets as far as the task's own errors has got past the set-up.
-        is_further = attempt["friction"] == TASK and any(step.works for step in verdict.steps)
-        past = [loop.key for loop in session.obstacles(now) if is_further and loop.key != attempt["failed"]]
-        return {"time": now, **attempt, "past": past}
     if verdict is None:
         return None
-    ended = [key for key, loop in session.loops.items() if _is_mended(loop, verdict)]
-    past = [loop.key for loop in session.obstacles(now) if _gets_past(loop, verdict)]
-    return {"time": now, "ended": ended, "past": past} if ended or past else None
+    past = [loop.key for loop in session.obstacles(now)]
+    if isinstance(verdict, Pass):
+        ended = [key for key, loop in session.loops.items() if _is_mended(loop, verdict)]
+        past = [key for key in past if _gets_past(session.loops[key], verdict)]
+        return {"time": now, "ended": ended, "past": past} if ended or past else None
+    attempt = _attempt(session, event, verdict, root)
+    return {"time": now, **attempt, "past": past if _gets_further(attempt, verdict, past) else []}
 
 
 def react(session: Session, record: Record, history_of: Callable[[Loop], History]) -> list[Notice]:
@@ -150,6 +148,12 @@ def _gets_past(loop: Loop, run: Pass) -> bool:
     """Whether a clean run is work, or another go at the same program, and not just a look around."""
     programs = {target[0] for target in loop.attempts[-1]["targets"]}
     return any(step.works or step.program in programs for step in run.steps)
+
+
+def _gets_further(attempt: Record, failure: Failure, obstacles: list[str]) -> bool:
+    """A changed command that reaches the task's own errors has got past the set-up."""
+    is_work = any(step.works for step in failure.steps)
+    return is_work and attempt["friction"] == TASK and attempt["failed"] not in obstacles
 
 
 def _after_failure(loop: Loop, earlier_peak: int, history_of: Callable[[Loop], History]) -> list[Notice]:

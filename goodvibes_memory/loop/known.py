@@ -44,6 +44,8 @@ def is_lesson(entry: Entry) -> bool:
 
 def known(store: Store, errors: list[Signature], output: str) -> list[Entry]:
     """The live entries about these errors, or whose `error` stands in the output. The nearest store's come first."""
+    is_silent = not output.strip()  # then the command is all there is to go by, and the fingerprint holds it
+    errors = [error for error in errors if error.names_cause or is_silent]
     found: list[Entry] = []
     for source in sources(store):
         try:
@@ -68,8 +70,6 @@ def _known_in(store: Store, errors: list[Signature], output: str) -> list[Entry]
     text = Decoded(data, name).text
     quoted = _quoted_errors(text, output)
     # Most errors are new, and a search of the text settles that without parsing it.
-    is_silent = not output.strip()  # then the command is all there is to go by, and the fingerprint holds it
-    errors = [error for error in errors if error.names_cause or is_silent]
     clues = {clue for error in errors for clue in (error.needle, *error.fingerprints) if clue in text}
     if not clues and not quoted:
         return []
@@ -142,5 +142,9 @@ def _tells_of(entry: Entry, error: Signature) -> bool:
             return True
     if is_recorded and is_automatic(entry) and "fingerprint" in entry:
         return False
+    return _quotes(entry, error)
+
+
+def _quotes(entry: Entry, error: Signature) -> bool:
     notes = [entry[name] for name in ("approach", "reason", "context") if isinstance(entry.get(name), str)]
     return any(error.needle in text and error.is_quoted_in(text[:20_000]) for text in notes)

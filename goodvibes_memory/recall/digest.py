@@ -117,14 +117,20 @@ def _once(entries: Iterable[Entry]) -> Iterator[Entry]:
 def _at_hand(entries: list[Entry], root: str, package: str) -> list[Entry]:
     """The entries about the files that git shows as changed, then those about the session's package."""
     entries = [entry for entry in entries if "files" in entry]
-    if package:
-        entries = [entry for entry in entries if closeness(entry, package)]
+    if not package:
+        return _about_changes(entries, root)
+    entries = [entry for entry in entries if closeness(entry, package)]
+    return list(_once(chain(_about_changes(entries, root), entries)))
+
+
+def _about_changes(entries: list[Entry], root: str) -> list[Entry]:
     paths = _changed_paths(root) if entries else []
+    if not paths:
+        return []
     parts = {part for path in paths for part in path.split("/")}
-    likely = [entry for entry in entries if _could_name(entry, parts)][:_MAX_CHANGED] if paths else []
+    likely = [entry for entry in entries if _could_name(entry, parts)][:_MAX_CHANGED]
     scores = {id(entry): max(closeness(entry, path) for path in paths) for entry in likely}
-    near = [entry for entry in entries if package or scores.get(id(entry))]
-    return sorted(near, key=lambda entry: -scores.get(id(entry), 0))
+    return sorted((entry for entry in likely if scores[id(entry)]), key=lambda entry: -scores[id(entry)])
 
 
 def _could_name(entry: Entry, parts: set[str]) -> bool:
