@@ -71,7 +71,8 @@ class Document:
         from goodvibes_memory.store.splice import Traced, splice
 
         values = Traced(items)
-        if values.origins == list(range(len(self.values))) and not extras and all(map(same, values, self.values)):
+        changed = [at for at, (origin, value) in enumerate(items) if origin != at or not same(value, self.values[at])]
+        if not changed and not extras and len(values) == len(self.values):
             return self.data
         top: Any = values
         if self.wrapper:
@@ -81,7 +82,8 @@ class Document:
             source = source.respelled(self.decoded.exact + self._filler)
         data = self.decoded.encode(splice(source, top, ascii_only=self.decoded.has_legacy_bytes))
         # Whatever the splice did, nothing is written unless it reads back as intended.
-        if not same(Document(data, self.name).values, values):
+        written = Document(data, self.name).values
+        if written != values or not all(same(written[at], values[at]) for at in changed):
             raise StoreError(f"{self.name} could not be changed safely. Run `gv-memory check --fix`, then try again.")
         return data
 

@@ -17,8 +17,9 @@ REDACTED = "[REDACTED]"
 
 _QUOTED = r"""\\"(?! )[^"\n]+\\"|"(?! )(?:\\.|[^"\\\n]){1,4096}"|'(?! )[^'\n]+'"""
 _BARE = r"""(?:[^\s"'`&;\\]|\\(?![\s"']))"""
-# A long value is judged by its start, which keeps the work linear. A quote that never closes was cut off.
-_VALUE = rf"""(?P<quoted>{_QUOTED})|(?:\\?["'](?=\w))?(?P<bare>(?![,=]){_BARE}{{1,200}})"""
+_JUDGED = 200  # a long value is judged by its start, which keeps the work linear
+# A quote that never closes was cut off.
+_VALUE = rf"""(?P<quoted>{_QUOTED})|(?:\\?["'](?=\w))?(?P<bare>(?![,=]){_BARE}{{1,{_JUDGED}}})"""
 _JOINT = r"""=(?![=>])|\\?["']?\]? ?(?:=>|:(?![/:])| =) ?| is (?![\w-]{1,80}=)|(?: |\\\r?\n)+"""
 _PLACE = rf"(?<![\w.-])(?P<name>[\w.-]{{1,80}})(?P<joint>{_JOINT})"
 
@@ -81,6 +82,9 @@ _NO_VALUE = (
     r"|(?:x{3,}|none|null|nil|true|false|yes|no|on|off|undefined|required|[01]|\$\d|)(?:\W*$|\\n)"
 )
 _STAND_INS = ("password", "pass", "secret", "changeme", "postgres", "root", "test")  # as in examples and containers
+_PLAIN_KEYS = ("cache", "sort", "primary", "foreign", "public", "partition", "idempotency")
+# A short word or number, a version, a relative path.
+_HARMLESS = r"[A-Za-z]{1,5}\+*|\d{1,5}|v?\d+(?:\.\d+)+|[\w.-]+/[\w./$*-]*|\w+\.[a-z]{1,3}"
 _PATH = r"^(?:[~.]{0,2}/|[A-Za-z]:\\|\.$)|\.(?:json|pem|key|pub|txt|p12|jks|ya?ml|toml|env)$"
 _PROSE = "is was not must cannot requires missing invalid or and to for option flag argument".split()
 # Commands in which a one-letter flag takes a password. Most say so by naming a user.
@@ -130,101 +134,96 @@ def redact_value(value: Any, name: str = "") -> Any:
 class _Place:
     """A name that is given a value: NAME=value, "name": "value", Name: value, --name value."""
 
-    def __init__(self, match: re.Match[str], value: str, *, is_quoted: bool) -> None:
+    def __init__(self, match: re.Match[str], value: str, is_quoted: bool) -> None:
         self.name = match["name"]
         self.value = value
         self.is_quoted = is_quoted
         self.before = match.string[max(0, match.start() - 40) : match.start()].rpartition("\n")[2]
-        self.is_in_sentence = match.string.startswith(f"{value} ", match.end())
-        self.joint = match["joint"].strip(" is\\\r\n")
+        self.joint = match["joint"].strip(" is\\\r\n")  # empty where only words follow one another
         self.is_assignment = "=" in self.joint or (is_quoted and self.joint.startswith(("'", '"')))
+        self.is_in_sentence = match.string.startswith(f"{value} ", match.end())
         self.words = [word.lower() for word in _pieces(self.name)] or [""]
+        self.is_setting = self.words[-1].endswith(_SETTINGS)  # PASSWORD_FILE names a file, and no password
+        self.is_about_credential = not self.is_setting and any(word.endswith(_CREDENTIALS) for word in self.words)
         self.has_common_name = self.words in (["key"], ["token"])
-        self.is_setting = self.words[-1].endswith(_SETTINGS)
-
-    def names(self, endings: tuple[str, ...]) -> bool:
-        """PASSWORD_FILE names a file, and no password."""
-        return not self.is_setting and any(word.endswith(endings) for word in self.words)
+        self.is_credential = self.words[-1].endswith(_CREDENTIALS) and not self.has_common_name
 
 
 def _is_plainly_secret(place: _Place) -> bool:
-    value = place.value
-    if not place.names(_CREDENTIALS) or _is_path(value):
+    if not place.is_about_credential or place.words[0] in _PLAIN_KEYS:
         return False
-    if place.words[0] in ("cache", "sort", "primary", "foreign", "public", "partition", "idempotency"):
-        return False
-    is_password = place.words[-1].endswith(_PASSWORDS)
-    if is_password and place.is_assignment and (place.is_quoted or place.name.isupper()):
-        is_name = value.isupper() and "_" in value
-        return not is_name and value.lower() not in _STAND_INS
-    starts_line = not place.before.strip(" \t-{,\"'")
     is_given = place.is_assignment or place.name.startswith("--")
-    if is_password and (is_given or (starts_line and place.joint)):
-        return _looks_secret(value)
-    if is_given and place.words[-1].endswith(_CREDENTIALS) and not place.has_common_name:
-        return _looks_secret(value)
+    if place.words[-1].endswith(_PASSWORDS) and _is_plainly_password(place):
+        return True
+    if is_given:
+        return _looks_secret(place.value, or_weak=place.is_credential)
     # In prose, and under a name as common as "key", a hash is no secret.
-    is_prose = not is_given and (place.has_common_name or not place.joint)
-    return _is_random(value, 12) and _looks_secret(value) and not (is_prose and re.fullmatch("[0-9a-f-]+", value))
+    may_be_hash = place.has_common_name or not place.joint
+    return _looks_secret(place.value, or_weak=False) and not (may_be_hash and re.fullmatch("[0-9a-f-]+", place.value))
+
+
+def _is_plainly_password(place: _Place) -> bool:
+    """Any literal may be a password, so here the place decides."""
+    if place.is_assignment and (place.is_quoted or place.name.isupper()):
+        is_variable = place.value.isupper() and "_" in place.value
+        return not is_variable and place.value.lower() not in _STAND_INS
+    starts_line = not place.before.strip(" \t-{,\"'")
+    return starts_line and bool(place.joint) and _looks_secret(place.value)
 
 
 def _may_be_secret(place: _Place) -> bool:
-    value = place.value
-    if _is_path(value):
-        return False
     is_header = place.joint == ":" and re.search(r"""(?:-H|--header)[ =]?["']?$""", place.before) is not None
     if not place.is_assignment and not is_header:
-        return _follows_a_credential(place)
-    if place.names(_CREDENTIALS) or place.words[-1] in ("pin", "otp", "sid", "sig", "salt"):
+        return _is_secret_argument(place) or _is_secret_in_prose(place)
+    if place.is_about_credential or place.words[-1] in ("pin", "otp", "sid", "sig", "salt"):
         return True
-    if " secret" in place.before or (_is_random(value, 8) and " " not in value):
-        return True
-    is_variable_or_query = place.name.isupper() or place.before.endswith(("?", "&"))
-    if place.is_setting or not (is_header or is_variable_or_query):
+    return not _is_plainly_harmless(place, is_header=is_header)
+
+
+def _is_plainly_harmless(place: _Place, *, is_header: bool) -> bool:
+    if " secret" in place.before or (_is_random(place.value, 8) and " " not in place.value):
         return False
-    # Under a name that says nothing, this much is plainly harmless: a short word or number, a version, a relative path.
-    return not re.fullmatch(r"[A-Za-z]{1,5}\+*|\d{1,5}|v?\d+(?:\.\d+)+|[\w.-]+/[\w./$*-]*|\w+\.[a-z]{1,3}", value)
+    # Flags, keyword arguments and known settings take words. A variable, header or query may take anything.
+    if place.is_setting or not (is_header or place.name.isupper() or place.before.endswith(("?", "&"))):
+        return True
+    return re.fullmatch(_HARMLESS, place.value) is not None
 
 
-def _follows_a_credential(place: _Place) -> bool:
-    """After a space or a colon there may as well be prose, such as an error that names what is missing."""
-    value = place.value
-    if value.startswith("-") or value in _PROSE:
+def _is_secret_argument(place: _Place) -> bool:
+    """As in `--token x`, `config set api_key x` and `PASSWORD 'x'`."""
+    if place.value.startswith("-") or place.value in _PROSE:
         return False
     lead = f"{place.before}{place.name}".lower()
-    if place.is_quoted and re.search(r"(?:password|(?:user |['`] )\S* ?identified by)$", lead):  # SQL
+    if place.name.startswith("-"):
+        return place.is_about_credential or "secret set" in lead
+    if place.is_quoted and re.search(r"(?:password|(?:user |['`] )\S* ?identified by)$", lead):
         return True
-    if place.name.startswith("-") and "secret set" in lead:
-        return True
-    if not place.names(_CREDENTIALS):
-        is_near = place.name.lower().startswith("x-") or _mentions(place.before, _HINTS)
-        return is_near and _is_random(value, 16) and "/" not in value
-    is_argument = place.name.startswith("-") or re.search(r"(?:config(?:ure)?(?: set| --\w+)*|setx) \S+$", lead)
-    if is_argument:
-        return True
+    return place.is_about_credential and bool(re.search(r"(?:config(?:ure)?(?: set| --\w+)*|setx) \S+$", lead))
+
+
+def _is_secret_in_prose(place: _Place) -> bool:
+    """An error that names a credential mostly goes on with what is wrong, and that must stay."""
     if place.joint and place.words[-1] in ("password", "passwd", "passphrase") and not place.is_in_sentence:
-        return True
-    if place.has_common_name or not place.words[-1].endswith(_CREDENTIALS):
-        return _is_random(value, 8)
-    return _looks_secret(value)
+        return place.value not in _PROSE
+    if place.is_about_credential:
+        return _looks_secret(place.value) if place.is_credential else _is_random(place.value, 8)
+    is_near = place.name.lower().startswith("x-") or _mentions(place.before, _HINTS)
+    return is_near and _is_random(place.value, 16) and "/" not in place.value
 
 
-def _looks_secret(value: str) -> bool:
-    """Whether it is neither a word, a name in code, nor an address."""
+def _looks_secret(value: str, *, or_weak: bool = True) -> bool:
+    """Whether it is random; or else a weak secret, which has letters and digits, and is no code or address."""
     if _is_random(value, 12):
         return "://" not in value
     is_code = re.search(r"[\s(\[{]|://|^[A-Za-z]\w*[._]\w", value) is not None
-    return not is_code and len(value) >= 6 and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+    is_mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+    return or_weak and is_mixed and len(value) >= 6 and not is_code
 
 
 def _is_random(value: str, length: int) -> bool:
     """Whether it has a run of letters and digits that long which falls into scraps, where a name falls into words."""
     runs = [run for run in re.findall("[A-Za-z0-9]+", value) if len(run) >= length]
     return any(len(run) < 3 * len(_pieces(run)) or re.fullmatch("[0-9a-f]{12,}", run) for run in runs)
-
-
-def _is_path(value: str) -> bool:
-    return re.search(_PATH, value) is not None and not _is_random(value, 12)
 
 
 def _pieces(text: str) -> list[str]:
@@ -238,8 +237,6 @@ def _mentions(text: str, hints: tuple[str, ...]) -> bool:
 
 def _unless_readable(match: re.Match[str]) -> str:
     word = match[0]
-    if word.replace("_", "").replace("-", "").islower() and not any(map(str.isdigit, word)):
-        return word
     is_commit_or_symbol = re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}|_+Z.*", word) is not None
     return REDACTED if _is_random(word, 20) and not is_commit_or_symbol else word
 
@@ -258,7 +255,7 @@ def _without_shapes(text: str, shapes: tuple[tuple[tuple[str, ...], str], ...], 
 
 
 def _without_values(text: str, is_secret: Callable[[_Place], bool]) -> str:
-    return _without(text, _PLACE, lambda match, value, is_quoted: is_secret(_Place(match, value, is_quoted=is_quoted)))
+    return _without(text, _PLACE, lambda match, value, is_quoted: is_secret(_Place(match, value, is_quoted)))
 
 
 def _without_password_flags(text: str, is_secret: Callable[[str], bool]) -> str:
@@ -267,7 +264,7 @@ def _without_password_flags(text: str, is_secret: Callable[[str], bool]) -> str:
         command = re.split(r"[\n|;&]", before)[-1] + match[0] + value
         is_port = re.fullmatch(r"[\d.]+:[\d:]+" if match[0][-1] != " " else r"[\d.]+:[\d:]+|\d{2,5}", value)
         is_other_flag = value.startswith("-") or value in ("rint", "rune", "erm", "ath", "ass", "assword", "assin")
-        if is_port or is_other_flag or _is_path(value):
+        if is_port or is_other_flag:
             return False
         return re.search(_PASSWORD_FLAGS[match[1]], command) is not None and is_secret(value)
 
@@ -283,18 +280,26 @@ def _without(text: str, lead: str, is_secret: Callable[[re.Match[str], str, bool
         found = re.compile(_VALUE).match(text, match.end())
         if match.end() < done or found is None:
             continue
-        if found["quoted"]:
-            quote = 2 if found["quoted"].startswith("\\") else 1
-            start, end = found.start() + quote, found.end() - quote
-        else:
-            start = found.start("bare")
-            end = start + len(found["bare"].rstrip(".,:)]}") or found["bare"])
-        is_call = found["bare"] and re.match(r"[A-Za-z_][\w.]*[(\[]", found["bare"])
-        if is_call or re.match(_NO_VALUE, found["bare"] or text[start:end]):
-            continue
-        if is_secret(match, text[start:end][:200], bool(found["quoted"])):
-            if len(found["bare"] or "") == 200 and (rest := re.compile(f"{_BARE}*").match(text, end)):
+        start, end = _span(found)
+        value = text[start:end][:_JUDGED]
+        if _is_literal(value, found["bare"]) and is_secret(match, value, bool(found["quoted"])):
+            if len(found["bare"] or "") == _JUDGED and (rest := re.compile(f"{_BARE}*").match(text, end)):
                 end = rest.end()
             parts += [text[done:start], REDACTED]
             done = end
     return "".join([*parts, text[done:]])
+
+
+def _span(found: re.Match[str]) -> tuple[int, int]:
+    """Where a value stands, without its quotes or the punctuation after it."""
+    if found["quoted"]:
+        quote = 2 if found["quoted"].startswith("\\") else 1
+        return found.start() + quote, found.end() - quote
+    return found.start("bare"), found.start("bare") + len(found["bare"].rstrip(".,:)]}") or found["bare"])
+
+
+def _is_literal(value: str, bare: str | None) -> bool:
+    """Neither rule touches a variable, a placeholder, a call, yes or no, or a path."""
+    if re.match(_NO_VALUE, bare or value) or re.match(r"[A-Za-z_][\w.]*[(\[]", bare or ""):
+        return False
+    return not re.search(_PATH, value) or _is_random(value, 12)

@@ -127,7 +127,8 @@ def is_as_git_left_it(path: str) -> bool:
 
 def _changes(kind: Kind, old: list[Any], new: list[Any]) -> list[tuple[Entry | None, Entry | None]]:
     """Each entry that differs, before and after. The repair of a damaged file counts as writing all of them."""
-    before, after = _only_in(kind, old, new), _only_in(kind, new, old)
+    old_texts, new_texts = dict(zip(map(repr, old), old, strict=True)), dict(zip(map(repr, new), new, strict=True))
+    before, after = _only_in(kind, old_texts, new_texts), _only_in(kind, new_texts, old_texts)
     by_id = {entry["id"]: entry for entry in before}
     pairs: list[tuple[Entry | None, Entry | None]] = []
     for entry in after:
@@ -140,9 +141,8 @@ def _changes(kind: Kind, old: list[Any], new: list[Any]) -> list[tuple[Entry | N
     return pairs + [(entry, None) for entry in before if id(entry) not in continued]
 
 
-def _only_in(kind: Kind, values: list[Any], others: list[Any]) -> list[Entry]:
-    shared = set(map(repr, others))
-    return list(filter(None, (read_entry(kind, value) for value in values if repr(value) not in shared)))
+def _only_in(kind: Kind, values: dict[str, Any], others: dict[str, Any]) -> list[Entry]:
+    return list(filter(None, (read_entry(kind, value) for text, value in values.items() if text not in others)))
 
 
 def stamp_of(path: str) -> str:

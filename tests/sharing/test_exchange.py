@@ -1,8 +1,10 @@
 import json
+import os
 import re
 
 import pytest
 
+from goodvibes_memory.sharing import markdown
 from tests.support import Project, decision, failure
 
 
@@ -84,3 +86,46 @@ def test_export_replaces_only_an_earlier_export(full):
     assert (full.root / "notes.txt").read_text() == "mine"
     for _ in range(2):
         full.gv("export", "--out", "memory.jsonl")
+
+
+def test_references_follow_an_id_that_clashes(project, tmp_path):
+    other = Project.create(tmp_path / "other")
+    project.write("decisions", [decision("a stranger", id="dec_002")])
+    other.write("decisions", [decision("new", id="dec_002")])
+    other.write("failures", [failure("old", id="f1", status="superseded", superseded_by="dec_002")])
+    for _ in range(2):
+        project.gv("import", other.root, "--apply")
+    (old,) = project.stored("failures")
+    assert project.memory.get(old["superseded_by"])["title"] == "new" and len(project.stored("decisions")) == 2
+
+
+@pytest.mark.parametrize("path", ["-", "/dev/stdin"])
+@pytest.mark.parametrize("command", [["export"], ["list", "--all", "--json"]], ids=["lines", "array"])
+def test_import_reads_a_pipe(full, tmp_path, path, command):
+    if path != "-" and not os.path.exists(path):
+        pytest.skip(f"this system has no {path}")
+    empty = Project.create(tmp_path / "empty")
+    empty.gv("import", path, "--apply", input=full.gv(*command).stdout)
+    assert empty.gv_json("list", "--all") == full.gv_json("list", "--all")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("# Notes\n\n- Use Postgres\n", "Markdown"),
+        ("[Notes](a.md)\n", "Markdown"),
+        (json.dumps([decision("a")], indent=2), "add KIND --from"),
+    ],
+)
+def test_import_says_what_a_file_is_that_it_cannot_take(project, text, cause):
+    refusal = project.gv("import", "-", "--apply", input=text, code=1).stderr
+    assert cause in refusal and "cut off" not in refusal
+
+
+def test_markdown_keeps_underscores_as_text_and_waits_for_no_disk(project, monkeypatch):
+    entry = project.memory.add("decision", decision("a", rationale="__init__ and _x_ in snake_case"))
+    monkeypatch.setattr(os, "fsync", lambda descriptor: syncs.append(descriptor))
+    syncs = []
+    markdown.export([{**entry, "id": f"d{n}"} for n in range(20)], str(project.root / "notes"))
+    assert r"\_\_init\_\_ and \_x\_ in snake_case" in (project.root / "notes/decisions/a-d0.md").read_text()
+    assert len(syncs) <= 2

@@ -275,3 +275,52 @@ def test_doctor_names_a_rule_that_overrides_the_driver(wired):
     with (wired.root / ".gitattributes").open("a") as file:
         file.write("* merge=union\n")
     assert "merge=union" in wired.gv("doctor", code=1).stdout
+
+
+def with_field(name, spelling, **fields):
+    return json.dumps([{**A, name: "HERE", **fields}], indent=2).replace('"HERE"', spelling)
+
+
+DETAILS = {
+    "a number's spelling": ("python", "3.1", "3.10", "3.100"),
+    "a number in a list": ("pythons", "[3.1]", "[3.10]", "[3.100]"),
+    "a time of day": ("date", '"2026-07-02T09:00Z"', '"2026-07-02T17:30Z"', '"2026-07-02T18:00Z"'),
+    "an earlier status": ("status", '"superseded"', '"deprecated"', '"Deprecated"'),
+}
+
+
+@pytest.mark.parametrize("detail", DETAILS)
+@pytest.mark.parametrize("other_side", ["adds", "edits another field", "edits it too", "removes it"])
+def test_an_edit_that_reads_the_same_is_kept_or_is_a_conflict(wired, detail, other_side):
+    name, old, new, rival = DETAILS[detail]
+    ours = {
+        "adds": with_field(name, old)[:-1] + f", {json.dumps(B)}]",
+        "edits another field": with_field(name, old, agent="x"),
+        "edits it too": with_field(name, rival),
+        "removes it": "[]",
+    }[other_side]
+    diverge(wired, with_field(name, old), ours, with_field(name, new))
+    wired.git("merge", "topic", code=int(other_side in ("edits it too", "removes it")))
+    assert new.strip("[]") in wired.file("decisions").read_text()
+
+
+@pytest.mark.parametrize("theirs", ["Bash failed: x (only on ARM)", "Bash failed: y (only on ARM)"])
+@pytest.mark.parametrize("date", ["2026-07-01", "2026-07-09"])
+def test_a_note_in_an_error_that_both_sides_recorded_is_kept(wired, theirs, date):
+    hook = {"reason": "Exhausted 6 attempts across 3 phases", "fingerprint": "v1:1"}
+    diverge(wired, [], [failure("Bash failed: x", **hook)], [failure(theirs, **hook, date=date)], "failures")
+    wired.git("merge", "topic")
+    (entry,) = wired.stored("failures")
+    assert theirs in str(entry) and "Bash failed: x" in str(entry)
+
+
+def test_check_names_a_removed_entry_that_git_brought_back(project):
+    project.write("decisions", [A, B])
+    project.commit()
+    id = project.memory.remove(project.memory.read("decisions")[1]["id"])["id"]
+    assert project.gv("check").stdout == ""
+    project.git("checkout", "--", ".")
+    assert f"gv-memory remove {id}" in project.gv("check").stdout
+    project.gv("remove", id)
+    project.gv("restore", id)
+    assert project.gv("check").stdout == ""

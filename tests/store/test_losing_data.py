@@ -1,10 +1,12 @@
 """Ways in which memory tools have lost their users' data, each with real processes."""
 
 import json
+import os
 import random
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -169,3 +171,128 @@ def test_a_secret_reaches_no_file(project, text):
     assert len(project.stored("failures")) == 2
     for path in (project.root / ".goodvibes").rglob("*"):
         assert not path.is_file() or SECRET[:6].encode() not in path.read_bytes(), path
+
+
+ADD = ("add", "decision", "--title", "new", "--rationale", "r")
+
+
+@pytest.mark.parametrize("writer", ["add", "hook"])
+def test_a_write_during_an_in_place_save_keeps_both(project, writer):
+    kind, make = ("decisions", decision) if writer == "add" else ("failures", failure)
+    project.write(kind, [make(str(n)) for n in range(200)])
+    saved = project.file(kind).read_bytes()
+    for _ in range(5 if writer == "hook" else 0):
+        project.fail()
+    with project.file(kind).open("wb") as script:  # truncates
+        os.utime(project.file(kind), (2e9, 2e9))  # however slow this machine is, the file was emptied just now
+        with ThreadPoolExecutor() as pool:
+            running = pool.submit(project.gv, *ADD) if writer == "add" else pool.submit(project.fail)
+            while not (project.root / ".goodvibes/state/gv-memory/lock").exists():
+                time.sleep(0.005)
+            script.write(saved)
+            script.flush()
+    running.result()
+    assert len(project.stored(kind)) == 201
+
+
+def test_a_save_that_outlasts_our_wait_wins_and_our_entry_is_on_offer(project):
+    with project.file("decisions").open("w") as script:
+        id = project.gv(*ADD).stdout.strip()
+        json.dump([decision(str(n)) for n in range(200)], script)
+    assert len(project.stored("decisions")) == 200
+    project.gv("restore", id)
+    assert len(project.stored("decisions")) == 201
+
+
+def test_a_file_that_was_always_empty_is_written_without_a_wait(project, monkeypatch):
+    project.write("decisions", "")
+    os.utime(project.file("decisions"), (1e9, 1e9))
+    monkeypatch.setattr(time, "sleep", None)
+    project.memory.add("decision", decision("a"))
+    assert project.stored("decisions") == [decision("a")]
+
+
+@pytest.mark.parametrize("options", [[], ["--sparse-index"]], ids=["full index", "sparse index"])
+def test_a_sparse_checkout_that_hides_the_memory_is_not_written_to(project, options):
+    project.write("failures", [failure("the team's")])
+    project.commit()
+    project.git("sparse-checkout", "set", *options, "src")
+    project.gv("init", "--client", "claude", code=1)
+    project.exhaust()
+    refusal = project.gv(*ADD, code=1).stderr
+    assert not (project.root / ".goodvibes/memory").exists()
+    project.run("sh", "-c", refusal.rpartition("run: ")[2])
+    project.hook("SessionStart")
+    project.gv(*ADD)
+    assert [entry["approach"][:10] for entry in project.stored("failures")] == ["the team's", "Bash faile"]
+
+
+@pytest.mark.parametrize("fix", ["...", "…", " ", "<what fixed it>", "TEXT", "Manual intervention required"])
+def test_a_fix_that_says_nothing_replaces_none(project, fix):
+    project.write("failures", [failure("a", id="f1", suggestion="Run make db")])
+    assert "Nothing was written" in project.gv("resolve", "f1", "--fix", fix, code=1).stderr
+    project.gv("edit", "f1", "--suggestion", fix, code=1)
+    assert project.stored("failures") == [failure("a", id="f1", suggestion="Run make db")]
+
+
+@pytest.mark.parametrize(
+    "fix",
+    [
+        "Client(api_key=api_key)",
+        "GOOGLE_APPLICATION_CREDENTIALS=keys/ci-2.json",
+        "MYSQL_ALLOW_EMPTY_PASSWORD=yes",
+        "再起動",
+    ],
+)
+def test_a_fix_is_stored_as_typed(project, fix):
+    project.write("failures", [failure("a", id="f1")])
+    project.gv("resolve", "f1", "--fix", fix)
+    assert project.stored("failures")[0]["suggestion"] == fix
+    project.gv("check", "--strict")
+
+
+def test_a_number_too_large_for_a_float_hides_nothing_and_keeps_its_spelling(project):
+    project.write("decisions", json.dumps([decision("a", n="N"), decision("b")]).replace('"N"', "1e400"))
+    listed = project.gv("list", "--json").stdout
+    assert [entry["title"] for entry in json.loads(listed)] == ["a", "b"] and "1e400" in listed
+    project.gv(*ADD)
+    assert '"n": 1e400' in project.file("decisions").read_text() and "1e400" in project.gv("export").stdout
+
+
+def test_a_successor_inherits_files_and_tags_unless_it_has_its_own(project):
+    project.write("patterns", [{"name": "a", "description": "d", "id": "p1", "files": ["db.py"], "tags": ["old"]}])
+    project.gv(*ADD, "--supersedes", "p1", "--tag", "own")
+    (found,) = project.gv_json("recall", "--file", "db.py")
+    assert (found["title"], found["files"], found["tags"]) == ("new", ["db.py"], ["own"])
+
+
+@pytest.mark.parametrize("request_", ["supersede", "import"])
+def test_a_request_that_cannot_write_its_second_file_leaves_the_first_as_it_was(project, request_):
+    project.write("decisions", [decision("a")])
+    project.write("failures", [failure("a", id="f1")])
+    project.commit()
+    project.file("failures").chmod(0o444)
+    rows = json.dumps([{"kind": "decision", **decision("b")}, {"kind": "failure", **failure("b")}])
+    command = (*ADD, "--supersedes", "f1") if request_ == "supersede" else ("import", "-", "--apply")
+    assert "read-only" in project.gv(*command, input=rows, code=1).stderr
+    assert project.git("status", "--porcelain") == "" and project.gv_json("restore") == []
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("API_KEY_PROD=%s ./deploy", "DeployError: refused"),
+        ("curl -H 'X-Auth-Token: %s' -H 'api-key: %s' 'https://%s@example.com/?key=%s'", "HttpError: refused"),
+        ("run 'Server=db;Pwd=%s;' && sqlcmd -P %s && keytool -storepass %s", "LoginError: refused"),
+        ("aws configure set aws_secret_access_key %s; mysql -h db \\\n -p%s", "LoginError: refused"),
+        ("./reset", "AuthError: reset_token: %s has expired"),
+        ("DB=%s ./silent", ""),
+    ],
+)
+def test_nothing_that_the_hook_captures_puts_a_secret_in_any_file(project, command, output):
+    secret = "4be107c9d3fa52e8"
+    command, output = (text.replace("%s", secret) for text in (command, output))
+    told = [*project.exhaust(output, command), project.succeed(command)]
+    assert secret not in "".join(told) and (project.stored("failures") or not output)
+    for path in project.root.rglob("*"):
+        assert not path.is_file() or secret.encode() not in path.read_bytes(), path

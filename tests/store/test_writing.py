@@ -1,4 +1,6 @@
+import cProfile
 import json
+import pstats
 import stat
 
 import pytest
@@ -7,12 +9,12 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from goodvibes_memory import InvalidEntryError, StoreError, UnknownIdError
-from goodvibes_memory.store import schema
+from goodvibes_memory.store import changes, schema, splice
 from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import content
-from goodvibes_memory.store.kinds import DECISION, KINDS
+from goodvibes_memory.store.entries import content, fix_of, read_entry
+from goodvibes_memory.store.kinds import DECISION, FAILURE, KINDS, kind_named
 from goodvibes_memory.store.store import Store
-from tests.support import REPO, decision
+from tests.support import REPO, YAML, Project, decision
 
 TEXT = st.text('ab "\\/,]}\n東\ud800', max_size=6).map(lambda text: "t" + text)
 JSON = st.recursive(
@@ -59,9 +61,9 @@ def test_any_writes_on_any_readable_file_equal_the_same_changes_on_a_list(projec
     values, text, encoding = file
     project.write("decisions", text.encode(encoding))
     expected = [value for value in values if value]
-    for changes in writes:
+    for steps in writes:
         with project.memory.edit("decisions") as entries:
-            for change in changes:
+            for change in steps:
                 apply(entries, change)
                 apply(expected, change)
         found = [content(entry) for entry in project.memory.read("decisions")]
@@ -200,3 +202,52 @@ def test_the_shortcut_agrees_with_jsonschema(kind, data):
     entry |= data.draw(st.dictionaries(st.sampled_from(kind.fields), values, max_size=2))
     validator = Draft202012Validator(rules, format_checker=Draft202012Validator.FORMAT_CHECKER)
     assert schema.plainly_fits(entry, rules) == validator.is_valid(entry)
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("because of a", "mangled"), ("false", "0")])
+def test_nothing_is_written_that_does_not_read_back_as_intended(project, monkeypatch, right, wrong):
+    project.write("decisions", [decision("a", extra=True)])
+    real = splice.splice
+    monkeypatch.setattr(
+        splice, "splice", lambda *arguments, **options: real(*arguments, **options).replace(right, wrong)
+    )
+    with pytest.raises(StoreError, match="could not be changed safely"):
+        project.memory.add("decision", decision("b", extra=False))
+    assert project.stored("decisions") == [decision("a", extra=True)]
+
+
+@pytest.mark.parametrize("kind", ["decision", "preference"])
+@pytest.mark.parametrize("headline", ["entry %d", "one headline%.0s"])
+def test_the_work_of_a_batch_grows_with_its_size_alone(tmp_path, kind, headline):
+    def calls(size):
+        fields = kind_named(kind)
+        batch = [{fields.headline: headline % n, fields.body: f"why {n}"} for n in range(size)]
+        store = Store(str(Project.create(tmp_path / str(size)).root))
+        with cProfile.Profile() as profile:
+            changes.add_all(store, fields, batch)
+        assert len(store.read(fields)) == size
+        return pstats.Stats(profile).total_calls
+
+    calls(1)  # loads the modules
+    assert calls(400) < 4.2 * calls(100)
+
+
+def test_a_batch_adds_a_repeated_entry_once(project):
+    added = changes.add_all(Store(str(project.root)), DECISION, [decision("a"), decision("b"), decision("a")])
+    assert [result.is_new for result in added] == [True, True, False] and len(project.stored("decisions")) == 2
+
+
+def test_unsetting_the_error_stops_the_hint(project):
+    flags = ["--approach", "a", "--reason", "r", "--suggestion", "Install PyYAML", "--error", YAML]
+    id = project.gv("add", "failure", *flags).stdout.strip()
+    assert "Install PyYAML" in project.fail()
+    project.gv("edit", id, "--unset", "error")
+    assert "Install PyYAML" not in project.fail(session="two")
+
+
+def test_an_unresolved_failure_in_the_earlier_shape_has_its_prevention_for_a_fix(project):
+    earlier = {"error": YAML.splitlines()[-1], "root_cause": "r", "resolution": "UNRESOLVED", "date": "2026-07-02"}
+    project.write("failures", [{**earlier, "prevention": "Install the dev extra"}])
+    hint = project.fail()
+    assert "Install the dev extra" in hint and "UNRESOLVED" not in hint
+    assert fix_of(read_entry(FAILURE, earlier)) is None
