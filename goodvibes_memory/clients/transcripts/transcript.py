@@ -39,7 +39,8 @@ class Transcript:
         """Parse only the lines that hold a mark, and those that hold `result` while anything is `waiting`."""
         self.skipped = 0
         with self.path.open("rb", buffering=2**18) as file:
-            is_one_document = re.match(rb'(\xef\xbb\xbf)?{\s*\n\s*"', file.peek())
+            is_one_document = re.match(rb'(\xef\xbb\xbf)?{\s*\n\s*"', file.read(64))
+            file.seek(0)
             read = file.read if is_one_document else file.readline
             while line := read(_LONGEST_RECORD):
                 is_wanted = any(map(line.__contains__, marks)) or (waiting and result in line)
