@@ -17,7 +17,7 @@ def home(tmp_path_factory, monkeypatch):
     """Keeps every test away from the real home, its git settings and any agent that is running the tests."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("GV_MEMORY", "GIT_", "CLAUDE", "GEMINI", "COPILOT", "XDG_")) or name == "UV":
+        if name.startswith(("GV_MEMORY", "GIT_", "CLAUDE", "CODEX", "GEMINI", "COPILOT", "XDG_")) or name == "UV":
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
