@@ -51,8 +51,7 @@ class Pass:
 
 def judge(event: Event, root: str) -> Failure | Pass | None:
     """None if the call shows neither: an answer, an interrupt, a log being read, or output that leaves it open."""
-    is_declined = event.exit_code is None and says(event.output[:300].lower(), _DECLINED)
-    if is_declined or event.exit_code == _INTERRUPTED:
+    if _was_stopped(event):
         return None
     if event.tool != SHELL:
         return _failure_of_tool(event, root)
@@ -62,10 +61,18 @@ def judge(event: Event, root: str) -> Failure | Pass | None:
     if event.what == FAILED:
         return _reported_failure(event, steps, root)
     outcome = _unreported(event, steps, root)
-    if not isinstance(outcome, Pass):
-        return outcome
-    has_run = _work(outcome.steps) or not _work(steps)
-    return outcome if has_run and event.what == SUCCEEDED else None
+    if isinstance(outcome, Pass) and (event.what != SUCCEEDED or _is_all_skippable(steps)):
+        return None
+    return outcome
+
+
+def _was_stopped(event: Event) -> bool:
+    is_declined = event.exit_code is None and says(event.output[:300].lower(), _DECLINED)
+    return is_declined or event.exit_code == _INTERRUPTED
+
+
+def _is_all_skippable(steps: list[Step]) -> bool:
+    return {step.may_be_skipped for step in _work(steps)} == {True}
 
 
 def _failure_of_tool(event: Event, root: str) -> Failure:
@@ -92,7 +99,7 @@ def _whole_lines(event: Event) -> str:
 
 
 def _ends_with_its_error(event: Event, steps: list[Step]) -> bool:
-    """Whether a line may be taken for the error only because a failed command printed it late."""
+    """Whether a failed command's late lines are its own last words, so that a faint one may be the error."""
     if event.is_cut or event.exit_code in _KILLED:
         return False
     return event.output.strip().count("\n") < 3 or len(steps) == 1 or not _shows_old_text(steps)
@@ -215,12 +222,12 @@ def _refusal(event: Event, steps: list[Step], root: str) -> Failure | None:
     start = event.output[:20_000]
     if not says(start.lower(), vocabulary.REFUSALS) or says(event.attempt.lower(), vocabulary.REFUSALS):
         return None
-    data = " ".join(" ".join(step.arguments) for step in steps if step.reads_files)
-    own = _names(event.attempt) - _names(data) - _names(" ".join(vocabulary.REFUSALS))
-    for line in filter(_is_refusal, readable(start).split("\n")):
-        if own & _names(line) and (diagnosis := Diagnosis(line, root)).rank >= ranks.HINTED:
-            return Failure(diagnosis, steps)
-    return None
+    if re.search(_ALL_WELL, event.output[-600:]) and "command not found" not in start:
+        return None  # a program's tests print its refusals
+    own = _own_names(event.attempt, steps)
+    line = next((line for line in filter(_is_refusal, readable(start).split("\n")) if own & _names(line)), "")
+    diagnosis = Diagnosis(line, root)
+    return Failure(diagnosis, steps) if diagnosis.rank >= ranks.HINTED else None
 
 
 def _is_refusal(line: str) -> bool:
@@ -228,6 +235,12 @@ def _is_refusal(line: str) -> bool:
     speaker = program_name(line.partition(":")[0].partition(" ")[0])
     is_quoted = line.startswith(tuple(" +-#*>|{0123456789")) or "\t" in line or "." in speaker
     return says(line.lower(), vocabulary.REFUSALS) and not (is_quoted or says(line, _LOOKUPS) or len(line) > 300)
+
+
+def _own_names(command: str, steps: list[Step]) -> set[str]:
+    """The words of a command, apart from what it searches for and reads."""
+    data = [word for step in steps if step.reads_files for word in step.arguments]
+    return _names(command) - _names(" ".join([*data, *vocabulary.REFUSALS]))
 
 
 def _names(text: str) -> set[str]:

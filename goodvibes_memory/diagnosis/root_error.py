@@ -32,7 +32,8 @@ class Diagnosis:
 
     def ending(self) -> str:
         """The last lines, as far as they come after the last labelled error or summary of a failure."""
-        tail = takewhile(lambda line: ranks.SUMMARY != line.rank < ranks.LABELLED, reversed(self._lines[-25:]))
+        failing = (ranks.SUMMARY, ranks.LABELLED, ranks.MARKED)
+        tail = takewhile(lambda line: line.rank not in failing, reversed(self._lines[-25:]))
         return "\n".join(line.raw for line in tail)
 
     def has_verdict(self) -> bool:
@@ -42,10 +43,9 @@ class Diagnosis:
         return has_code or any(line.rank == ranks.SUMMARY and line.label for line in last)
 
     def is_doubtful(self) -> bool:
-        return (
-            any(line.rank == ranks.SUMMARY or line.rank >= ranks.HINTED for line in self._lines)
-            or self.ends_in_warnings
-        )
+        """Whether any line speaks against a pass."""
+        has_sign = any(line.rank == ranks.SUMMARY or line.rank >= ranks.HINTED for line in self._lines)
+        return has_sign or self.ends_in_warnings
 
     def size(self) -> int:
         """How many errors are shown, of those that have a place or a test. Others are often one error told twice."""
@@ -176,7 +176,11 @@ def _is_statement(text: str) -> bool:
     is_banner = text.split()[-1].rstrip("0123456789.") == "v"
     if is_banner or ":  " in text or text.endswith((";", "{", "}", ",", "==", "--")):
         return False
-    words = [word for word in text.split() if word.strip(".,:!").isalpha()]
-    has_no_spaces = any(letter > "\u2e80" and letter.isalpha() for letter in text)  # Chinese, Japanese
-    is_class = text.rpartition(".")[2][:1].isupper() and text.replace(".", "_").isidentifier() and "." in text
-    return len(words) >= 2 or has_no_spaces or is_class
+    *modules, name = text.split(".")
+    is_class = bool(modules) and name.isidentifier() and name[0].isupper()
+    return is_class or _has_several_words(text)
+
+
+def _has_several_words(text: str) -> bool:
+    is_unspaced = any(letter > "\u2e80" and letter.isalpha() for letter in text)  # Chinese, Japanese
+    return is_unspaced or sum(word.strip(".,:!").isalpha() for word in text.split()) >= 2

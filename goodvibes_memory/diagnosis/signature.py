@@ -155,7 +155,9 @@ class Signature:
         optional = frozenset() if self.classes and other.classes else self.classes | other.classes
         short, long = sorted((self, other), key=lambda side: len(side.words - optional))
         words = short.words - optional
-        if len(words) < 3 and not words <= long.words:  # `undefined: api` is not `no such folder: src/api`
+        if (
+            len(words) < 3 and ABSENT in words and not words <= long.words
+        ):  # `undefined: api` is not `no such folder: src/api`
             return False
         return len(words) >= short._fewest_words and short._has(long.lead) and all(map(long._has, words))
 

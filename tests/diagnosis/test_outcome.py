@@ -72,6 +72,7 @@ def test_which_pass_ends_a_count(failing, passing, mends):
         ("cat -A a.txt | head", "cat: illegal option -- A", Failure),
         ("hk fix; git diff", "zsh:1: command not found: hk\n-old\n+new", Failure),
         ("gh pr view --json merged | jq .", 'Unknown JSON field: "merged"', Failure),
+        ("go test ./cmd/shop", 'Error: unknown command "x" for "shop"\nok  cmd/shop', Pass),
         ("cat ci.log | tail", "zsh:1: command not found: hk", None),
         ("grep hk ci.txt | tail", "zsh:1: command not found: hk", None),
         ("hk fix; git diff", "+zsh:1: command not found: hk", None),
