@@ -61,7 +61,7 @@ def judge(event: Event, root: str) -> Failure | Pass | None:
     if event.what == FAILED:
         return _reported_failure(event, steps, root)
     outcome = _unreported(event, steps, root)
-    if isinstance(outcome, Pass) and (event.what != SUCCEEDED or _is_all_skippable(steps)):
+    if isinstance(outcome, Pass) and (event.what != SUCCEEDED or _shows_no_work(outcome, steps)):
         return None
     return outcome
 
@@ -71,8 +71,9 @@ def _was_stopped(event: Event) -> bool:
     return is_declined or event.exit_code == _INTERRUPTED
 
 
-def _is_all_skippable(steps: list[Step]) -> bool:
-    return {step.may_be_skipped for step in _work(steps)} == {True}
+def _shows_no_work(run: Pass, steps: list[Step]) -> bool:
+    """As in `[ -d build ] || make`: all that the command was for may have been skipped."""
+    return bool(_work(steps)) and not _work(run.steps)
 
 
 def _failure_of_tool(event: Event, root: str) -> Failure:

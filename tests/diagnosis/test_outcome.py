@@ -28,6 +28,7 @@ from tests.support import BIN, DATA, REPO, YAML
         ("pytest tests/a.py", "pytest tests/b.py", False),
         ("make && ./app", "./app", False),
         ("npm run lint", "npm run", False),
+        ("make", "[ -d build ] || make && ./app", False),
         ("python -c 'import a'", "python -c 'import b'", False),
         ("python - <<EOF\nimport a\nEOF", "python - <<EOF\nimport b\nEOF", False),
     ],
@@ -73,6 +74,7 @@ def test_which_pass_ends_a_count(failing, passing, mends):
         ("hk fix; git diff", "zsh:1: command not found: hk\n-old\n+new", Failure),
         ("gh pr view --json merged | jq .", 'Unknown JSON field: "merged"', Failure),
         ("go test ./cmd/shop", 'Error: unknown command "x" for "shop"\nok  cmd/shop', Pass),
+        ("hk fix; grep 'command not found' ci.txt", "zsh:1: command not found: hk", None),
         ("cat ci.log | tail", "zsh:1: command not found: hk", None),
         ("grep hk ci.txt | tail", "zsh:1: command not found: hk", None),
         ("hk fix; git diff", "+zsh:1: command not found: hk", None),
@@ -176,6 +178,11 @@ def test_a_summary_is_told_apart_by_its_command():
         Signature(failed(command, "ERROR task failed").headline) for command in ("lint", "lint -v", "t")
     )
     assert lint.matches(again) and not lint.matches(test)
+
+
+@pytest.mark.parametrize(("command", "size"), [("pytest", 3), ("pytest -qx", 0), ("pytest --maxfail=3", 0)])
+def test_a_run_that_stops_early_does_not_show_how_much_is_broken(command, size):
+    assert failed(command, "E   KeyError: 'a'\n3 failed in 1s").size == size
 
 
 def test_the_echoed_exit_code_is_not_the_error():

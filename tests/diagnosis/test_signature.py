@@ -182,6 +182,19 @@ def test_a_name_is_not_the_end_of_a_path():
     assert not signature("a.go:1:1: undefined: api").matches(signature("cd: no such file or directory: src/api"))
 
 
+def test_a_workspace_that_failed_is_not_hidden_by_the_next():
+    output = "> a@1 test\nsh: 1: vite: not found\nnpm error Lifecycle script failed\n> b@1 test\nall good here"
+    assert "vite" in signature(output).headline
+
+
+def test_a_summary_is_no_further_error():
+    assert failed("run", "ERROR task failed\nERROR run failed: command exited (1)").diagnosis.others() == []
+
+
+def test_a_headline_holds_no_secret():
+    assert "hunter2" not in signature("Error: cannot reach https://example.com/a?key=hunter2hunter2").headline
+
+
 def test_a_namespace_keeps_its_backslashes():
     assert r"App\Models\User" in signature(r'Error: Class "App\Models\User" not found').headline
 
