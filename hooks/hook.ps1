@@ -20,6 +20,7 @@ foreach ($place in $places) {
     }
 }
 
+$null = [Console]::In.ReadToEnd() # a client whose pipe breaks reports the hook as failed
 if ($moment -ne 'start' -or $env:GV_MEMORY_HOOK -in 'off', 'quiet') { return }
 $text = 'goodvibes-memory is not installed here, or cannot start. The project notes are plain JSON in .goodvibes/memory/.'
 $nested = @{ hookEventName = 'SessionStart'; additionalContext = $text }

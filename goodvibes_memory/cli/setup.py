@@ -1,7 +1,5 @@
 """init, hook, doctor, uninstall and mcp."""
 
-from __future__ import annotations
-
 import os
 from importlib.util import find_spec
 

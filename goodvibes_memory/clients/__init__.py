@@ -1,7 +1,5 @@
 """One record a client: which events it sends, how to read them, how to reply, and where its settings are."""
 
-from __future__ import annotations
-
 import sys
 
 from goodvibes_memory.clients.payload import Payload, text

@@ -1,7 +1,5 @@
 """Claude Code."""
 
-from __future__ import annotations
-
 import re
 
 from goodvibes_memory.clients.payload import Payload, get, read_log, split_exit_code, text

@@ -1,7 +1,5 @@
 """OpenAI Codex CLI."""
 
-from __future__ import annotations
-
 import json
 
 from goodvibes_memory.clients.payload import Payload, get, read_log, text

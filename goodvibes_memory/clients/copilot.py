@@ -1,7 +1,5 @@
 """GitHub Copilot CLI. Its own hooks get camelCase payloads; those that it borrows from Claude Code, snake_case."""
 
-from __future__ import annotations
-
 import re
 import time
 

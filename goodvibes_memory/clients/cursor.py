@@ -1,7 +1,5 @@
 """Cursor, built from its documents and never run. They leave open which event a failed command takes."""
 
-from __future__ import annotations
-
 import json
 import re
 

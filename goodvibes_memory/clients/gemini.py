@@ -1,7 +1,5 @@
 """Gemini CLI."""
 
-from __future__ import annotations
-
 import re
 
 from goodvibes_memory.clients.payload import Payload, get, text

@@ -1,7 +1,5 @@
 """The neutral event as a payload, for any other framework. docs/clients.md describes it."""
 
-from __future__ import annotations
-
 from goodvibes_memory.clients.payload import Payload, either, text
 from goodvibes_memory.clients.record import ANY, Client, edited, started, viewed
 from goodvibes_memory.event import CMD, FAILED, POSIX, POWERSHELL, SHELL, START, Event

@@ -1,7 +1,5 @@
 """OpenCode. It has no command hooks: hooks/opencode.js passes its events on, with `directory` added."""
 
-from __future__ import annotations
-
 import json
 
 from goodvibes_memory.clients.payload import Payload, attempt, get, text

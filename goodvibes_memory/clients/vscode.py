@@ -1,7 +1,5 @@
 """VS Code's agent, built from its documents and never run. It loads Copilot's and Claude Code's hook files."""
 
-from __future__ import annotations
-
 import re
 
 from goodvibes_memory.clients.payload import Payload, get, text
@@ -24,8 +22,6 @@ def _edited_several(event: Event, payload: Payload) -> Event:
 
 
 class VSCode(Client):
-    name = "vscode"
-    title = "VS Code"
     events = (
         ("SessionStart", ANY, started),
         ("SubagentStart", ANY, started),

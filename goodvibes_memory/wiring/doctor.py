@@ -1,12 +1,9 @@
 """`doctor`: prove that the store and the wiring work, and give the fix for whatever does not."""
 
-from __future__ import annotations
-
 import glob
 import json
 import os
 import re
-import shlex
 import subprocess
 import tempfile
 import time
@@ -100,7 +97,7 @@ def _merges(command: str) -> bool:
         for side, names in {"O": [], "A": ["ours"], "B": ["theirs"]}.items():
             with open(os.path.join(scratch, side), "w", encoding="utf-8") as file:
                 json.dump([{"name": name, "date": "2026-01-01", "description": name} for name in names], file)
-        script = f"cd {shlex.quote(scratch)}; " + re.sub("%([OAB%])", r"\1", command)
+        script = 'cd "./$GIT_PREFIX"; ' + re.sub("%([OAB%])", r"\1", command)
         done = _run(["git", "-c", f"alias.try-driver=!{script}", "try-driver"], scratch)  # git knows where its sh is
         return done.returncode == 0 and b"theirs" in read_bytes(os.path.join(scratch, "A"))
 
@@ -136,7 +133,7 @@ def _client(root: str, client: Client) -> Iterator[Result]:
         yield Result("broken", faults[0], f"{fix} If you edited its command or script, remove that first.")
     else:
         yield Result("ok", f"the hook recorded a sample failure in a scratch store. Not tested: {client.trust}")
-    shared = plan.shared(client) + [plan.mcp(client)] * has_mcp(root, client)
+    shared = plan.shared(client, mcp=has_mcp(root, client))
     if stale := [part.path for part in shared + plan.personal(client) if _is_stale(root, part)]:
         level = "broken" if client.hooks_file in stale else "warning"
         yield Result(level, f"missing or outdated wiring in {', '.join(dict.fromkeys(stale))}", fix)
@@ -173,9 +170,10 @@ def _ignored(root: str, parts: list[Part]) -> str:
 def _unapproved(root: str, client: Client) -> str:
     """Codex keeps approvals in the user's settings. Only Codex can tell whether one still fits its hook."""
     settings = read_text(os.path.join(os.environ.get("CODEX_HOME") or os.path.join(home(), ".codex"), "config.toml"))
-    settings = settings.replace("\\\\", "\\").replace("_", "").lower()
-    path = os.path.normpath(os.path.join(root, client.hooks_file)).replace("_", "")
-    return ", ".join(name for name in plan.matchers(client) if f"{path}:{name}:".lower() not in settings)
+    path = os.path.normpath(os.path.join(root, client.hooks_file))
+    approved = re.findall(re.escape(path) + r":(\w+):", settings.replace("\\\\", "\\"))  # TOML doubles a backslash
+    names = {name.title().replace("_", "") for name in approved}
+    return ", ".join(name for name in plan.matchers(client) if name not in names)
 
 
 def _try_hook(root: str, client: Client, command: str) -> str:
@@ -185,11 +183,11 @@ def _try_hook(root: str, client: Client, command: str) -> str:
         payload = json.dumps(client.sample(scratch, "python app.py", "ModuleNotFoundError: No module named 'sample'"))
         settings = {"GV_MEMORY_ROOT": scratch, "GV_MEMORY_HOOK": "on", "CLAUDE_PROJECT_DIR": root}
         for _ in range(6):
-            done = _run([*shell, command], root, payload, settings)
+            done = _run([*shell, command], root, payload, **settings)
             if done.returncode:
-                return f"the hook command exits with {done.returncode}: {done.stderr.strip()[-200:]}"
+                return f"the hook command exits with {done.returncode}: {done.stderr.decode(errors='replace')[-200:]}"
         sample = Store(os.path.realpath(scratch))
-        if len(sample.read(FAILURE)) == 1 and "recorded as" in done.stdout:
+        if len(sample.read(FAILURE)) == 1 and b"recorded as" in done.stdout:
             return ""
         logged = sample.state.read(FAULT_LOG).decode().rpartition("\n")[2]
         return f"the hook recorded nothing ({logged or 'its script is missing, or gv-memory-hook does not start'})"
@@ -214,20 +212,9 @@ def _hook_state(store: Store) -> Iterator[Result]:
         yield Result("warning", f"hook fault: {line}", f"Mend its cause, then delete {store.state.path(FAULT_LOG)}.")
 
 
-def _run(
-    arguments: list[str], folder: str, stdin: str = "", env: dict[str, str] | None = None
-) -> subprocess.CompletedProcess[str]:
+def _run(command: list[str], folder: str, stdin: str = "", **variables: str) -> subprocess.CompletedProcess[bytes]:
+    env = {**os.environ, **variables}
     try:
-        return subprocess.run(
-            arguments,
-            cwd=folder,
-            env={**os.environ, **(env or {})},
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=30,
-            check=False,
-        )
+        return subprocess.run(command, cwd=folder, env=env, input=stdin.encode(), capture_output=True, timeout=30)
     except (OSError, subprocess.TimeoutExpired) as error:
-        return subprocess.CompletedProcess(arguments, 1, "", str(error))
+        return subprocess.CompletedProcess(command, 1, b"", str(error).encode())

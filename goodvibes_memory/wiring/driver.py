@@ -1,7 +1,5 @@
 """Git's side of the wiring: the merge driver, which each clone must define for itself."""
 
-from __future__ import annotations
-
 import os
 
 from goodvibes_memory.store.disk import read_bytes

@@ -1,7 +1,5 @@
 """`init` and `uninstall`. Every change is worked out before any is made, so a refusal leaves all files untouched."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil
@@ -42,7 +40,8 @@ def read_text(path: str) -> str:
 
 
 def has_mcp(root: str, client: Client) -> bool:
-    return launcher.BIN_SETTING in (text := read_text(os.path.join(root, client.mcp_file))) and "mcp --project" in text
+    text = read_text(os.path.join(root, client.mcp_file))
+    return launcher.BIN_SETTING in text and "mcp --project" in text
 
 
 def create_files(store: Store, *, dry_run: bool) -> list[str]:
@@ -57,11 +56,10 @@ def install(store: Store, chosen: list[Client], *, mcp: bool, allow: bool, dry_r
     folder = _bin_folder()
     parts: list[Part] = [plan.ATTRIBUTES] if git_dir(store.root) else []
     for client in chosen:
-        parts += plan.shared(client) + plan.personal(client)
-        if mcp or has_mcp(store.root, client):
-            parts.append(plan.mcp(client))
-        if allow:
-            parts += plan.rules(client, folder)
+        parts += plan.shared(client, mcp=mcp or has_mcp(store.root, client)) + plan.personal(client)
+        parts += plan.rules(client, folder) if allow else []
+    if os.path.islink(os.path.join(store.root, plan.CLAUDE_LOCAL)):  # as a rule, to the main worktree's
+        parts = [part for part in parts if part.path != plan.CLAUDE_LOCAL]
     files = _files(store, parts)
     for file in files:
         file.add_ours()
@@ -71,14 +69,13 @@ def install(store: Store, chosen: list[Client], *, mcp: bool, allow: bool, dry_r
         changes += _configure(store.root, settings, dry_run=dry_run)
     if not dry_run:
         store.state.write(os.fsencode(folder), launcher.BIN_FILE)
-    edited = [file.name for file in files if file.is_edited]
-    return changes + [f"keep your edits in {name} (remove what you edited to get ours)" for name in edited]
+    return changes
 
 
 def uninstall(store: Store, *, dry_run: bool) -> list[str]:
     parts: list[Part] = [plan.ATTRIBUTES]
     for client in map(clients.load, clients.NAMES):
-        parts += [*plan.shared(client), *plan.personal(client), plan.mcp(client), *plan.rules(client, "")]
+        parts += plan.shared(client, mcp=True) + plan.personal(client) + plan.rules(client, "")
     files = _files(store, [part for part in parts if _is_reachable(store.root, part.path)])
     for file in files:
         file.remove_ours()
@@ -88,7 +85,7 @@ def uninstall(store: Store, *, dry_run: bool) -> list[str]:
         changes += _configure(store.root, {launcher.BIN_SETTING: "", driver.SETTING: ""}, dry_run=dry_run)
     if not dry_run:
         disk.discard(store.state.path(launcher.BIN_FILE))
-    return changes + [f"keep {file.name}, which was edited" for file in files if file.is_edited]
+    return changes
 
 
 class _File:
@@ -177,6 +174,7 @@ def _ledger(store: Store) -> dict[str, Any]:
 def _commit(store: Store, files: list[_File], *, dry_run: bool) -> list[str]:
     changed = [file for file in files if (file.new or b"") != file.old]
     changes = [f"{file.verb()} {file.name}" for file in changed]
+    changes += [f"keep your edits in {file.name}" for file in files if file.is_edited]
     if dry_run or not changed:
         return changes
     store.state.write(json.dumps(_ledger(store) | {file.name: file.record for file in changed}).encode(), _LEDGER)

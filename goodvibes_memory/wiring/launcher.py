@@ -1,7 +1,5 @@
 """Every command string that starts this package: for hooks, MCP, git and the hints that an agent runs."""
 
-from __future__ import annotations
-
 import os
 import sys
 
@@ -27,8 +25,9 @@ def hook_command(client: Client, shells: str, *, is_start: bool, only_below: boo
         sh.append(f'cd "${{{client.project_variable}:-.}}" 2>/dev/null')
         powershell.append(f"try {{ cd -Lit $env:{client.project_variable} -ea 0 }} catch {{}}")
     if only_below:
-        sh.append(f"[ -f {SCRIPT}.sh ] && exit 0")
-        powershell.append(f"if (Test-Path {SCRIPT}.ps1) {{ exit 0 }}")
+        # The payload is still read: a client whose pipe breaks reports the hook as failed.
+        sh.append(f"[ -f {SCRIPT}.sh ] && exec cat >/dev/null")
+        powershell.append(f"if (Test-Path {SCRIPT}.ps1) {{ $null = [Console]::In.ReadToEnd(); exit 0 }}")
     if only_below or client.hooks_start_in == "below":
         sh.append(f"until [ -f {SCRIPT}.sh -o -e .git -o . -ef .. ]; do cd .. || exit 0; done")
         powershell.append(f"while (!(gi {SCRIPT}.ps1,.git -Force -ea 0) -and (Split-Path $pwd)) {{ cd .. }}")

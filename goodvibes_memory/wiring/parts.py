@@ -1,7 +1,5 @@
 """The pieces that wiring is made of. Each can add itself to a file's text, upgrade itself, and take itself out."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,8 +12,8 @@ from goodvibes_memory.store.splice import splice
 
 _BEGIN, _END = "# goodvibes-memory: begin\n", "# goodvibes-memory: end\n"
 _COMMAND_KEYS = ("command", "commandWindows", "bash", "powershell", "args")
-OUR_HOOK = re.compile(r"gv-memory\.bin|\.goodvibes/hook\.")
-_OUR_RULE = re.compile(r"gv-memory(\.exe)?'? (--global )?(recall|show|add|resolve)\b")
+OUR_HOOK = re.compile(r"gv-memory\.bin|\.goodvibes/hook\.(sh|ps1)")
+_OUR_RULE = re.compile(r"\w+\((.*/)?gv-memory(\.exe)?'? (--global )?(recall|show|add|resolve):\*\)")
 # The essence of each command and file that an earlier release wrote. When a release changes one, add its old essence.
 _EARLIER = """
 03f47de6670d 15480574a529 3e98fa32a61e 510f45b746a6 58b5ceae793c 5c5a7220c2f9 6216cea3d0d5 649f3c3c81e3
@@ -154,7 +152,7 @@ def _refusal(cause: str) -> StoreError:
 
 
 def _is_ours(value: Any) -> bool:
-    return bool(_OUR_RULE.search(value) if isinstance(value, str) else OUR_HOOK.search(canonical(value)))
+    return bool(_OUR_RULE.fullmatch(value) if isinstance(value, str) else OUR_HOOK.search(canonical(value)))
 
 
 def _commands(entry: dict[str, Any]) -> dict[str, Any]:

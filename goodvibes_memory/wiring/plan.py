@@ -1,7 +1,5 @@
 """From a client's record to the parts that wire it."""
 
-from __future__ import annotations
-
 import json
 import os
 from typing import Any
@@ -39,13 +37,15 @@ def hooks(client: Client) -> JsonPart | OwnFile:
     return OwnFile(client.hooks_file, plugin)
 
 
-def shared(client: Client) -> list[Part]:
-    """What plain `init` writes for the team to commit."""
+def shared(client: Client, *, mcp: bool) -> list[Part]:
+    """What `init` writes for the team to commit."""
     parts: list[Part] = [hooks(client)]
     parts += [OwnFile(launcher.SCRIPT + ending, template("hook" + ending)) for ending in (".sh", ".ps1")]
     parts.append(OwnFile(".goodvibes/.gitattributes", "hook.sh text eol=lf\n"))  # sh cannot run it with CRLF
     for name in sorted(os.listdir(resource("skills"))):
         parts.append(OwnFile(f"{client.skills_folder}/{name}/SKILL.md", template("SKILL.md", f"skills/{name}")))
+    if mcp:
+        parts.append(_part(client.mcp_file, client.mcp(launcher.mcp_command(client.mcp_folder))))
     return parts
 
 
@@ -57,10 +57,6 @@ def personal(client: Client) -> list[Part]:
     no_plugin = {"enabledPlugins": {f"{SERVER}@{SERVER}": False, f"{SERVER}@inline": False}}
     settings = JsonPart(CLAUDE_LOCAL, {**_hook_settings(client, only_below=True), **no_plugin})
     return [settings, TextPart(".claude/.gitignore", "settings.local.json\n")]
-
-
-def mcp(client: Client) -> Part:
-    return _part(client.mcp_file, client.mcp(launcher.mcp_command(client.mcp_folder)))
 
 
 def rules(client: Client, folder: str) -> list[Part]:

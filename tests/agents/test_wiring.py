@@ -8,7 +8,7 @@ import pytest
 
 from tests.agents.runner import CLIENTS, Call, base_path, run_agent, run_cli
 from tests.agents.test_agents import FAILING, WITH_PACKAGE, first_with, plugin, project  # noqa: F401
-from tests.support import BIN, failure
+from tests.support import BIN, REPO, failure
 from tests.wiring.shells import powershell
 
 # ruff: noqa: F811 (the fixtures)
@@ -131,6 +131,16 @@ def test_allow_lets_an_agent_add_unasked_and_nothing_more(project, home, case):
     assert project.stored("failures") == [failure("a", id="f1")]
     project.gv("init", "--client", client, "--allow")
     run_agent(client, project.root, steps, home=home, env=env, asking=True)
+    assert [entry["suggestion"] for entry in project.stored("failures")] == ["Use pnpm"]
+
+
+def test_the_policy_in_the_docs_lets_gemini_resolve_unasked_and_nothing_more(project, home):
+    (policy,) = re.findall(r"```toml\n(.*?)```", (REPO / "docs/clients.md").read_text("utf-8"), re.S)
+    (home / ".gemini/policies").mkdir(parents=True)
+    (home / ".gemini/policies/goodvibes-memory.toml").write_text(policy)
+    project.write("failures", [failure("a", id="f1")])
+    steps = ["gv-memory resolve f1 --fix 'Use pnpm'", "gv-memory remove f1"]
+    run_agent("gemini", project.root, steps, home=home, env=ON_PATH, asking=True)
     assert [entry["suggestion"] for entry in project.stored("failures")] == ["Use pnpm"]
 
 

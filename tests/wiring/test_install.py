@@ -164,3 +164,21 @@ def test_prettier_passes_what_init_writes(project, options):
     assert project.gv("init", "--mcp", "--allow").stdout == ""
     project.gv("uninstall")
     assert project.files() == {}
+
+
+def test_uninstall_keeps_a_rule_that_init_would_not_write(project):
+    project.gv("init", "--allow")
+    path = project.root / ".claude/settings.local.json"
+    settings = json.loads(path.read_text())
+    settings["permissions"]["allow"] += ["Bash(uv run gv-memory add:*)", "Bash('/an old/bin/gv-memory' add:*)"]
+    path.write_text(json.dumps(settings))
+    project.gv("uninstall")
+    assert json.loads(path.read_text()) == {"permissions": {"allow": ["Bash(uv run gv-memory add:*)"]}}
+
+
+def test_personal_settings_that_link_elsewhere_are_left_alone(project, tmp_path):
+    (tmp_path / "settings.json").write_text("{}")
+    (project.root / ".claude").mkdir()
+    (project.root / ".claude/settings.local.json").symlink_to(tmp_path / "settings.json")
+    assert "Created .claude/settings.json" in project.gv("init", "--allow").stdout
+    assert (tmp_path / "settings.json").read_text() == "{}"

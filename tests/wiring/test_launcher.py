@@ -196,3 +196,14 @@ def test_the_mcp_command_starts_the_recorded_install_in_the_project(installed, t
     (installed.bin / "gv-memory").write_text('#!/bin/sh\necho "$* in $PWD$GIT_DIR"')
     server = json.loads((project.root / ".mcp.json").read_text())["mcpServers"]["goodvibes-memory"]
     assert project.run(server["command"], *server["args"]).stdout == f"mcp --project . in {project.root}\n"
+
+
+@pytest.mark.parametrize("shell", ["sh", "powershell"])
+@pytest.mark.parametrize("path", [".claude/settings.json", ".claude/settings.local.json"])
+def test_a_command_with_nothing_to_do_still_reads_its_payload(installed, shell, path):
+    installed.run(installed.bin / "gv-memory", "init")
+    shutil.rmtree(installed.bin)
+    (payload := installed.root / "payload").write_text("x" * 2**20)
+    with payload.open() as file:
+        run_in(shell, installed, wired(installed, "claude", shell, path)[1], input=None, stdin=file)
+        assert os.lseek(file.fileno(), 0, os.SEEK_CUR) == 2**20
