@@ -53,7 +53,8 @@ def _erased(store: Store, net: Net, kind: Kind, root: str) -> list[Version]:
     if root == store.root and not is_as_git_left_it(store.path(kind)):
         git_came_at = max((record["time"] for record in records if "follows_git" in record), default=0)
         missing = [version for version in missing if version.record["time"] < git_came_at]
-    return _uncommitted(store, kind, [version for version in missing if _is_taken_back(version, present, records)])
+    earlier = Index(kind, [record.get("old") for record in records])
+    return _uncommitted(store, kind, [version for version in missing if _is_taken_back(version, present, earlier)])
 
 
 def _watched(records: list[Record]) -> list[Version]:
@@ -61,14 +62,14 @@ def _watched(records: list[Record]) -> list[Version]:
     return [version for version in versions_in(records) if version.why == LOST and version.record["key"] not in settled]
 
 
-def _is_taken_back(version: Version, present: Index, records: list[Record]) -> bool:
+def _is_taken_back(version: Version, present: Index, earlier: Index) -> bool:
     """Git takes an entry away, or takes it back to what it was. Anything else is somebody's own edit."""
     current = present.with_id(version.entry["id"])
     if not current:
         return not present.has_body_of(version.entry)
-    undone = set(version.missing_from(current[0])) - set(BOOKKEEPING)
-    earlier = [record["old"] for record in records if (record.get("old") or {}).get("id") == version.entry["id"]]
-    return any(same(current[0].get(name), old.get(name)) for name in undone & set(version.fields) for old in earlier)
+    undone = set(version.missing_from(current[0])).intersection(version.fields).difference(BOOKKEEPING)
+    olds = earlier.with_id(version.entry["id"])
+    return any(same(current[0].get(name), old.get(name)) for name in undone for old in olds)
 
 
 def _uncommitted(store: Store, kind: Kind, missing: list[Version]) -> list[Version]:

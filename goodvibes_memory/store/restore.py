@@ -66,7 +66,9 @@ def purge(store: Store, reference: str) -> list[str]:
     for state in net.states:
         cleaned += _drop_lines(state, net.folder, lambda line: mark in line)
         for folder in (".", "sessions"):  # the hook's own logs
-            cleaned += _drop_lines(state, folder, lambda line: any(quote.encode() in line for quote in quotes))
+            cleaned += _drop_lines(
+                state, folder, lambda line: any(quote in line.decode(errors="replace") for quote in quotes)
+            )
     return cleaned + _purge_backups(store, quotes)
 
 
@@ -112,19 +114,21 @@ def _put_back(draft: Draft, version: Version) -> Entry:
                 current.pop(name, None)
         return current
     entry = {**version.entry, "id": long_id(version.entry)} if current else dict(version.entry)
-    if draft.kind is PREFERENCE and is_live(entry):
-        for other in filter(lambda other: is_live(other) and other["key"] == entry["key"], draft.entries):
-            other.update(status="superseded", superseded_by=entry["id"])
+    if draft.kind is PREFERENCE and is_live(entry):  # a key has one live value
+        for other in filter(is_live, draft.entries):
+            if other["key"] == entry["key"]:
+                other.update(status="superseded", superseded_by=entry["id"])
     draft.put_back(entry)
     return entry
 
 
 def _quotes(versions: list[Entry]) -> set[str]:
     """The texts by which another file can be seen to hold an entry, as JSON spells them."""
-    texts = {
-        text for entry in versions for text in (headline(entry).split(" failed: ", 1)[-1], *strings(entry, "tried"))
-    }
-    return {json.dumps(text, ensure_ascii=is_escaped)[1:] for text in texts for is_escaped in (True, text.isascii())}
+    texts = set()
+    for entry in versions:
+        error = headline(entry).split(" failed: ", 1)[-1]
+        texts.update([headline(entry), error, *strings(entry, "tried")])
+    return {json.dumps(text, ensure_ascii=is_escaped) for text in texts for is_escaped in (True, False)}
 
 
 def _drop_lines(state: State, folder: str, is_unwanted: Callable[[bytes], bool]) -> list[str]:

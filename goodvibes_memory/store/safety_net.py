@@ -10,9 +10,9 @@ import json
 import os
 import time
 
-from goodvibes_memory.errors import StoreError
+from goodvibes_memory.errors import DamagedFileError, StoreError
 from goodvibes_memory.store import disk
-from goodvibes_memory.store.document import values_in
+from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.entries import read_entry
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import dump, load
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
     Record = dict[str, Any]
 
-MAX_LOG = 8 * 2**20
+MAX_LOG = 4 * 2**20
 _UNCHECKED = "?"  # ends a stamp if the file had also changed behind our back
 
 
@@ -67,7 +67,7 @@ class Net:
                     if name.endswith(".json"):
                         root, kind, stamp = json.loads(state.read(self.folder, name))
                         found.append((root, kind_named(kind), stamp))
-                except ValueError:  # emptied by a crash
+                except (ValueError, TypeError):  # emptied by a crash
                     continue
         return found
 
@@ -101,7 +101,7 @@ class Note:
         from goodvibes_memory.store.redact import redact_value
 
         records: list[Record] = [{"follows_git": True}] if self._follows_git else []
-        for before, after in _changes(self.kind, values_in(old), values_in(new)):
+        for before, after in _changes(self.kind, old, new):
             # A hand may have typed a secret into the entry.
             records.append({"key": os.urandom(6).hex(), "old": redact_value(before), "new": redact_value(after)})
         stamp = stamp_of(self._path) + ("" if self._is_checked else _UNCHECKED)
@@ -125,9 +125,12 @@ def is_as_git_left_it(path: str) -> bool:
     return is_untouched and bool(git(folder, "ls-files", "--", name, timeout=1))
 
 
-def _changes(kind: Kind, old: list[Any], new: list[Any]) -> list[tuple[Entry | None, Entry | None]]:
-    """Each entry that differs, before and after. The repair of a damaged file counts as writing all of them."""
-    old_texts, new_texts = dict(zip(map(repr, old), old, strict=True)), dict(zip(map(repr, new), new, strict=True))
+def _changes(kind: Kind, old: bytes, new: bytes) -> list[tuple[Entry | None, Entry | None]]:
+    """Each entry that differs, before and after."""
+    try:
+        old_texts, new_texts = ({repr(value): value for value in Document(data, "").values} for data in (old, new))
+    except DamagedFileError:  # a repair writes nothing new, and leaves a backup
+        return []
     before, after = _only_in(kind, old_texts, new_texts), _only_in(kind, new_texts, old_texts)
     by_id = {entry["id"]: entry for entry in before}
     pairs: list[tuple[Entry | None, Entry | None]] = []

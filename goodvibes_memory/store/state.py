@@ -85,8 +85,9 @@ class State:
                 size = file.tell()
             if size > limit:
                 data = disk.read_bytes(path)
-                newer = data[data.find(b"\n", len(data) - limit // 2) :] if len(line) < limit // 2 else b"\n" + line
-                disk.replace(path, newer[-limit:], expected=data, scratch=self.folder("tmp"), is_durable=False)
+                wanted = min(max(limit // 2, len(line) + 1), limit)  # a long batch is kept whole if it fits
+                newer = b"\n" + data[-wanted:].partition(b"\n")[2]
+                disk.replace(path, newer, expected=data, scratch=self.folder("tmp"), is_durable=False)
 
         self._in_turn(add)
 
@@ -140,7 +141,9 @@ class _InGitFolder(State):
 def clone_state(root: str) -> State:
     """The state that all worktrees of a clone share. It outlives `git clean`. Outside git, it is the project's."""
     folder = git_dir(root)
-    return _InGitFolder(common_dir(folder)) if folder else State(root)
+    if folder and os.path.isdir(folder):  # a worktree in a container may not have it
+        return _InGitFolder(common_dir(folder))
+    return State(root)
 
 
 def _try_to_lock(descriptor: int) -> bool:

@@ -314,12 +314,20 @@ def test_a_note_in_an_error_that_both_sides_recorded_is_kept(wired, theirs, date
     assert theirs in str(entry) and "Bash failed: x" in str(entry)
 
 
-def test_check_names_a_removed_entry_that_git_brought_back(project):
-    project.write("decisions", [A, B])
+def test_check_names_a_removed_entry_that_a_rebase_by_lines_brought_back(project):
+    diverge(project, [A], [A, B], [A, C])
+    project.git("merge", "topic", code=1)
+    project.gv("check", "--fix")
     project.commit()
     id = project.memory.remove(project.memory.read("decisions")[1]["id"])["id"]
+    project.commit()
     assert project.gv("check").stdout == ""
-    project.git("checkout", "--", ".")
+    done = project.run("git", "rebase", "topic", code=None)
+    while done.returncode:
+        project.gv("check", "--fix")
+        project.git("add", "-A")
+        done = project.run("git", "rebase", "--continue", env={"GIT_EDITOR": "true"}, code=None)
+    assert project.stored("decisions") == [A, C, B]
     assert f"gv-memory remove {id}" in project.gv("check").stdout
     project.gv("remove", id)
     project.gv("restore", id)

@@ -263,3 +263,22 @@ def test_a_credential_that_was_typed_by_hand_never_enters_the_log(team):
     team.write("decisions", [decision("a", rationale="DB_PASSWORD=swordfish")])
     team.memory.remove(first_id(team, "decisions"))
     assert restore.gone(store(team))[0].entry["rationale"] == "DB_PASSWORD=[REDACTED]"
+
+
+def test_a_purge_reaches_the_hooks_logs_and_spares_other_backups(team):
+    team.write("decisions", "// a comment\n" + json.dumps([decision("Cannot unlock")]))
+    team.gv("check", "--fix")
+    team.exhaust(command="unlock swordfish")
+    team.gv("remove", team.memory.read("failures")[1]["id"], "--purge")
+    team.gv("remove", team.memory.add("pattern", {"name": "unlock", "description": "d"})["id"], "--purge")
+    assert len(list(team.root.glob(".goodvibes/state/*/backups/*"))) == 1
+    for path in filter(os.path.isfile, team.root.rglob("*")):
+        assert b"swordfish" not in path.read_bytes(), path
+
+
+def test_a_worktree_without_its_git_folder_keeps_the_net_to_itself(tmp_path):
+    tree = Project(tmp_path / "tree")
+    tree.write("decisions", [])
+    (tree.root / ".git").write_text(f"gitdir: {tmp_path}/elsewhere/.git/worktrees/tree")
+    tree.memory.remove(tree.memory.add("decision", decision("mine"))["id"])
+    assert offered(tree) == [("mine", "removed")] and not (tmp_path / "elsewhere").exists()
