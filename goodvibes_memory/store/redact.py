@@ -126,7 +126,8 @@ def redact_value(value: Any, name: str = "") -> Any:
         return value
     # A setting such as `hash_password` has a short word for its value.
     is_long_enough = len(value) >= 10 or name.lower() == "password"
-    if is_long_enough and len(value.split()) == 1 and redact(f"{name}: {value}") == f"{name}: {REDACTED}":
+    is_candidate = is_long_enough and len(value.split()) == 1 and _mentions(name, _HINTS)
+    if is_candidate and redact(f"{name}: {value}") == f"{name}: {REDACTED}":
         return REDACTED
     return redact(value)
 
@@ -231,8 +232,7 @@ def _pieces(text: str) -> list[str]:
 
 
 def _mentions(text: str, hints: tuple[str, ...]) -> bool:
-    lowered = text.lower()
-    return any(hint in lowered for hint in hints)
+    return any(map(text.lower().__contains__, hints))
 
 
 def _unless_readable(match: re.Match[str]) -> str:

@@ -102,8 +102,9 @@ class Note:
 
         records: list[Record] = [{"follows_git": True}] if self._follows_git else []
         for before, after in _changes(self.kind, old, new):
-            # A hand may have typed a secret into the entry.
-            records.append({"key": os.urandom(6).hex(), "old": redact_value(before), "new": redact_value(after)})
+            if before:  # a hand may have typed a secret into it
+                before, after = redact_value(before), redact_value(after)
+            records.append({"key": os.urandom(6).hex(), "old": before, "new": after})
         stamp = stamp_of(self._path) + ("" if self._is_checked else _UNCHECKED)
         try:
             if records:

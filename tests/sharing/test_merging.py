@@ -332,3 +332,10 @@ def test_check_names_a_removed_entry_that_a_rebase_by_lines_brought_back(project
     project.gv("remove", id)
     project.gv("restore", id)
     assert project.gv("check").stdout == ""
+
+
+def test_a_time_of_day_in_an_error_that_both_sides_recorded_is_a_conflict(wired):
+    ours = failure("Bash failed: x", reason="Exhausted 6 attempts across 3 phases", fingerprint="v1:1")
+    diverge(wired, [], [ours], [{**ours, "date": "2026-07-03T17:30Z"}], "failures")
+    wired.git("merge", "topic", code=1)
+    assert "17:30" in wired.file("failures").read_text()

@@ -195,6 +195,14 @@ def test_a_write_during_an_in_place_save_keeps_both(project, writer):
     assert len(project.stored(kind)) == 201
 
 
+def test_a_write_waits_for_a_file_that_was_just_emptied(project, monkeypatch):
+    project.write("decisions", "")
+    monkeypatch.setattr(time, "time", lambda: project.file("decisions").stat().st_mtime + 0.3)
+    monkeypatch.setattr(time, "sleep", lambda seconds: project.write("decisions", [decision("saved")]))
+    project.memory.add("decision", decision("ours"))
+    assert project.stored("decisions") == [decision("saved"), decision("ours")]
+
+
 def test_a_save_that_outlasts_our_wait_wins_and_our_entry_is_on_offer(project):
     with project.file("decisions").open("w") as script:
         id = project.gv(*ADD).stdout.strip()

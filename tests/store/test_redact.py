@@ -1,6 +1,6 @@
 import pytest
 
-from goodvibes_memory.store.redact import redact, redact_value
+from goodvibes_memory.store.redact import redact, redact_captured, redact_value
 from tests.support import decision
 
 S = "Zq7" + "x9Kd" * 6
@@ -93,3 +93,8 @@ def test_only_new_text_is_redacted_and_check_reports_the_rest(project):
     assert project.stored("decisions") == [decision("a", rationale=f"API_KEY={S}", agent="TOKEN=[REDACTED]")]
     report = project.gv("check", code=1).stdout
     assert 'decisions.json:5: error: "rationale" seems to hold a secret' in report and S not in report
+
+
+@pytest.mark.parametrize("rule", [redact, redact_captured])
+def test_a_long_secret_goes_whole(rule):
+    assert rule(f"API_KEY={S * 40} ./deploy") == "API_KEY=[REDACTED] ./deploy"

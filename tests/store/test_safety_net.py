@@ -282,3 +282,18 @@ def test_a_worktree_without_its_git_folder_keeps_the_net_to_itself(tmp_path):
     (tree.root / ".git").write_text(f"gitdir: {tmp_path}/elsewhere/.git/worktrees/tree")
     tree.memory.remove(tree.memory.add("decision", decision("mine"))["id"])
     assert offered(tree) == [("mine", "removed")] and not (tmp_path / "elsewhere").exists()
+
+
+def test_a_loss_is_not_mentioned_again_when_the_file_changes(team):
+    team.memory.add("decision", decision("mine"))
+    team.git("checkout", "--", ".")
+    assert mentioned(team) == ["mine"]
+    team.write("decisions", [decision("shared"), decision("pulled")])
+    team.commit()
+    assert mentioned(team) == []
+
+
+def test_an_entry_that_only_gained_a_tag_has_lost_nothing(team):
+    team.memory.add("decision", decision("mine", tags=["a"]))
+    team.write("decisions", [decision("mine", tags=["a", "b"])])
+    assert offered(team) == []
