@@ -9,12 +9,15 @@ import sysconfig
 import uuid
 from pathlib import Path
 
+import pytest
+
 from goodvibes_memory import Memory
 
 REPO = Path(__file__).parent.parent
 DATA = REPO / "tests" / "data"
 BIN = Path(sysconfig.get_path("scripts"))
-PATH = os.pathsep.join([os.defpath, str(Path(shutil.which("git")).parent)])
+GIT = shutil.which("git")
+PATH = os.pathsep.join([os.defpath, os.path.dirname(GIT)]) if GIT else os.environ["PATH"]
 YAML = """Traceback (most recent call last):
   File "app.py", line 1, in <module>
 ModuleNotFoundError: No module named 'yaml'"""
@@ -45,7 +48,10 @@ class Project:
     def create(cls, root):
         (root / ".goodvibes/memory").mkdir(parents=True)
         project = cls(root)
-        project.git("init", "-q")
+        if GIT:
+            project.git("init", "-q")
+        else:
+            (root / ".git").mkdir()
         return project
 
     @property
@@ -53,6 +59,8 @@ class Project:
         return Memory(self.root)
 
     def run(self, *command, code=0, input="", env=None, cwd=None, **options):
+        if os.name == "nt" and command[0] in ("git", "sh") and not shutil.which(command[0]):
+            pytest.skip(f"needs {command[0]}")
         done = subprocess.run(
             [str(word) for word in command],
             cwd=cwd or self.root,

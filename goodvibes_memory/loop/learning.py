@@ -102,7 +102,7 @@ class Learner:
         for sighting in news.values():
             sighting.key = key
         if news:
-            self._sightings.add(*news.values())
+            self._sightings.add(*sorted(news.values(), key=lambda sighting: sighting.time))
 
 
 def _worth(group: Group) -> int:

@@ -6,6 +6,7 @@ A line is tab-separated and starts with its key, so that the hook can search and
 from __future__ import annotations
 
 import json
+from collections import Counter
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store.hashing import short_hash
@@ -67,15 +68,16 @@ class Sightings:
             if verdicts[sighting.headline]:
                 yield sighting
 
-    def meetings(self, keys: Collection[str]) -> dict[str, dict[bytes, int]]:
-        """For each of these keys that has sightings: when each session last met it."""
-        wanted = {_key(key).encode(): key for key in keys}
-        found: dict[str, dict[bytes, int]] = {}
-        for line in self._read().split(b"\n"):
-            key = wanted.get(line[: line.find(b"\t")])
-            if key and line.endswith(b"]"):
-                _, time, session, _ = line.split(b"\t", 3)
-                found.setdefault(key, {})[session] = int(time)
+    def meetings(self, keys: Collection[str]) -> dict[str, tuple[int, float]]:
+        """For each of these keys that has sightings: how many, and when the last was."""
+        lines = self._read().split(b"\n")
+        firsts = [line[: line.find(b"\t")] for line in lines]
+        counts, lasts = Counter(firsts), dict(zip(firsts, lines, strict=True))
+        found = {}
+        for key in keys:
+            fields = lasts.get(stored := _key(key).encode(), b"").split(b"\t", 2)
+            if len(fields) == 3:  # or else it is absent, or torn
+                found[key] = counts[stored], float(fields[1])
         return found
 
     def _holding(self, text: str) -> Iterator[bytes]:

@@ -4,39 +4,29 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Collection
+from itertools import chain
 
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.recall import lines
 from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, strings
 from goodvibes_memory.store.state import DAY
 
-# For some ids and fingerprints: when each session last met that error.
-Meetings = Callable[[Collection[str]], dict[str, dict[bytes, int]]]
+# For some ids and fingerprints: how many sessions met that error, and when the last did.
+Meetings = Callable[[Collection[str]], dict[str, tuple[int, float]]]
 
-_HALF_WEIGHT = 30 * DAY  # the age at which a session counts half
+_HALF_WEIGHT = 30 * DAY  # an error that was last met this long ago counts half
 _MAX_COMMAND = 36
 
 
 def ranked(lessons: list[Entry], meetings: Meetings) -> list[Entry]:
     """By how many sessions met the error, and how lately. Those that none here has met keep their order."""
-    met = meetings([key for entry in lessons for key in keys_of(entry)])
+    # An error is noted under its fingerprint until it has a lesson, and then under that lesson's id.
+    keys = [(str(entry.get("fingerprint")), entry["id"]) for entry in lessons]
+    met = meetings(list(chain(*keys)))
     now = time.time()
-
-    def weight(entry: Entry) -> float:
-        ages = [max(0, now - when) for when in sessions_of(entry, met).values()]
-        return sum(1 / (1 + age / _HALF_WEIGHT) for age in ages)
-
-    return sorted(lessons, key=weight, reverse=True) if met else lessons
-
-
-def keys_of(entry: Entry) -> tuple[str, str]:
-    """An error is noted under its fingerprint until it has a lesson, and then under that lesson's id."""
-    return str(entry.get("fingerprint", "")), entry["id"]
-
-
-def sessions_of(entry: Entry, met: dict[str, dict[bytes, int]]) -> dict[bytes, int]:
-    before, after = keys_of(entry)
-    return met.get(before, {}) | met.get(after, {})
+    weights = {key: count / (1 + max(0, now - last) / _HALF_WEIGHT) for key, (count, last) in met.items()}
+    totals = [weights.get(before, 0) + weights.get(after, 0) for before, after in keys]
+    return [lessons[at] for at in sorted(range(len(lessons)), key=totals.__getitem__, reverse=True)]
 
 
 def line(entry: Entry) -> str:

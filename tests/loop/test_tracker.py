@@ -90,9 +90,9 @@ def test_an_entry_waits_for_a_merge_or_a_damaged_file(project, obstacle, why):
 
 def test_a_read_only_folder_is_no_fault_of_the_agents(project):
     project.write("decisions", [decision("still told")])
-    if os.geteuid():
+    if os.name != "nt" and os.geteuid():
         (project.root / ".goodvibes").chmod(0o555)
-    else:  # root ignores modes
+    else:  # root and Windows ignore modes
         (project.root / ".goodvibes/state").touch()
     assert project.exhaust() == [""] * 6
     assert "still told" in project.hook("SessionStart")
