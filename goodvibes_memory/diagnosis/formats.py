@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 _NPM = r"npm (?:error|ERR!)"
-# A hint, a pattern and its replacement. Each puts a cause that a tool spreads over several lines on one.
+# A hint, a pattern and its replacement. Each gathers a cause onto one line, or drops a wrapper's lines.
 # Some keep a vaguer line after it, since stored entries may quote that one.
 _LAYOUTS = (
     # Gradle nests its causes, the root last.

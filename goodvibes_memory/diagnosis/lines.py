@@ -119,11 +119,11 @@ class Line:
         if self.is_located:
             return False
         is_tally = failures_counted(self.text) > 0
-        return is_tally or says(self.text.lower(), vocabulary.CLOSING) or self._only_names_what_failed()
+        return is_tally or _is_closing(self.text.lower()) or self._only_names_what_failed()
 
     def _only_names_what_failed(self) -> bool:
         """As in `Execution failed for task ':app'`. A reason would come after a colon, or have a word of its own."""
-        if not vocabulary.TROUBLE.isdisjoint(set(self.words) - vocabulary.FAILING):
+        if not vocabulary.REASONS.isdisjoint(self.words):
             return False
         subject, verb, rest = self.text.lower().replace("exited", "failed").rpartition("failed")
         if not verb or (rest.startswith(" to ") and not rest.startswith(" to build")):
@@ -235,6 +235,14 @@ def _is_scenery(text: str, indent: int) -> bool:
         return True
     is_our_entry = "Bash failed: " in text
     return is_our_entry or bool(indent and re.match(_FRAME, text))
+
+
+def _is_closing(lowered: str) -> bool:
+    """A wrapper's phrase, unless a reason follows it: `failed to run git: not a git repository`."""
+    if not says(lowered, vocabulary.CLOSING):
+        return False
+    reason = lowered.rpartition(": ")[2]
+    return says(reason, vocabulary.CLOSING) or vocabulary.REASONS.isdisjoint(reason.split())
 
 
 def _is_exception(text: str) -> bool:

@@ -21,6 +21,7 @@ SEVERITIES = LABELS | ASIDES
 HEADINGS = words("errors error error: failures failures: failure: fail failed")
 ERROR_MARKS = ("✘", "×", "✖", "╰", "! ", "!\t", "*** ")
 REPEATED_PREFIXES = ("npm error", "npm ERR!", "[ERROR]")
+# A line that opens with one of these, or holds one of the next, is a complaint though it has no label.
 COMPLAINTS = phrases("Cannot |Can't |Could not |Couldn't |Unable to |Failed to |No such |Unknown |No projects matched")
 COMPLAINING = phrases(" line |is not recognized as|is not supported by|requires Node")
 GRAVE = words(
@@ -53,6 +54,7 @@ CLOSING_EXCEPTIONS = phrases("build gem native extension|NativeCommandError")
 # A line that has one of these, and no worse word than "failed", is a wrapper's too.
 UNITS_OF_WORK = words("task tasks script recipe target hook job step command build run check checks evaluation")
 FAILING = words("error errors failed failure fail fatal exited")
+REASONS = TROUBLE - FAILING - {"expected"}  # a tally has "2 expected to fail"
 BARE = FAILING | words("an occurred something went wrong aborted aborting code exit with status caused by")
 NONE_FAILED = phrases(
     " 0 error| 0 fail| 0 problem| 0 issue| no errors | no failures | no issues | no problems | failed 0 | errors 0 |"
@@ -70,30 +72,15 @@ REFUSALS = phrases(
 )
 NOT_THERE = phrases("no such file|cannot find path|file not found")
 
-PASSING_STARTS = (
-    "✓",
-    "✔",
-    "√",
-    "ok ",
-    "PASS ",
-    "PASSED ",
-    "SUCCESS",
-    "?  ",
-    "--- PASS",
-    "=== RUN",
-    "=== PAUSE",
-    "=== CONT",
-    "# Subtest",
-)
+PASSING_STARTS = phrases("✓|✔|√|ok |PASS |PASSED |SUCCESS|?  |--- PASS|=== RUN|=== PAUSE|=== CONT|# Subtest")
 PASSING_MARKS = ("... ok", " PASSED", "XFAIL", " actionable task", " # TODO", "(TODO)")
 # Stack frames, source excerpts, shell traces, the echo of a script, and advice.
 SCENERY = (
     "at ", "on ", 'File "', "from ", "In file included", "Traceback ", "+ ", "++", "> ", "$ ", "|", "-->", "= ", "❯",
     "raise ", "throw ", "│", "╷", "╵", "Require stack", "Stack trace", "stack backtrace", "During handling",
     "The above exception", "For more information", "See ", "Try ", "(Use ", "Usage:", "usage:", "Did you mean",
-    "• ", "Critical path:", "or: ", "Checked ", "Ran ",
-    "At line:", "Error Trace:", "[end of output]", "╰─> [", "╰─> See ", "- hook id:",
-    "--- stderr", "Tasks: TOP", "[stderr]",
+    "• ", "Critical path:", "or: ", "Checked ", "Ran ", "At line:", "Error Trace:", "[end of output]", "╰─> [",
+    "╰─> See ", "- hook id:", "--- stderr", "Tasks: TOP", "[stderr]",
 )  # fmt: skip
 # The reason why a file could not be used follows on a later line.
 UNUSABLE = phrases(

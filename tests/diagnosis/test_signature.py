@@ -116,6 +116,7 @@ def test_a_headline_that_names_no_cause(headline):
     "headline",
     [
         "Build step failed: disk full",
+        "failed to run git: fatal: not a git repository",
         "The hook failed because its lock is missing",
         "Failed to start the job runner",
         "accepts at most 1 arg(s), received 2",
