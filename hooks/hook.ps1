@@ -12,7 +12,8 @@ foreach ($place in $places) {
     try {
         $hook = & $place
         $global:LASTEXITCODE = 1
-        $reply = & $hook --client $client 2>$null
+        # Cursor pipes the payload into the wired command, which keeps it in a variable. Other clients use stdin.
+        $reply = if ($payload) { $payload | & $hook --client $client 2>$null } else { & $hook --client $client 2>$null }
     } catch { continue }
     if ($LASTEXITCODE -eq 0) {
         if ("$reply".StartsWith('{')) { "$reply" }
@@ -20,7 +21,7 @@ foreach ($place in $places) {
     }
 }
 
-$null = [Console]::In.ReadToEnd() # a client whose pipe breaks reports the hook as failed
+if (!$payload) { $null = [Console]::In.ReadToEnd() } # a client whose pipe breaks reports the hook as failed
 if ($moment -ne 'start' -or $env:GV_MEMORY_HOOK -in 'off', 'quiet') { return }
 $text = 'goodvibes-memory is not installed here, or cannot start. The project notes are plain JSON in .goodvibes/memory/.'
 $nested = @{ hookEventName = 'SessionStart'; additionalContext = $text }

@@ -46,7 +46,9 @@ def test_an_install_in_a_new_venv_runs_init_add_and_the_hook(project, source, tm
     assert len(project.stored("patterns")) == len(project.stored("failures")) == 1
     assert (project.root / ".claude/skills/goodvibes-memory/SKILL.md").exists()
     project.run(program, "doctor")
-    assert "goodvibes-memory[mcp]" in project.run(program, "mcp", code=1).stderr
+    for arguments, code in [(["mcp"], 1), (["init", "--mcp"], 0), (["doctor"], 1)]:
+        done = project.run(program, *arguments, code=code)
+        assert f"{venv}/bin/python' -m pip install 'mcp" in done.stdout + done.stderr
 
 
 def test_the_plugin_runs_through_uv_without_an_install(project, source, tmp_path):
@@ -57,7 +59,9 @@ def test_the_plugin_runs_through_uv_without_an_install(project, source, tmp_path
         project.run("sh", source / "hooks/plugin.sh", input=failing(project), env=env)
     passing = {**json.loads(failing(project)), "hook_event_name": "PostToolUse", "tool_response": {"stdout": ""}}
     asked = project.run("sh", source / "hooks/plugin.sh", input=json.dumps(passing), env=env).stdout
-    project.run("sh", "-c", json.loads(asked)["hookSpecificOutput"]["additionalContext"].split("`")[1])
+    project.run(
+        "sh", "-c", json.loads(asked)["hookSpecificOutput"]["additionalContext"].split("`")[1].replace("...", "Pin it")
+    )
     assert [entry["status"] for entry in project.stored("failures")] == ["resolved"]
 
 

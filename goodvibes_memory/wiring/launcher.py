@@ -42,13 +42,13 @@ def for_shells(shells: str, sh: str, powershell: str, cmd: str = "") -> str:
     """One silent command that exits 0, for one shell or for either of two.
 
     To PowerShell, the other shell's half is unused text in single quotes. The other shell opens no quote there, and
-    takes PowerShell's half for a comment.
+    takes PowerShell's half for a comment. Cursor pipes its payload into the first statement, so that one stores it.
     """
     sh, powershell = f"{sh} 2>/dev/null; exit 0", f"{powershell}; exit 0"
     return {
         "sh": sh,
         "powershell": powershell,
-        "sh or powershell": f"set sh \\'; {sh} #'; {powershell}",
+        "sh or powershell": f"set payload -des \\'; {sh} #'; {powershell}",
         "cmd or powershell": f"echo ' >nul & {cmd} 2>nul & exit 0 & rem ' >$null; {powershell}",
     }[shells]
 

@@ -62,7 +62,8 @@ def test_the_digest_the_phases_one_entry_and_the_known_fix(project, home, client
     assert_one_exhausted_loop(project, requests)
 
     project.gv("resolve", project.memory.read("failures")[0]["id"], "--fix", "Copy the sample settings")
-    assert first_with(run_agent(client, project.root, [FAILING], home=home), "Copy the sample settings") == 1
+    requests = run_agent(client, project.root, [FAILING], home=home)
+    assert (first_with(requests, "Copy the sample settings"), first_with(requests, "seen before")) == (0, 1)
 
 
 @pytest.mark.parametrize("next_client", ["claude", "codex"])

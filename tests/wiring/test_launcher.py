@@ -43,7 +43,11 @@ def said(project, name, shell, command, *, session="one", cwd=None, env=None):
     payload = client.sample(str(project.root), "pytest", YAML) | {"session_id": session, "sessionId": session}
     payload.get("input", {})["sessionID"] = session
     env = {client.project_variable or "UNUSED": str(project.root), **(env or {})}
-    done = run_in(shell, project, command, input=json.dumps(payload), cwd=cwd, env=env)
+    stdin = json.dumps(payload)
+    if (name, shell) == ("cursor", "powershell"):  # it pipes the payload into the command
+        env["PAYLOAD"], stdin = stdin, ""
+        command = f"$OutputEncoding = [Text.Encoding]::UTF8; $env:PAYLOAD | & {{ $input | {command} }}"
+    done = run_in(shell, project, command, input=stdin, cwd=cwd, env=env)
     assert done.stderr == ""
     if not done.stdout:
         return ""
