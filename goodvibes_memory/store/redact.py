@@ -74,7 +74,7 @@ _CREDENTIALS = (*_PASSWORDS, "secret", "token", "key", "auth", "authorization", 
 _SETTINGS = (
     *"path dir home root file stdin url host port name user env mode level log debug profile target strategy".split(),
     *"lang locale all encoding tz flags opts options args tags version platform arch type accept agent".split(),
-    *"module backend region branch shell editor term toolchain format goos engine proxy policy ref".split(),
+    *"module backend region branch shell editor term toolchain format goos engine proxy policy ref build skip".split(),
 )
 _HINTS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "cookie")
 _NO_VALUE = (
@@ -108,7 +108,7 @@ def redact(text: str) -> str:
 def redact_captured(text: str) -> str:
     """For the commands and error lines that nobody chose to store."""
     text = _without_shapes(text, _SHAPES + _CAPTURED_SHAPES)
-    if _mentions(text, ("=", "-h ", "--header", "x-", "identified by", *_HINTS)):
+    if _mentions(text, ("=", "-h ", "--header", "x-", "identified by", "securestring", *_HINTS)):
         text = _without_values(text, _may_be_secret)
     text = _without_password_flags(text, lambda value: True)
     if any(len(word) >= 16 for word in text.split()):
@@ -175,14 +175,16 @@ def _is_plainly_password(place: _Place) -> bool:
 def _may_be_secret(place: _Place) -> bool:
     is_header = place.joint == ":" and re.search(r"""(?:-H|--header)[ =]?["']?$""", place.before) is not None
     if not place.is_assignment and not is_header:
-        return _is_secret_argument(place) or _is_secret_in_prose(place)
+        is_value = not place.value.startswith("-") and place.value not in _PROSE
+        return is_value and (_is_secret_argument(place) or _is_secret_in_prose(place))
     if place.is_about_credential or place.words[-1] in ("pin", "otp", "sid", "sig", "salt"):
         return True
     return not _is_plainly_harmless(place, is_header=is_header)
 
 
 def _is_plainly_harmless(place: _Place, *, is_header: bool) -> bool:
-    if " secret" in place.before or (_is_random(place.value, 8) and " " not in place.value):
+    is_random = _is_random(place.value, 8) and " " not in place.value and not place.value.isdigit()
+    if is_random or " secret" in place.before:
         return False
     # Flags, keyword arguments and known settings take words. A variable, header or query may take anything.
     if place.is_setting or not (is_header or place.name.isupper() or place.before.endswith(("?", "&"))):
@@ -192,12 +194,10 @@ def _is_plainly_harmless(place: _Place, *, is_header: bool) -> bool:
 
 def _is_secret_argument(place: _Place) -> bool:
     """As in `--token x`, `config set api_key x` and `PASSWORD 'x'`."""
-    if place.value.startswith("-") or place.value in _PROSE:
-        return False
     lead = f"{place.before}{place.name}".lower()
     if place.name.startswith("-"):
         return place.is_about_credential or "secret set" in lead
-    if place.is_quoted and re.search(r"(?:password|(?:user |['`] )\S* ?identified by)$", lead):
+    if place.is_quoted and re.search(r"(?:password|securestring|(?:user |['`] )\S* ?identified by)$", lead):
         return True
     return place.is_about_credential and bool(re.search(r"(?:config(?:ure)?(?: set| --\w+)*|setx) \S+$", lead))
 
@@ -205,7 +205,9 @@ def _is_secret_argument(place: _Place) -> bool:
 def _is_secret_in_prose(place: _Place) -> bool:
     """An error that names a credential mostly goes on with what is wrong, and that must stay."""
     if place.joint and place.words[-1] in ("password", "passwd", "passphrase") and not place.is_in_sentence:
-        return place.value not in _PROSE
+        return True
+    if place.joint and place.is_credential and place.is_quoted:
+        return not place.value.isupper()  # or it names the one that is missing
     if place.is_about_credential:
         return _looks_secret(place.value) if place.is_credential else _is_random(place.value, 8)
     is_near = place.name.lower().startswith("x-") or _mentions(place.before, _HINTS)

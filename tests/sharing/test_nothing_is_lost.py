@@ -215,6 +215,7 @@ class Team:
 @pytest.mark.parametrize("seed", range(int(os.environ.get("GV_TEST_SEEDS", "1"))))
 def test_no_text_is_lost(project, seed):
     team = Team(project, seed)
-    for step in team.chance.choices(list(STEPS), list(STEPS.values()), k=int(os.environ.get("GV_TEST_STEPS", "80"))):
+    steps = team.chance.choices(list(STEPS), list(STEPS.values()), k=int(os.environ.get("GV_TEST_STEPS", "60")))
+    for step in [*steps, *STEPS]:  # however short the run, it has every kind of step
         getattr(team.chance.choice(team.clones), step)()
     print(f"{team.made} texts, {team.conflicts} conflicts")

@@ -46,6 +46,8 @@ CAPTURED_SECRETS = [
             "gh secret set DEPLOY --body %s",
             "vault kv put secret/app db=%s",
             "Error: cannot connect with {'user': 'a', 'passwd': '%s'}",
+            'new Client({ secret: "%s" })',
+            'ConvertTo-SecureString "%s" -AsPlainText',
             "dial error: app:%s@tcp(db:3306)/shop",
         )
     ],
@@ -99,6 +101,9 @@ CAPTURED_HARMLESS = [
     "git clone git@example.com:shop/api.git && git checkout 9f2c41d07be3a6c59f2c41d07be3a6c59f2c41d0",
     "ssh-keygen -t ed25519 -f id_test && ssh -p 2222 -i ~/.ssh/id_test host",
     "pytest tests/test_auth.py::test_reset_password_token -k 'token and not slow'",
+    "go test -run TestToken -count=1 ./internal/auth/...",
+    "bin/rails db:migrate VERSION=20240101120000",
+    'Missing secret: "STRIPE_KEY"',
     "KeyError: 'STRIPE_SECRET_KEY'",
     "error: Missing environment variable: AUTH0_CLIENT_SECRET",
     "SyntaxError: Unexpected token: 'export1'",
