@@ -87,6 +87,7 @@ _PLAIN_KEYS = ("cache", "sort", "primary", "foreign", "public", "partition", "id
 _HARMLESS = r"[A-Za-z]{1,5}\+*|\d{1,5}|v?\d+(?:\.\d+)+|[\w.-]+/[\w./$*-]*|\w+\.[a-z]{1,3}"
 _PATH = r"^(?:[~.]{0,2}/|[A-Za-z]:\\|\.$)|\.(?:json|pem|key|pub|txt|p12|jks|ya?ml|toml|env)$"
 _PROSE = "is was not must cannot requires missing invalid or and to for option flag argument".split()
+_LONG_FLAGS = ("-print", "-prune", "-perm", "-path", "-pass", "-password", "-passin")  # not -p with a value
 # Commands in which a one-letter flag takes a password. Most say so by naming a user.
 _PASSWORD_FLAGS = {
     "p": r"(?<!p)sql|maria|mongo|sshpass|\b7z|\blogin\b|\s(?:-[uU]|--user)",
@@ -154,7 +155,8 @@ def _is_plainly_secret(place: _Place) -> bool:
     if not place.is_about_credential or place.words[0] in _PLAIN_KEYS:
         return False
     is_given = place.is_assignment or place.name.startswith("--")
-    if place.words[-1].endswith(_PASSWORDS) and _is_plainly_password(place):
+    is_password = place.words[-1] in _PASSWORDS or place.words[-1].endswith("password")  # not "bypass"
+    if is_password and _is_plainly_password(place):
         return True
     if is_given:
         return _looks_secret(place.value, or_weak=place.is_credential)
@@ -187,7 +189,8 @@ def _is_plainly_harmless(place: _Place, *, is_header: bool) -> bool:
     if is_random or " secret" in place.before:
         return False
     # Flags, keyword arguments and known settings take words. A variable, header or query may take anything.
-    if place.is_setting or not (is_header or place.name.isupper() or place.before.endswith(("?", "&"))):
+    is_known_setting = place.is_setting and not _mentions(place.name, _HINTS)
+    if is_known_setting or not (is_header or place.name.isupper() or place.before.endswith(("?", "&"))):
         return True
     return re.fullmatch(_HARMLESS, place.value) is not None
 
@@ -265,7 +268,7 @@ def _without_password_flags(text: str, is_secret: Callable[[str], bool]) -> str:
         before = text[max(0, match.start() - 300) : match.start()].replace("\\\r\n", "").replace("\\\n", "")
         command = re.split(r"[\n|;&]", before)[-1] + match[0] + value
         is_port = re.fullmatch(r"[\d.]+:[\d:]+" if match[0][-1] != " " else r"[\d.]+:[\d:]+|\d{2,5}", value)
-        is_other_flag = value.startswith("-") or value in ("rint", "rune", "erm", "ath", "ass", "assword", "assin")
+        is_other_flag = value.startswith("-") or match[0] + value in _LONG_FLAGS
         if is_port or is_other_flag:
             return False
         return re.search(_PASSWORD_FLAGS[match[1]], command) is not None and is_secret(value)

@@ -13,6 +13,7 @@ CAPTURED_SECRETS = [
         (form, WORD)
         for form in (
             "API_KEY_PROD=%s ./deploy",
+            "MYSQL_PASSWORD_ROOT=%s ./up",
             "SMTP_LOGIN=%s make mail",
             "docker run -e DB_PW=%s app",
             "sqlcmd -S db -U sa -P %s",
@@ -161,6 +162,7 @@ TYPED_HARMLESS = [
     "ssh://git@example.com/shop and https://user:password@example.com",
     "Pass --token-file ci.token, never --token",
     "password = getpass()",
+    'CACHE_BYPASS=always, or bypass="lint"',
     "TOKEN_TTL=3600s and AUTH_PROVIDER=auth0",
     "Rotate the key: see runbook 12b",
 ]
