@@ -22,6 +22,14 @@ def ran(event: Event, payload: Payload) -> Event | None:
     return event.exited(1 if is_answer else 0, f"{text(response, 'stdout')}\n{text(response, 'stderr')}")
 
 
+def _ran_in_full(event: Event, payload: Payload) -> Event | None:
+    """The long output of a pass is saved to a file. A failure that a pipe hid may stand at its end."""
+    ended = ran(event, payload)
+    if event.is_cut and (saved := read_log(text(payload, "tool_response", "persistedOutputPath"))):
+        event.output, event.is_cut = saved, False
+    return ended
+
+
 def failed(event: Event, payload: Payload) -> Event | None:
     error = text(payload, "error")
     if not error or payload.get("is_interrupt"):
@@ -55,7 +63,7 @@ class Claude(Client):
     events = (
         ("SessionStart", ANY, started),
         ("SubagentStart", ANY, started),
-        ("PostToolUse", "Bash|PowerShell", ran),
+        ("PostToolUse", "Bash|PowerShell", _ran_in_full),
         ("PostToolUse", "Read", viewed),
         ("PostToolUse", "Edit|MultiEdit|NotebookEdit|Write", edited),
         ("PostToolUseFailure", ANY, failed),

@@ -276,3 +276,31 @@ def test_vs_code_is_read_and_answered_under_its_own_key(project, wired_for, sess
     outputs = [YAML, YAML, f"{YAML}\n\nCommand exited with code 1"]
     replies = [send("PostToolUse", tool_use_id=str(n), tool_response=text, **call) for n, text in enumerate(outputs)]
     assert replies[2]["hookEventName"] == "PostToolUse" and "three times" in replies[2]["additionalContext"]
+
+
+def test_a_failed_read_is_a_failure_and_no_read():
+    assert read("gemini", captured("gemini-AfterTool-read-failure")).what == FAILED
+
+
+def test_a_command_that_copilot_never_ran_is_no_failure():
+    assert read("copilot", {"toolName": "bash", "toolArgs": {"command": "make"}, "error": "Denied by the user"}) is None
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("multi_replace_string_in_file", {"replacements": [{"filePath": "a.py"}, {"filePath": "b.py"}]}),
+        ("editFiles", {"files": ["a.py", "b.py"]}),
+    ],
+)
+def test_vs_code_edits_several_files_at_once(tool, arguments):
+    assert read("vscode", tool_call("vscode", tool, arguments)).files == ["a.py", "b.py"]
+
+
+def test_claude_cuts_the_long_output_of_a_pass_but_saves_it(tmp_path):
+    response = {"stdout": "x" * 30_000, "persistedOutputPath": str(tmp_path / "saved")}
+    payload = {**captured("claude-PostToolUse-shell"), "tool_response": response}
+    assert read("claude", payload).is_cut
+    (tmp_path / "saved").write_text(YAML)
+    event = read("claude", payload)
+    assert (event.output, event.is_cut) == (YAML, False)

@@ -128,6 +128,7 @@ def test_claudes_personal_hooks_run_only_from_a_subfolder(installed, shell):
 def test_no_script_from_outside_the_repository_is_run(installed, shell):
     installed.run(installed.bin / "gv-memory", "init", "--client", "codex")
     shutil.move(installed.root / ".goodvibes", installed.root.parent)
+    shutil.rmtree(installed.bin)  # so that the script, if it ran, would say so
     assert said(installed, "codex", shell, wired(installed, "codex", shell)[0]) == ""
 
 
@@ -182,6 +183,9 @@ def test_a_hint_names_the_bare_program_only_if_path_leads_to_this_install(instal
     monkeypatch.setattr(sys, "argv", [str(installed.bin / "gv-memory-hook")])
     monkeypatch.setenv("PATH", f"{installed.bin}{os.pathsep}{BIN}")
     assert launcher.program(root, root, CMD) == "gv-memory"
+    monkeypatch.setenv("UV", "uv")  # which changes PATH for the hook alone
+    assert launcher.program(root, root, CMD) != "gv-memory"
+    monkeypatch.delenv("UV")
     monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{installed.bin}")
     assert launcher.program(root, root, CMD) == f'"{installed.bin / "gv-memory"}"'
 
