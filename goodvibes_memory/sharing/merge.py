@@ -170,8 +170,12 @@ def _are_namesakes(kind: Kind, ours: Any, theirs: Any) -> bool:
 
 
 def _is_only_tidied(version: _Version, base: _Version) -> bool:
-    names = base.typed.keys() | {name for name in version.typed if not name.startswith("original_")}
-    return all(version.repeats(base, name) for name in names)
+    """`check --fix` keeps what it respells as original_date or original_status, and that may have been edited first."""
+    for name in version.typed.keys() | base.typed.keys():
+        is_kept_original = same(version.get(name), base.get(name.removeprefix("original_")))
+        if not is_kept_original and not version.repeats(base, name):
+            return False
+    return True
 
 
 def _united(base: list[Any], ours: list[Any], theirs: list[Any]) -> list[Any]:

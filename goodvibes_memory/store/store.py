@@ -85,7 +85,7 @@ class Store:
 
         try:
             self._lock = self._lock or FileLock(self._lock_path())
-            return self._lock.acquire(timeout=self.patience, poll_interval=0.01)
+            return self._lock.acquire(timeout=self.patience, poll_interval=0.03)
         except Timeout:
             raise StoreError("Another process holds the memory's lock. Try again when it has finished.") from None
         except OSError as error:

@@ -339,3 +339,10 @@ def test_a_time_of_day_in_an_error_that_both_sides_recorded_is_a_conflict(wired)
     diverge(wired, [], [ours], [{**ours, "date": "2026-07-03T17:30Z"}], "failures")
     wired.git("merge", "topic", code=1)
     assert "17:30" in wired.file("failures").read_text()
+
+
+@pytest.mark.parametrize(("time", "code"), [("09:00", 0), ("17:30", 1)], ids=["only tidied", "edited, then tidied"])
+def test_a_removal_wins_over_a_repair_but_not_over_an_edit_inside_it(wired, time, code):
+    diverge(wired, [{**A, "date": "2026-07-02T09:00Z"}], [], [{**A, "original_date": f"2026-07-02T{time}Z"}])
+    wired.git("merge", "topic", code=code)
+    assert (time in wired.file("decisions").read_text()) == bool(code)

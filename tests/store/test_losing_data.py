@@ -106,7 +106,8 @@ def test_any_text_survives_a_legacy_console(project):
     assert text in project.gv("list", env=legacy).stdout
     project.exhaust(f"ValueError: {text} \ud800", env=legacy)
     assert project.stored("failures")[0]["approach"] == f"Bash failed: ValueError: {text} \ud800"
-    assert text in project.fail(f"ValueError: {text} \ud800", session="two", env=legacy)
+    project.memory.resolve(project.memory.read("failures")[0]["id"], f"Ask {text}")
+    assert f"Ask {text}" in project.fail(f"ValueError: {text} \ud800", session="two", env=legacy)
 
 
 @pytest.mark.parametrize(
