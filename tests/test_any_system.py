@@ -30,7 +30,8 @@ def test_the_hooks_whole_story_in_the_systems_own_shell(tmp_path):
         return project.send(payload, "--client", "generic").get("context", "")
 
     def run(session, command):
-        done = subprocess.run(command, shell=True, cwd=project.root, capture_output=True, text=True)
+        env = {**os.environ, "PYTHONUTF8": "1"}
+        done = subprocess.run(command, shell=True, cwd=project.root, env=env, capture_output=True, encoding="utf-8")
         output = done.stdout + done.stderr
         return tell(session, event="shell", command=command, output=output, exit_code=done.returncode)
 
