@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from goodvibes_memory.diagnosis.outcome import Failure
-from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.diagnosis.signature import Signature, signature
 from goodvibes_memory.shell.steps import Step
 
 SETUP = "setup"  # the environment, or how a tool is used
@@ -47,7 +47,7 @@ _CHECKS = frozenset(
 
 
 def friction(failure: Failure, output: str, exit_code: int | None) -> str:
-    error = Signature(failure.headline)
+    error = signature(failure.headline)
     if not error.names_cause or _is_probe(error.message, failure.steps) or "merge conflict" in error.message.lower():
         return TASK
     if exit_code in _SHELL_COULD_NOT_START_IT or _is_misuse(error, failure.steps, output):
@@ -105,7 +105,7 @@ def _is_finding(error: Signature, output: str) -> bool:
         return True
     opening = error.message[:30]
     line = next((line for line in output.split("\n") if opening in line), "")
-    return re.search(r"\.\w{1,4}[:(]\d+[:,]\d", line) is not None
+    return line != error.message and re.search(r"\.\w{1,4}[:(]\d+[:,]\d", line) is not None
 
 
 def _is_wrong_folder(words: list[str]) -> bool:

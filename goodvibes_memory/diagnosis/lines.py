@@ -223,6 +223,8 @@ def failures_counted(text: str) -> int:
     lowered = text.lower()
     if not says(lowered, ("fail", "error", "problem")) or says(lowered, ("(0 errors", " 0 remaining")):
         return 0
+    if not says(lowered, tuple("123456789")):
+        return 0
     return max((int((before or after)[:9]) for before, after in re.findall(_COUNT, lowered)), default=0)
 
 

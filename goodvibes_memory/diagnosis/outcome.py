@@ -10,7 +10,7 @@ from goodvibes_memory.diagnosis.headline import MAX_HEADLINE
 from goodvibes_memory.diagnosis.output import readable
 from goodvibes_memory.diagnosis.root_error import Diagnosis
 from goodvibes_memory.diagnosis.scrub import clipped, impersonal
-from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.diagnosis.vocabulary import is_suspicious, says
 from goodvibes_memory.event import FAILED, SHELL, SUCCEEDED, Event
 from goodvibes_memory.quoting import NAME
@@ -108,10 +108,10 @@ def _ends_with_its_error(event: Event, steps: list[Step]) -> bool:
 
 def _failure(diagnosis: Diagnosis, steps: list[Step], exit_code: int, root: str) -> Failure:
     """A failure whose output names no cause is told apart by its command."""
-    if diagnosis.headline and Signature(diagnosis.headline).names_cause:
+    if diagnosis.headline and signature(diagnosis.headline).names_cause:
         return Failure(diagnosis, steps)
     attempted = _attempted("; ".join(" ".join(key) for key in targets(steps)), root)
-    message = Signature(diagnosis.headline).message or f"exit code {exit_code} with no message"
+    message = signature(diagnosis.headline).message or f"exit code {exit_code} with no message"
     return Failure(diagnosis, steps, clipped(message, MAX_HEADLINE - len(attempted)) + attempted)
 
 

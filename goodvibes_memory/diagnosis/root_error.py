@@ -9,7 +9,7 @@ from goodvibes_memory.diagnosis.formats import first_failed_test
 from goodvibes_memory.diagnosis.headline import Headlines
 from goodvibes_memory.diagnosis.lines import Line, failures_counted, ranked
 from goodvibes_memory.diagnosis.output import readable
-from goodvibes_memory.diagnosis.signature import Signature, Verbatim
+from goodvibes_memory.diagnosis.signature import Signature, Verbatim, signature
 from goodvibes_memory.diagnosis.tokens import has_name
 
 _MAX_OTHERS = 5
@@ -54,7 +54,7 @@ class Diagnosis:
     def others(self) -> list[Signature]:
         """Further errors in the output, then the line after the root error, which a stored entry may quote."""
         found = dict.fromkeys(self._headlines.of(at) for at in self._peers()[:_MAX_OTHERS])
-        errors = [error for error in map(Signature, found) if error.stands_alone]
+        errors = [error for error in map(signature, found) if error.stands_alone]
         if self._at is not None and self._has_second_line(self._at):
             errors.append(Verbatim(self._headlines.of(self._at + 1, self.test)))
         return [error for error in errors if error.names_cause]
@@ -68,7 +68,7 @@ class Diagnosis:
         if self.test and error.test and not error.stands_alone:
             return False
         places = (at for at, line in enumerate(self._lines) if line.rank >= ranks.HINTED and error.needle in line.text)
-        found = (Signature(self._headlines.of(at, self.test)) for at in islice(places, _MAX_OTHERS))
+        found = (signature(self._headlines.of(at, self.test)) for at in islice(places, _MAX_OTHERS))
         return any(other.has_names_of(error) and other.matches(error) for other in found)
 
     def _peers(self) -> list[int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from functools import lru_cache
 
 from goodvibes_memory.diagnosis.vocabulary import says
 from goodvibes_memory.store.redact import redact_captured
@@ -16,6 +17,8 @@ _HOME = r"(?<![\w.~])(?:/home/|(?:/[a-z]|[A-Za-z]:)?/Users/|[A-Za-z]:\\+Users\\+
 _TEMPORARY = rf"(?<![\w.])(?:(?:/private|/var)?/tmp/|(?:/private)?/var/folders/|~\S*/Temp/){_PATH_CHARACTER}*"
 # It starts as only a path does, or ends in an extension. `App\Models\User` and `\xf1` do neither.
 _WINDOWS_PATH = r"(?<![\w\\])(?:(?:[A-Za-z]:|\.\.?|[~\0])\\[^\s'\"]*|[\w.@-]+(?:\\+[\w.@-]+)+\.[a-z]\w{0,4}\b)"
+_COLON_AND_DIGIT = tuple(f":{digit}" for digit in range(10))
+_DIGIT_AND_UNIT = tuple(f"{digit}{start}" for digit in range(10) for start in " smµn")
 # As in redaction, a pattern is compiled only if one of its hints is in the text.
 _VARYING = (
     (("-packages/",), rf"(?<!{_PATH_CHARACTER}){_PATH_CHARACTER}*/(?:site|dist)-packages/", ""),
@@ -24,14 +27,18 @@ _VARYING = (
     ((":(.", ".o:", "<tmp>:"), r"(?<!\S)(?:<tmp>|[^\s:]+\.[oc]):\S+: ", ""),  # where a linker was
     (("0x",), r"\b0x[0-9a-fA-F]{6,}", "0x…"),
     (
-        (":",),
+        _COLON_AND_DIGIT,
         r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?(?<![\d.:])\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?",
         "…",
     ),
-    ((":", "("), rf"(\.[A-Za-z]\w{{0,5}}\b)(?::\d+:\d+|{_NO_HOST}:\d+|\(\d+,\d+\))", r"\1"),
-    (("#", "]:", "==", ":"), r"(?<!\S)(?:\d+#\d+:|==\d+==|\d+:\d+(?:-\d+)?(?!\S))|(?<=\w)\[\d+\](?=:)", ""),
+    ((*_COLON_AND_DIGIT, ","), rf"(\.[A-Za-z]\w{{0,5}}\b)(?::\d+:\d+|{_NO_HOST}:\d+|\(\d+,\d+\))", r"\1"),
+    (
+        ("#", "]:", "==", *_COLON_AND_DIGIT),
+        r"(?<!\S)(?:\d+#\d+:|==\d+==|\d+:\d+(?:-\d+)?(?!\S))|(?<=\w)\[\d+\](?=:)",
+        "",
+    ),
     (("->",), r":\d+->", "->"),
-    ((" ",), r"(?<![\w.'\"-])\d+(?:\.\d+)? ?(?:[mµn]?s|sec|(?:milli)?seconds)\b", "…"),
+    (_DIGIT_AND_UNIT, r"(?<![\w.'\"-])\d+(?:\.\d+)? ?(?:[mµn]?s|sec|(?:milli)?seconds)\b", "…"),
     (
         ("line", "col", "pos", "char", "offset", "pid", "PID", "process", "attempt", "row", "LINE"),
         r"(?i)(?:,? (?:at|on|near|in))? ?\b(?:line|row|col|column|position|char|character|offset|pid|process|attempt)"
@@ -40,12 +47,14 @@ _VARYING = (
     ),
 )
 
+_redacted = lru_cache(maxsize=64)(redact_captured)  # a command is cleaned to be parsed, and again to be kept
+
 
 def impersonal(text: str, root: str, here: str = ".") -> str:
     """Text without secrets, and with paths that mean the same in every clone."""
     if len(text) > _MAX_TEXT:  # cut between words: half a secret would not be recognised as one
         text = text[:_MAX_TEXT].rpartition(" ")[0]
-    text = redact_captured(text)
+    text = _redacted(text)
     for folder, name in ((root, here), (os.path.expanduser("~"), "~")):
         for spelling in _spellings(folder):
             text = _renamed(text, spelling, name)

@@ -8,7 +8,7 @@ stores, so a later release can work any of it out again.
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from goodvibes_memory.diagnosis import vocabulary
@@ -100,7 +100,7 @@ class Signature:
         return "" if key == ABSENT else max(runs, key=len, default="")
 
     def is_worded_as(self, headline: str) -> bool:
-        return bool(headline) and self.needle in headline and self.matches(Signature(headline))
+        return bool(headline) and self.needle in headline and self.matches(signature(headline))
 
     def matches(self, other: Signature) -> bool:
         if self.target != other.target or not _is_same_place(self.place, other.place):
@@ -164,6 +164,12 @@ class Signature:
     def _has(self, word: str) -> bool:
         """A path is longer or shorter with the folder that the command ran in."""
         return word in self.words or any(own.endswith(f"/{word}") or word.endswith(f"/{own}") for own in self.words)
+
+
+@lru_cache(maxsize=2048)
+def signature(headline: str) -> Signature:
+    """One headline is compared many times, and splitting it into words is the cost."""
+    return Signature(headline)
 
 
 class Verbatim(Signature):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from goodvibes_memory.diagnosis import vocabulary
 
@@ -30,6 +31,7 @@ def tokens(message: str, *, first_claim: bool = False) -> list[tuple[str, int]]:
     return found
 
 
+@lru_cache(maxsize=256)
 def has_name(message: str) -> bool:
     return any(weight for _, weight in tokens(message))
 

@@ -12,7 +12,10 @@ def phrases(text: str) -> tuple[str, ...]:
 
 
 def says(text: str, any_of: tuple[str, ...]) -> bool:
-    return any(map(text.__contains__, any_of))
+    for phrase in any_of:  # noqa: SIM110 (twice as fast as `any`, and it runs for every line of output)
+        if phrase in text:
+            return True
+    return False
 
 
 LABELS = words("error fatal panic err emerg crit critical exception conflict abort failure severe")

@@ -9,7 +9,7 @@ from __future__ import annotations
 from goodvibes_memory.diagnosis.friction import SETUP, TASK, friction
 from goodvibes_memory.diagnosis.outcome import Failure, Pass
 from goodvibes_memory.diagnosis.scrub import clipped, impersonal
-from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.diagnosis.signature import Signature, signature
 from goodvibes_memory.event import SHELL, Event
 from goodvibes_memory.loop.session import Loop, Session
 from goodvibes_memory.store.hashing import short_hash
@@ -93,7 +93,7 @@ def react(session: Session, record: Record, history_of: Callable[[Loop], History
 
 def is_sighting(session: Session, record: Record) -> bool:
     """Whether a record, not yet in the session, is the agent's first meeting with an error that names a cause."""
-    return "failed" in record and record["failed"] not in session.loops and Signature(record["headline"]).names_cause
+    return "failed" in record and record["failed"] not in session.loops and signature(record["headline"]).names_cause
 
 
 def command_of(event: Event, root: str) -> str:
@@ -102,7 +102,7 @@ def command_of(event: Event, root: str) -> str:
 
 
 def _attempt(session: Session, event: Event, failure: Failure, root: str) -> Record:
-    error = Signature(failure.headline)
+    error = signature(failure.headline)
     key = _continued(error, session) or error.fingerprint
     headline = failure.headline
     if key not in session.loops and (earlier := _still_there(failure, session)):
@@ -137,7 +137,7 @@ def _continued(error: Signature, session: Session) -> str | None:
 def _still_there(failure: Failure, session: Session) -> str | None:
     """Flags and targets change which of several errors comes first."""
     recent = reversed(list(session.loops.values())[-_RECENT:])
-    return next((loop.key for loop in recent if failure.diagnosis.also_says(Signature(loop.headline))), None)
+    return next((loop.key for loop in recent if failure.diagnosis.also_says(signature(loop.headline))), None)
 
 
 def _is_mended(loop: Loop, run: Pass) -> bool:
@@ -176,7 +176,7 @@ def _after_success(
     history = history_of(loop)
     if history.has_lesson:
         return []
-    was_hard = loop.peak >= PHASES[0] and Signature(loop.headline).names_cause
+    was_hard = loop.peak >= PHASES[0] and signature(loop.headline).names_cause
     if is_solved and (was_hard or history.has_entry) and history.is_due(SOLVED):
         return [Notice(SOLVED, loop, len(history.others) + 1)]
     if is_cleared and history.is_due(GOT_PAST):

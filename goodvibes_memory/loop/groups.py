@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from goodvibes_memory.diagnosis.friction import SETUP
-from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.diagnosis.signature import Signature, signature
 from goodvibes_memory.loop.sightings import Sighting
 from goodvibes_memory.shell.parse import parse
 
@@ -45,7 +45,7 @@ def grouped(sightings: Iterable[Sighting]) -> list[Group]:
     by_needle: dict[str, list[Signature]] = defaultdict(list)
     for sighting in sightings:
         if sighting.headline not in groups:
-            error = Signature(sighting.headline)
+            error = signature(sighting.headline)
             clues = sorted({error.needle, *error.names} & by_needle.keys())
             earlier = (other for clue in clues for other in by_needle[clue][-_MAX_COMPARED:])
             twin = next(filter(error.matches, earlier), None)

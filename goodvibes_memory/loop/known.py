@@ -6,7 +6,7 @@ import json
 
 from goodvibes_memory.diagnosis.output import readable
 from goodvibes_memory.diagnosis.root_error import Diagnosis
-from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.diagnosis.signature import Signature, signature
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.event import SHELL
 from goodvibes_memory.recall.sources import sources
@@ -23,12 +23,12 @@ _MAX_TEXTS = 2000  # `error` texts that are looked for in one output
 def for_output(store: Store, output: str) -> list[Entry]:
     """The entries that the hook shows when a command fails with this output."""
     diagnosis = Diagnosis(output, store.root)
-    return hints(known(store, [Signature(diagnosis.headline), *diagnosis.others()], output))
+    return hints(known(store, [signature(diagnosis.headline), *diagnosis.others()], output))
 
 
 def is_too_general(text: str) -> bool:
     """Whether an `error` text would stand in the output of many different errors."""
-    error = Signature(text)
+    error = signature(text)
     is_code = "_" in text or any(map(str.isdigit, text))
     return not error.names_cause or not (error.names or is_code or len(error.words) >= 4)
 
@@ -92,7 +92,7 @@ def _quoted_errors(stored: str, output: str) -> set[str]:
             text = decode(piece.lstrip(": \t\r\n"))[0]
         except ValueError:
             continue
-        if isinstance(text, str) and _stands_in(" ".join(text.split()), output) and Signature(text).names_cause:
+        if isinstance(text, str) and _stands_in(" ".join(text.split()), output) and signature(text).names_cause:
             found.add(text)
     return found
 
@@ -138,7 +138,7 @@ def _tells_of(entry: Entry, error: Signature) -> bool:
     tool, failed, headline = entry["approach"].partition(" failed: ")
     is_recorded = bool(failed) and tool == entry.get("tool", SHELL)
     for wording in (headline if is_recorded else "", str(entry.get("error", ""))):
-        if error.is_worded_as(wording) and Signature(wording).names_cause:
+        if error.is_worded_as(wording) and signature(wording).names_cause:
             return True
     if is_recorded and is_automatic(entry) and "fingerprint" in entry:
         return False

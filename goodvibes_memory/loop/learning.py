@@ -9,7 +9,7 @@ from typing import Any
 
 from goodvibes_memory.diagnosis.friction import OTHER, SETUP, TASK
 from goodvibes_memory.diagnosis.outcome import judge
-from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.event import SHELL, Event
 from goodvibes_memory.loop import core, offers
 from goodvibes_memory.loop.groups import Group, grouped
@@ -75,10 +75,10 @@ class Learner:
 
     def _row(self, group: Group) -> dict[str, Any] | None:
         wordings = group.wordings
-        entries = known(self._store, [Signature(headline) for headline in wordings[:10]], "\n".join(wordings[:10]))
+        entries = known(self._store, [signature(headline) for headline in wordings[:10]], "\n".join(wordings[:10]))
         if any(map(is_lesson, entries)):
             return None
-        error = Signature(wordings[0])
+        error = signature(wordings[0])
         commands = [one.command for one in group.sightings if one.headline == error.headline]
         command = min(commands, key=lambda text: (-commands.count(text), len(text)))
         entry = offers.entry_for(
@@ -98,7 +98,7 @@ class Learner:
         noted = set(seen)
         sessions = {one.session for one in group.sightings if one in noted}
         news = {one.session: one for one in group.sightings if one.session not in sessions}
-        key = Signature(group.wordings[0]).fingerprint
+        key = signature(group.wordings[0]).fingerprint
         for sighting in news.values():
             sighting.key = key
         if news:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from goodvibes_memory.diagnosis.outcome import Failure, judge
 from goodvibes_memory.diagnosis.scrub import impersonal
-from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.loop import advice, core, offers
 from goodvibes_memory.loop.known import hints, is_lesson, known
@@ -38,7 +38,7 @@ class Tracker:
             return
         session = self._turn.journal.append(record)
         if isinstance(verdict, Failure):
-            errors = [Signature(verdict.headline), *verdict.diagnosis.others()]
+            errors = [signature(verdict.headline), *verdict.diagnosis.others()]
             self._entries[record["failed"]] = entries = known(self._store, errors, event.output)
             self._show(session, hints(entries))
             if core.is_sighting(session, record):
@@ -60,7 +60,7 @@ class Tracker:
 
     def _entries_about(self, loop: Loop) -> list[Entry]:
         if loop.key not in self._entries:
-            self._entries[loop.key] = known(self._store, [Signature(loop.headline)], loop.headline)
+            self._entries[loop.key] = known(self._store, [signature(loop.headline)], loop.headline)
         return self._entries[loop.key]
 
     def _history(self, loop: Loop) -> core.History:
@@ -68,7 +68,7 @@ class Tracker:
         entries = self._entries_about(loop)
         history.has_entry = bool(entries)
         history.has_lesson = any(map(is_lesson, entries))
-        for sighting in [] if history.has_lesson else self._sightings.of(Signature(loop.headline)):
+        for sighting in [] if history.has_lesson else self._sightings.of(signature(loop.headline)):
             if sighting.key == REQUEST:
                 history.requests[sighting.kind] = history.requests.get(sighting.kind, 0) + 1
                 history.met_since.setdefault(sighting.kind, len(history.others))
