@@ -8,13 +8,16 @@ import json
 import shutil
 
 import click
+import pytest
 
 import goodvibes_memory
 from goodvibes_memory import Memory
 from goodvibes_memory.cli import cli
+from goodvibes_memory.mcp_tools import TOOLS
 from tests.support import DATA
 
 FROZEN = DATA / "store-v1"
+WITH_LESSONS = DATA / "store-0.2.0"
 METHODS = {
     "open": "path=",
     "read": "kind *superseded=",
@@ -30,7 +33,10 @@ METHODS = {
 ADD = "--date --tag --file --pin --supersedes --from"
 FLAGS = {
     "": "--root --global --version",
-    "init": "--client --mcp --dry-run",
+    "init": "--client --mcp --allow --dry-run",
+    "hook": "",
+    "learn": "--since --limit --json",
+    "stats": "--since --json",
     "uninstall": "--dry-run",
     "doctor": "--json",
     "add decision": f"--title --rationale --alternative --agent {ADD}",
@@ -71,9 +77,14 @@ def test_the_commands_and_their_flags():
         assert "Example" in command.help
 
 
-def test_a_frozen_store_reads_with_the_same_ids(project):
-    shutil.copytree(FROZEN / "memory", project.root / ".goodvibes/memory", dirs_exist_ok=True)
-    assert project.gv_json("list", "--all") == json.loads((FROZEN / "entries.json").read_text("utf-8"))
+def test_the_mcp_tools():
+    assert TOOLS.keys() >= {"recall", "add", "update", "remove"}
+
+
+@pytest.mark.parametrize("frozen", [FROZEN, WITH_LESSONS], ids=lambda folder: folder.name)
+def test_a_frozen_store_reads_with_the_same_ids(project, frozen):
+    shutil.copytree(frozen / "memory", project.root / ".goodvibes/memory", dirs_exist_ok=True)
+    assert project.gv_json("list", "--all") == json.loads((frozen / "entries.json").read_text("utf-8"))
     project.gv("check", "--strict")
 
 
@@ -82,3 +93,11 @@ def test_frozen_fingerprints_still_match_their_errors(project):
     project.write("failures", [{**entry, "approach": "reworded by hand", "error": None} for entry in stored])
     for run in json.loads((FROZEN / "errors.json").read_text("utf-8")):
         assert run["fix"] in project.fail(run["output"], run["command"])
+
+
+def test_frozen_lessons_are_told_first_and_found_by_fingerprint(project):
+    stored = json.loads((WITH_LESSONS / "memory/failures.json").read_text("utf-8"))
+    project.write("failures", [{**entry, "approach": f"reworded by hand {n}"} for n, entry in enumerate(stored)])
+    digest = project.hook("SessionStart")
+    for run in json.loads((WITH_LESSONS / "errors.json").read_text("utf-8")):
+        assert run["fix"] in digest and run["fix"] in project.fail(run["output"], run["command"])
