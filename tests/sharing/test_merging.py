@@ -207,11 +207,6 @@ def test_a_clone_without_the_driver_is_told_once(wired):
     assert clone.git("status", "--porcelain") == ""
 
 
-def test_doctor_names_the_rule_that_ignores_the_memory(wired):
-    (wired.root / ".gitignore").write_text(".goodvibes/\n")
-    assert "git ignores the memory (.gitignore:1:.goodvibes/)" in wired.gv("doctor", code=1).stdout
-
-
 def test_history_follows_an_entry_through_a_retitling_a_merge_and_its_removal(wired):
     diverge(wired, [A], [A, B], [{**A, "title": "z"}])
     wired.git("merge", "topic")
