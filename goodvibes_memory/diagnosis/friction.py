@@ -20,11 +20,11 @@ _TOOLING = frozenset(
     "makefile justfile gemfile package.json go.mod cargo.toml pyproject.toml pom.xml".split()
 )
 _REFUSALS = frozenset(
-    "unknown unrecognized unrecognised unexpected invalid illegal unsupported bad ambiguous missing no "
+    "unknown unrecognized unrecognised unexpected invalid illegal unsupported bad missing no "
     "find found locate resolve recognized installed exist contain accepts many few".split()
 )
 _REACH = 3  # words from the one to the other
-# Or it is about the machine: its runtimes, services, accounts and variables.
+# Or it is about the machine and the project: their runtimes, services, accounts, variables and rules.
 _MACHINE = (
     "not installed|is not recognized as|not a git repository|no matches found|"
     "bad substitution|bad interpreter|exec format|"
@@ -32,7 +32,8 @@ _MACHINE = (
     "node_module_version|glibc|shared librar|shared object|library not loaded|class file|codec can't|locale|"
     "connection refused|econnrefused|eaddrinuse|already in use|already allocated|daemon|permission denied|eacces|"
     "operation not permitted|read-only file system|not logged in|not authenticated|credentials|certificate|"
-    "environment variable|is not set|not a tty|not a terminal|could not resolve host|out of memory|not trusted"
+    "environment variable|is not set|not a tty|not a terminal|could not resolve host|out of memory|not trusted|"
+    "policy prohibits|by policy|protected branch|not allowed on|not allowed to|rule violation"
 ).split("|")
 _RUNTIMES = frozenset("node nodejs python java node.js go ruby rustc php perl bash npm pnpm yarn net engine".split())
 _DEMANDS = frozenset("version requires required require incompatible unsupported support supported newer".split())
@@ -115,6 +116,8 @@ def _is_wrong_folder(words: list[str]) -> bool:
 
 def _is_probe(message: str, steps: list[Step]) -> bool:
     """A look at the files, whose failure is its answer."""
+    if "no matches found" in message:  # zsh. Without a star, it took a URL or a name in brackets for a pattern
+        return "*" in message
     if "no such file" not in message.lower():
         return False
     idle = [step.program for step in steps if not step.works]

@@ -14,6 +14,7 @@ from goodvibes_memory.shell.parse import parse
 
 _MAX_COMPARED = 20  # earlier wordings that share a word with a new one
 _MISSING = r"No module named '?(\w+)'?$|command not found: (\S+)$|^(\S+): (?:command )?not found$"
+_WRONG_FOLDER = r"(?i)\bcd:.*no such file"
 _SURPLUS = r"unexpected argument '[^-]|accepts at most|too many arguments|extra operand"
 
 
@@ -60,6 +61,8 @@ def _remedy(sighting: Sighting) -> str:
     """The same for errors that one lesson answers, although their words differ."""
     if missing := re.search(_MISSING, sighting.headline):
         return f"provide {missing[missing.lastindex or 0]}"
+    if re.search(_WRONG_FOLDER, sighting.headline):
+        return "know where the shell is"
     if not re.search(_SURPLUS, sighting.headline):
         return sighting.headline
     # The surplus word is another each time, so the program tells which mistake it is.

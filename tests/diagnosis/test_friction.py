@@ -11,6 +11,8 @@ CASES = {
         ("helm lint", "bash: helm: command not found"),
         ("helm lint", "'helm' is not recognized as an internal or external command,\noperable program or batch file."),
         ("gh pr view --json state,shipped", 'Unknown JSON field: "shipped"'),
+        ("git push", "remote: error: GH006: Protected branch update failed for refs/heads/main."),
+        ("curl localhost/a?b=1", "zsh: no matches found: localhost/a?b=1"),
         ("npm run e2e", 'npm error Missing script: "e2e"'),
         ("pnpm tsc", ' ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL  Command "tsc" not found'),
         ("make docs", "make: *** No rule to make target 'docs'.  Stop."),
@@ -33,6 +35,7 @@ CASES = {
         ("npx tsc", "src/a.ts(3,8): error TS2307: Cannot find module 'left-pad' or its type declarations."),
         ("go vet ./...", "./main.go:9:2: too many arguments in call to serve"),
         ("npm run lint", "src/a.js:1:1: 'x' is assigned a value but never used"),
+        ("wc -l docs/*.rst", "zsh: no matches found: docs/*.rst"),
         ("python x.py", "SyntaxError: invalid syntax"),
         ("git merge main", "CONFLICT (content): Merge conflict in options/missing.py"),
         ("rm package.json && python b.py", "rm: cannot remove 'package.json': No such file or directory"),
@@ -40,7 +43,7 @@ CASES = {
     OTHER: [
         ("python x.py", "TypeError: connect() missing 1 required positional argument: 'dsn'"),
         ("npm test", "TypeError: rows.toSorted is not a function"),
-        ("git push", "remote: error: GH006: Protected branch update failed for refs/heads/main."),
+        ("gh api repos/a/b/pulls/1/notes", "gh: Not Found (HTTP 404)"),
     ],
 }
 

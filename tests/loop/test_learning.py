@@ -76,6 +76,7 @@ def test_worktrees_count_and_other_projects_only_when_named(project, past, home,
     ("one", "other", "rows"),
     [
         (NO_PYTEST, ("python -m pytest", 1, "/usr/bin/python: No module named pytest"), 1),
+        (*[(f"cd {name} && make", 1, f"bash: cd: {name}: No such file or directory") for name in ("api", "web")], 1),
         (NO_PYTEST, ("tox", 127, "bash: line 1: tox: command not found"), 0),
         (*[(f"cargo test a_1 {name}", 2, f"error: unexpected argument '{name}' found") for name in ("b_1", "c_1")], 1),
         (*[(f"cargo test {flag}", 2, f"error: unexpected argument '{flag}' found") for flag in ("--up", "--down")], 0),
