@@ -12,7 +12,7 @@ from tests.support import REPO
 
 TOP = "goodvibes_memory"
 LAYERS = [
-    {"errors", "extras", "resources", "quoting", "git", "event"},
+    {"errors", "typing_names", "extras", "resources", "quoting", "git", "event"},
     {"store"},
     {"shell"},
     {"diagnosis"},

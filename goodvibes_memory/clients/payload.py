@@ -5,11 +5,9 @@ from __future__ import annotations
 import json
 import os
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from goodvibes_memory.typing_names import Any
 
-Payload = dict[str, "Any"]
+Payload = dict[str, Any]
 
 _TARGETS = ("command", "file_path", "filePath", "notebook_path", "path", "url", "patchText", "input")
 _LOG_TAIL = 4 * 2**20

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from goodvibes_memory.clients.payload import Payload, attempt, either, get, text
 from goodvibes_memory.event import COMPACTED, DETACHED, EDITED, POSIX, POWERSHELL, READ, SHELL, START, Event
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    Row = tuple[str, str, Callable[[Event, Payload], Event | None]]
+Row = tuple[str, str, Callable[[Event, Payload], Event | None]]
 
 SERVER = "goodvibes-memory"
 ANY = ""  # in a table of events: whatever the tool, or no tool

@@ -6,19 +6,15 @@ in the journal, `react` is given the session as it was just before it.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from goodvibes_memory.diagnosis.friction import SETUP, TASK, friction
 from goodvibes_memory.diagnosis.outcome import Failure, Pass
 from goodvibes_memory.diagnosis.scrub import clipped, impersonal
 from goodvibes_memory.diagnosis.signature import Signature, signature
 from goodvibes_memory.event import SHELL, Event
-from goodvibes_memory.loop.session import Loop, Session
+from goodvibes_memory.loop.session import Loop, Record, Session
 from goodvibes_memory.store.hashing import short_hash
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from goodvibes_memory.loop.session import Record
 
 EXHAUSTED = 6
 PHASES = (3, 5)

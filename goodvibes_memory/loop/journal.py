@@ -11,13 +11,9 @@ import os
 import time
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.loop.session import Session
+from goodvibes_memory.loop.session import Record, Session
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.state import DAY, State
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.loop.session import Record
 
 _FOLDER = "sessions"
 _MAX_SESSIONS = 500

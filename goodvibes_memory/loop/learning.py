@@ -14,7 +14,7 @@ from goodvibes_memory.event import SHELL, Event
 from goodvibes_memory.loop import core, offers
 from goodvibes_memory.loop.groups import Group, grouped
 from goodvibes_memory.loop.known import is_lesson, known
-from goodvibes_memory.loop.session import Session
+from goodvibes_memory.loop.session import Record, Session
 from goodvibes_memory.loop.sightings import REQUEST, Sighting, Sightings, session_name
 from goodvibes_memory.store.store import Store
 
@@ -65,7 +65,7 @@ class Learner:
             return False
         return _worth(group) > _WORTH_A_ROW
 
-    def _take(self, session: Session, record: dict[str, Any], event: Event, folder: str) -> None:
+    def _take(self, session: Session, record: Record, event: Event, folder: str) -> None:
         for key in {*record["past"], *record.get("ended", ())}:
             self._then[session.loops[key].headline][core.command_of(event, folder)] += 1
         if core.is_sighting(session, record):

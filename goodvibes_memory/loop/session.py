@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from goodvibes_memory.diagnosis.vocabulary import REFUSALS, is_suspicious, says
 from goodvibes_memory.event import SUCCEEDED, Event
+from goodvibes_memory.typing_names import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    Record = dict[str, Any]
+Record = dict[str, Any]
 
 _FRESH = 30 * 60  # seconds after which an agent has moved on from an error
 _OPENING = 2000  # characters of output in which a program refuses its arguments

@@ -9,12 +9,9 @@ import json
 import os
 
 from goodvibes_memory.errors import StoreError
+from goodvibes_memory.loop.session import Record
 from goodvibes_memory.loop.turn import Turn
 from goodvibes_memory.store.location import MEMORY, stores_above
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.store.entries import Entry
 
 _BUDGET = 1000  # characters for one event
 _MAX_A_SESSION = 30  # entries, besides those in its digest
@@ -59,7 +56,7 @@ def _tell(turn: Turn, paths: list[str], had: set[str]) -> None:
         turn.say(f"{NAME}: these entries name that file.\n{lines.selection(chosen, '').text}", chosen)
 
 
-def _entries_with_files(root: str) -> list[Entry]:
+def _entries_with_files(root: str) -> list[Record]:
     from goodvibes_memory.recall.sources import GLOBAL, gather, origin
     from goodvibes_memory.store.store import Store
 

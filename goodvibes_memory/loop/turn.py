@@ -5,18 +5,14 @@ from __future__ import annotations
 import json
 import os
 import time
+from collections.abc import Iterable
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.event import START, Event
 from goodvibes_memory.loop.journal import Journal
+from goodvibes_memory.loop.session import Record
 from goodvibes_memory.store.location import MEMORY
 from goodvibes_memory.store.state import State, clone_state
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from goodvibes_memory.store.entries import Entry
 
 LOCK_PATIENCE = 1.0  # seconds
 ACTIVITY = "activity.log"  # what `stats` counts
@@ -34,7 +30,7 @@ class Turn:
         self._texts: list[str] = []
         self._entries: list[str] = []
 
-    def say(self, text: str, entries: Iterable[Entry] = ()) -> None:
+    def say(self, text: str, entries: Iterable[Record] = ()) -> None:
         if text and not self.is_quiet:
             self._texts.append(text)
             self._entries += [entry["id"] for entry in entries]

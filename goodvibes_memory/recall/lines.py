@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+
 from goodvibes_memory.quoting import block, one_line
 from goodvibes_memory.recall.sources import day, has_lost_its_files, origin
-from goodvibes_memory.store.entries import fix_of, is_automatic, is_live
+from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, is_live
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import kind_named
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    from goodvibes_memory.store.entries import Entry
 
 FILES_GONE = "files gone"
 

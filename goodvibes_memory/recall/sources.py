@@ -5,21 +5,15 @@ from __future__ import annotations
 import os
 import re
 import time
+from collections.abc import Sequence
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store.dates import is_iso, iso_date
-from goodvibes_memory.store.entries import is_live, strings
-from goodvibes_memory.store.kinds import KINDS
+from goodvibes_memory.store.entries import Entry, is_live, strings
+from goodvibes_memory.store.kinds import KINDS, Kind
 from goodvibes_memory.store.location import home, is_within, named_root, stores_above
 from goodvibes_memory.store.store import Store
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from goodvibes_memory.store.entries import Entry
-    from goodvibes_memory.store.kinds import Kind
+from goodvibes_memory.typing_names import Any
 
 GLOBAL = "global"
 STORE = "store"  # the field that labels an entry from elsewhere

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.jsontext import JsonText, is_blank, same
 from goodvibes_memory.store.kinds import KINDS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
+from goodvibes_memory.typing_names import Any
 
 _WRAPPERS = {"entries", *(kind.plural for kind in KINDS)}
 

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from goodvibes_memory.store.dates import iso_date
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import Spelled, canonical, same
 from goodvibes_memory.store.kinds import LIST_FIELDS, PREFERENCE, Kind, kind_named
+from goodvibes_memory.typing_names import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any, TypeAlias
-
-Entry: TypeAlias = "dict[str, Any]"
+Entry = dict[str, Any]
 
 ID_LENGTH = 8
 PLACEHOLDER = "Manual intervention required"

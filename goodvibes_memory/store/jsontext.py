@@ -11,10 +11,7 @@ import re
 from itertools import chain
 
 from goodvibes_memory.errors import DamagedFileError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, NoReturn
+from goodvibes_memory.typing_names import Any, NoReturn
 
 MAX_DEPTH = 64
 # An unclosed string or comment matches to the end, so that no text is scanned twice.

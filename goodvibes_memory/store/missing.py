@@ -6,17 +6,12 @@ import os
 
 from goodvibes_memory.errors import DamagedFileError, StoreError
 from goodvibes_memory.store.document import values_in
+from goodvibes_memory.store.entries import Entry
 from goodvibes_memory.store.jsontext import same
-from goodvibes_memory.store.safety_net import Net, is_as_git_left_it, stamp_of
-from goodvibes_memory.store.versions import BOOKKEEPING, LOST, Index, versions_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from goodvibes_memory.store.entries import Entry
-    from goodvibes_memory.store.kinds import Kind
-    from goodvibes_memory.store.safety_net import Record
-    from goodvibes_memory.store.store import Store
-    from goodvibes_memory.store.versions import Version
+from goodvibes_memory.store.kinds import Kind
+from goodvibes_memory.store.safety_net import Net, Record, is_as_git_left_it, stamp_of
+from goodvibes_memory.store.store import Store
+from goodvibes_memory.store.versions import BOOKKEEPING, LOST, Index, Version, versions_in
 
 _MAX_SEARCHED = 8 * 2**20  # bytes of committed versions
 

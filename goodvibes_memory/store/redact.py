@@ -7,11 +7,9 @@ not plainly harmless. Compiling is what costs, so a pattern waits until one of i
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from goodvibes_memory.typing_names import Any
 
 REDACTED = "[REDACTED]"
 

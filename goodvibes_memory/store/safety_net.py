@@ -13,21 +13,15 @@ import time
 from goodvibes_memory.errors import DamagedFileError, StoreError
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import read_entry
+from goodvibes_memory.store.entries import Entry, read_entry
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import dump, load
-from goodvibes_memory.store.kinds import kind_named
+from goodvibes_memory.store.kinds import Kind, kind_named
 from goodvibes_memory.store.location import top_level
 from goodvibes_memory.store.state import State, clone_state
+from goodvibes_memory.typing_names import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from goodvibes_memory.store.entries import Entry
-    from goodvibes_memory.store.kinds import Kind
-
-    Record = dict[str, Any]
+Record = dict[str, Any]
 
 MAX_LOG = 4 * 2**20
 _UNCHECKED = "?"  # ends a stamp if the file had also changed behind our back

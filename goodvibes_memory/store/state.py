@@ -5,14 +5,11 @@ from __future__ import annotations
 import os
 import sys
 import time
+from collections.abc import Callable
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.location import common_dir, git_dir, inside
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 # The GoodVibes plugin keeps files in .goodvibes/state too, so ours have a folder of their own.
 STATE = os.path.join(".goodvibes", "state", "gv-memory")

@@ -4,16 +4,11 @@ from __future__ import annotations
 
 import time
 
-from goodvibes_memory.store.entries import PLACEHOLDER, content, differing, read_entry
+from goodvibes_memory.store.entries import PLACEHOLDER, Entry, content, differing, read_entry
 from goodvibes_memory.store.jsontext import as_typed, same
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from goodvibes_memory.store.entries import Entry
-    from goodvibes_memory.store.kinds import Kind
-    from goodvibes_memory.store.safety_net import Record
+from goodvibes_memory.store.kinds import Kind
+from goodvibes_memory.store.safety_net import Record
+from goodvibes_memory.typing_names import Any
 
 LOST, REPLACED, REMOVED = "lost", "replaced", "removed"  # the last two were done through us
 BOOKKEEPING = ("status", "superseded_by", "fix_did_not_help", "pinned", "date")
