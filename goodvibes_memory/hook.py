@@ -186,7 +186,7 @@ def _starting_folder(event: Event) -> str:
 def _write(text: str) -> None:
     try:
         print(text, flush=True)
-    except BrokenPipeError:  # the client has gone. Python would try again at exit, and end with 120
+    except OSError:  # the client has gone. Python would try again at exit, and end with 120
         os._exit(0)
 
 

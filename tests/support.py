@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from goodvibes_memory import Memory
+from goodvibes_memory.store.disk import patiently
 
 REPO = Path(__file__).parent.parent
 DATA = REPO / "tests" / "data"
@@ -21,6 +22,7 @@ PATH = os.pathsep.join([os.defpath, os.path.dirname(GIT)]) if GIT else os.enviro
 YAML = """Traceback (most recent call last):
   File "app.py", line 1, in <module>
 ModuleNotFoundError: No module named 'yaml'"""
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes, links or terminals")
 
 
 def decision(title, **fields):
@@ -102,7 +104,7 @@ class Project:
         self.file(kind).write_bytes(text if isinstance(text, bytes) else text.encode())
 
     def stored(self, kind):
-        return json.loads(self.file(kind).read_bytes()) if self.file(kind).exists() else []
+        return json.loads(patiently(self.file(kind).read_bytes)) if self.file(kind).exists() else []
 
     def files(self):
         """Every file but git's own and the memory, with its bytes."""

@@ -57,7 +57,11 @@ print(*sys.modules)
 """
     modules = project.run(sys.executable, "-c", script).stdout.split()
     ours = {name.split(".")[1] for name in modules if name.startswith("goodvibes_memory.")}
-    assert {"api", "store"} <= ours <= {"api", "operations", "store", "errors", "resources", "quoting", "git", "typing_names"}
+    assert (
+        {"api", "store"}
+        <= ours
+        <= {"api", "operations", "store", "errors", "resources", "quoting", "git", "typing_names"}
+    )
     assert not {"click", "jsonschema", "sqlite3"} & set(modules)
 
 

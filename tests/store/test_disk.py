@@ -24,8 +24,8 @@ import os, sys
 from goodvibes_memory.store.state import State
 state = State(os.getcwd())
 sys.stdin.read()
-for number in range(150):
-    state.append(b"%s %d %s" % (sys.argv[1].encode(), number, b"x" * 200), "log", limit=100_000)
+for number in range(25):
+    state.append(b"%s %d %s" % (sys.argv[1].encode(), number, b"x" * 1200), "log", limit=100_000)
 """
 
 

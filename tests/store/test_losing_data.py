@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support import Project, decision, failure
+from tests.support import Project, decision, failure, posix_only
 
 ADDER = """
 import sys
@@ -137,6 +137,7 @@ def test_a_worktree_has_its_own_one_store(project):
     assert project.stored("decisions") == project.stored("failures") == list(deep.iterdir()) == []
 
 
+@posix_only
 @pytest.mark.parametrize("link", [".goodvibes/memory/failures.json", ".goodvibes/memory", ".goodvibes/state"])
 def test_a_link_out_of_the_project_is_neither_read_nor_written(project, tmp_path, link):
     outside = tmp_path / "outside/failures.json"
@@ -191,7 +192,7 @@ def test_a_write_during_an_in_place_save_keeps_both(project, writer):
             while not (project.root / ".goodvibes/state/gv-memory/lock").exists():
                 time.sleep(0.005)
             script.write(saved)
-            script.flush()
+            script.close()
     running.result()
     assert len(project.stored(kind)) == 201
 

@@ -14,7 +14,7 @@ from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.entries import content, fix_of, read_entry
 from goodvibes_memory.store.kinds import DECISION, FAILURE, KINDS, kind_named
 from goodvibes_memory.store.store import Store
-from tests.support import REPO, YAML, Project, decision
+from tests.support import REPO, YAML, Project, decision, posix_only
 
 TEXT = st.text('ab "\\/,]}\n東\ud800', max_size=6).map(lambda text: "t" + text)
 JSON = st.recursive(
@@ -176,6 +176,7 @@ def test_a_block_that_raises_writes_nothing(project):
     assert project.stored("decisions") == []
 
 
+@posix_only
 def test_the_files_mode_is_kept_and_state_is_private(project):
     project.write("decisions", [])
     project.file("decisions").chmod(0o640)
