@@ -61,7 +61,7 @@ def _next_steps(root: str, chosen: list[Client], allow: bool) -> list[str]:
     if rule := doctor.ignoring_rule(root, doctor.SAMPLE_PATH):
         steps.append(f"Git ignores the memory, so it is private. To share it, remove the rule {rule}.")
     elif git_dir(root):
-        steps.append("Commit the new and changed files.")
+        steps.append("Commit any new and changed files.")
     if allow:
         titles = [client.title for client in chosen if not client.rules_file]
         steps += [f"{title} gets no rules: allow gv-memory for good when it first asks." for title in titles]

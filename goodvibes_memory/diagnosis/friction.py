@@ -6,6 +6,7 @@ import re
 
 from goodvibes_memory.diagnosis.outcome import Failure
 from goodvibes_memory.diagnosis.signature import Signature, signature
+from goodvibes_memory.diagnosis.vocabulary import says
 from goodvibes_memory.shell.steps import Step
 
 SETUP = "setup"  # the environment, or how a tool is used
@@ -38,6 +39,7 @@ _MACHINE = (
 _RUNTIMES = frozenset("node nodejs python java node.js go ruby rustc php perl bash npm pnpm yarn net engine".split())
 _DEMANDS = frozenset("version requires required require incompatible unsupported support supported newer".split())
 _PLACES = frozenset("directory directories config configuration".split())
+_NO_LESSON = ("Merge conflict", "gv-memory")  # the skill says where to find our own command
 _SHELL_COULD_NOT_START_IT = (126, 127)
 _USAGE_MARKS = ("\nusage:", "try '--help'", "--help' for more", '--help" for more', "for usage")
 _REJECTIONS = frozenset("unknown unrecognized unrecognised invalid illegal unsupported".split())
@@ -49,15 +51,27 @@ _CHECKS = frozenset(
 
 def friction(failure: Failure, output: str, exit_code: int | None) -> str:
     error = signature(failure.headline)
-    if not error.names_cause or _is_probe(error.message, failure.steps) or "merge conflict" in error.message.lower():
+    if not error.names_cause or _is_probe(error.message, failure.steps) or says(error.message, _NO_LESSON):
         return TASK
-    if exit_code in _SHELL_COULD_NOT_START_IT or _is_misuse(error, failure.steps, output):
+    if (
+        exit_code in _SHELL_COULD_NOT_START_IT
+        or missing_tool(error.headline)
+        or _is_misuse(error, failure.steps, output)
+    ):
         return SETUP
     if error.test and error.is_assertion:
         return TASK
     if _is_about_setup(error.message) and not _is_finding(error, output):
         return SETUP
     return _friction_of_the_rest(error, failure.steps)
+
+
+def missing_tool(headline: str) -> str:
+    """The program or top-level Python module that an error says is not there. One lesson answers either wording."""
+    after = headline.partition("No module named ")[2] or headline.partition("command not found: ")[2]
+    before = headline.removesuffix(": command not found").removesuffix(": not found")
+    name = after.strip("'") or before
+    return name if name.replace("-", "").replace("_", "").isalnum() and name != headline else ""
 
 
 def _friction_of_the_rest(error: Signature, steps: list[Step]) -> str:

@@ -89,6 +89,8 @@ class Line:
         return WARNING if self.is_located else NOISE
 
     def _rank_of_exception(self) -> int:
+        if "Error: usage: " in self.text:  # what was wrong with it follows
+            return NOISE
         if says(self.text, vocabulary.CLOSING_EXCEPTIONS):
             return SUMMARY
         if self.is_logged:

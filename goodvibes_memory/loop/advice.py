@@ -13,8 +13,8 @@ PHASES = {
 }
 _GIVE_UP = "Change approach, or tell the user if you are out of ideas."
 _REQUESTS = {
-    core.RECURS: "{sessions} sessions have met this error, and none left a lesson. Once you know what works, record it",
-    core.GOT_PAST: "if you got past this error ({met}), record what to run instead for the next agent",
+    core.RECURS: "{sessions} sessions have met this error, and it has no lesson. Once you know what works, record it",
+    core.GOT_PAST: "once you are past this error ({met}), record what to run instead for the next agent",
     core.SOLVED: "that error ({met}) is gone. Record what fixed it for the next agent",
 }
 
@@ -49,8 +49,8 @@ def request(notice: core.Notice, entry_id: str, program: str, *, is_removable: b
     reason = _REQUESTS[notice.kind].format(sessions=notice.sessions, met=met)
     routine = f"run `{program} remove {entry_id}`" if is_removable else "skip this"
     return (
-        f'{NAME}: {reason}: `{program} resolve {entry_id} --fix "..."`. '
-        f"Add --global if it is true of this machine only. If it was routine, {routine}.\n"
+        f'{NAME}: {reason}: `{program} resolve {entry_id} --fix "..."` (no backticks in it). '
+        f"Add --global if it is about this machine, whatever the project. If it was routine, {routine}.\n"
         f"{block([one_line(notice.loop.headline, 300)])}"
     )
 

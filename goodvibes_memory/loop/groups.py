@@ -7,13 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 
-from goodvibes_memory.diagnosis.friction import SETUP
+from goodvibes_memory.diagnosis.friction import SETUP, missing_tool
 from goodvibes_memory.diagnosis.signature import Signature, signature
 from goodvibes_memory.loop.sightings import Sighting
 from goodvibes_memory.shell.parse import parse
 
 _MAX_COMPARED = 20  # earlier wordings that share a word with a new one
-_MISSING = r"No module named '?(\w+)'?$|command not found: (\S+)$|^(\S+): (?:command )?not found$"
 _WRONG_FOLDER = r"(?i)\bcd:.*no such file"
 _SURPLUS = r"unexpected argument '[^-]|accepts at most|too many arguments|extra operand"
 
@@ -59,8 +58,8 @@ def grouped(sightings: Iterable[Sighting]) -> list[Group]:
 
 def _remedy(sighting: Sighting) -> str:
     """The same for errors that one lesson answers, although their words differ."""
-    if missing := re.search(_MISSING, sighting.headline):
-        return f"provide {missing[missing.lastindex or 0]}"
+    if tool := missing_tool(sighting.headline):
+        return f"provide {tool}"
     if re.search(_WRONG_FOLDER, sighting.headline):
         return "know where the shell is"
     if not re.search(_SURPLUS, sighting.headline):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
+from goodvibes_memory.diagnosis.friction import missing_tool
 from goodvibes_memory.diagnosis.outcome import Failure, judge
 from goodvibes_memory.diagnosis.scrub import impersonal
 from goodvibes_memory.diagnosis.signature import signature
@@ -67,7 +68,7 @@ class Tracker:
         history = core.History()
         entries = self._entries_about(loop)
         history.has_entry = bool(entries)
-        history.has_lesson = any(map(is_lesson, entries))
+        history.has_lesson = any(map(is_lesson, entries)) or self._has_lesson_in_other_words(loop)
         for sighting in [] if history.has_lesson else self._sightings.of(signature(loop.headline)):
             if sighting.key == REQUEST:
                 history.requests[sighting.kind] = history.requests.get(sighting.kind, 0) + 1
@@ -75,6 +76,13 @@ class Tracker:
             elif sighting.session != self._me:
                 history.others.add(sighting.session)
         return history
+
+    def _has_lesson_in_other_words(self, loop: Loop) -> bool:
+        tool = missing_tool(loop.headline)
+        if not tool:
+            return False
+        wordings = [f"{tool}: command not found", f"No module named '{tool}'"]
+        return any(map(is_lesson, known(self._store, list(map(signature, wordings)), loop.headline)))
 
     def _advise(self, notice: core.Notice) -> None:
         self._turn.say(advice.PHASES[notice.loop.count])
@@ -92,12 +100,14 @@ class Tracker:
 
     def _ask(self, notice: core.Notice) -> None:
         loop = notice.loop
-        if self._turn.is_quiet or not self._turn.journal.is_first_to_say(f"request {loop.key}"):
+        subject = missing_tool(loop.headline) or loop.key
+        if self._turn.is_quiet or not self._turn.journal.is_first_to_say(f"request {subject}"):
             return
         entry = next(iter(self._entries_about(loop)), None)
         times = len(loop.attempts) + notice.sessions - 1
+        reason = f"Failed {times} times" if times > 1 else "Failed once"
         try:
-            offered = offers.offer(self._store.state, _entry_for(loop, f"Failed {times} times"))
+            offered = offers.offer(self._store.state, _entry_for(loop, reason))
         except (OSError, StoreError):  # with nowhere to keep it, `resolve` would not know the id
             return
         is_removable = entry is not None and is_automatic(entry) and not fix_of(entry)

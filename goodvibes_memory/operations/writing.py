@@ -73,7 +73,10 @@ def resolve(store: Store, reference: str, fix: str, given: Mapping[str, Any], pr
         _refuse_if_elsewhere(store, reference)
         raise
     warn_of_weak_error(store, entry, given)
-    return Done(entry, [], [f"It replaces this fix: {replaced}"] if replaced else [])
+    quoted = [f"Its fix is now: {entry['suggestion']}"]  # a shell may have changed what was typed
+    if replaced:
+        quoted.append(f"It replaces this fix: {replaced}")
+    return Done(entry, [], quoted)
 
 
 def remove(store: Store, reference: str) -> Done:

@@ -16,6 +16,12 @@ Entry = dict[str, Any]
 
 ID_LENGTH = 8
 PLACEHOLDER = "Manual intervention required"
+_HOOKS_REASONS = (
+    "Exhausted N attempts across N phases",
+    "Same failure recurred N times within 24h",
+    "Failed N times",
+    "Failed once",
+)
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -152,10 +158,8 @@ def fix_of(entry: Entry) -> str | None:
 
 def is_automatic(entry: Entry) -> bool:
     """Whether a hook wrote this failure's reason: ours, or the GoodVibes plugin's."""
-    pattern = (
-        r"(?:Exhausted \d+ attempts across \d+ phases|Same failure recurred \d+ times within 24h|Failed \d+ times)"
-    )
-    return re.fullmatch(pattern, str(entry.get("reason"))) is not None
+    words = ("N" if word.isdigit() else word for word in str(entry.get("reason"))[:80].split(" "))
+    return " ".join(words) in _HOOKS_REASONS
 
 
 def _fold(key: str) -> str:

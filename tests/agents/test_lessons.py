@@ -24,7 +24,7 @@ def test_one_stumble_leaves_a_lesson_that_a_fresh_clone_starts_with(project, hom
     project.gv("init", "--client", client)
     steps = ["shoptest --all", "sh check.sh", lambda request: offered(request).replace("...", LESSON)]
     requests = run_agent(client, project.root, steps, home=home)
-    assert ["if you got past" in request for request in requests[:3]] == [False, False, True]
+    assert ["once you are past" in request for request in requests[:3]] == [False, False, True]
     project.commit()
 
     clone = project.clone("clone")

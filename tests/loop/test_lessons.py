@@ -251,3 +251,19 @@ def test_local_state_stays_bounded_after_100_000_events(project):
     logs = {path.name: path.stat().st_size for path in project.root.glob(".g*/**/gv-memory/*.log")}
     assert logs.keys() == {"sightings.log", "activity.log", "offers.log"} and sum(logs.values()) < 7 * 2**20
     assert len(turn.state.names("sessions")) <= 501 and Sightings(root).all()[-1].key == "99 999"
+
+
+def test_one_missing_tool_earns_one_lesson_however_it_is_worded(project):
+    as_module = ("/usr/bin/python3: No module named pytest", "python3 -m pytest")
+    project.fail(*MISSING)
+    project.fail(*as_module)
+    request = project.succeed("uv run pytest")
+    assert request.count("resolve") == 1
+    assert FIX in project.run("sh", "-c", offered(request).replace("...", FIX)).stderr
+    assert project.fail(*as_module, session="two") == project.succeed("uv run pytest", session="two") == ""
+
+
+def test_an_exception_that_quotes_the_usage_is_not_the_cause(project):
+    output = "UsageError: usage: pytest [options] [file_or_dir] [...]\npytest: error: unrecognized arguments: %s"
+    teach(project, (output % "--cov=shop", "pytest --cov=shop"))
+    assert FIX in project.fail(output % "--cov=shop") and project.fail(output % "-n", session="two") == ""
