@@ -148,7 +148,7 @@ def _payload() -> dict[str, object]:
         return {}
     if len(data) > MAX_PAYLOAD:
         raise ValueError("dropped a payload of over 16 MB")
-    payload = json.loads(data.decode("utf-8-sig", "replace"))
+    payload = json.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
     if not isinstance(payload, dict):
         raise ValueError("the payload is not a JSON object")
     return payload

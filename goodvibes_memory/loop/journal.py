@@ -35,7 +35,8 @@ class Journal:
         nonce = os.urandom(6).hex()
         line = json.dumps({"time": time.time(), "nonce": nonce, **record}).encode()
         try:
-            if not os.path.exists(self._state.path(_FOLDER, self._name)):
+            # One new session in sixteen clears up. That takes milliseconds.
+            if self._name.startswith("0") and not os.path.exists(self._state.path(_FOLDER, self._name)):
                 self._state.prune(_FOLDER, keep=_MAX_SESSIONS, max_age=DAY)
             self._state.append(line, _FOLDER, self._name, limit=_MAX_BYTES)
         except (OSError, StoreError):

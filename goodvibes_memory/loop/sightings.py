@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 REQUEST = "-"  # the key of a line that notes a request
 _LOG = "sightings.log"
 _MAX_BYTES = 4 * 2**20
+_RECENT_BYTES = 2**19  # some 3,000 sightings
 _MAX_COMPARED = 200  # the latest lines that could be about an error
 
 
@@ -69,8 +70,8 @@ class Sightings:
                 yield sighting
 
     def meetings(self, keys: Collection[str]) -> dict[str, tuple[int, float]]:
-        """For each of these keys that has sightings: how many, and when the last was."""
-        lines = self._read().split(b"\n")
+        """For each of these keys that has recent sightings: how many, and when the last was."""
+        lines = self._read()[-_RECENT_BYTES:].split(b"\n")
         firsts = [line[: line.find(b"\t")] for line in lines]
         counts, lasts = Counter(firsts), dict(zip(firsts, lines, strict=True))
         found = {}

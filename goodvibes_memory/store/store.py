@@ -62,7 +62,9 @@ class Store:
         """One file's entries. Takes no lock: a file is only ever replaced whole."""
         document = self.document(kind)
         entries = read_entries(kind, document.values)
-        odd = [index for index, entry in enumerate(entries) if not entry or is_ambiguous(str(entry.get("date")))]
+        dates = [str(entry.get("date")) if entry else None for entry in entries]
+        doubtful = {date for date in set(dates) if date is None or is_ambiguous(date)}
+        odd = [index for index, date in enumerate(dates) if date in doubtful]
         lines = document.lines() if odd else []
         for index in odd[:5]:
             entry = entries[index]

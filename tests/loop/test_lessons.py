@@ -250,7 +250,7 @@ def test_local_state_stays_bounded_after_100_000_events(project):
         turn.finish()
     logs = {path.name: path.stat().st_size for path in project.root.glob(".g*/**/gv-memory/*.log")}
     assert logs.keys() == {"sightings.log", "activity.log", "offers.log"} and sum(logs.values()) < 7 * 2**20
-    assert len(turn.state.names("sessions")) <= 501 and Sightings(root).all()[-1].key == "99 999"
+    assert len(turn.state.names("sessions")) <= 560 and Sightings(root).all()[-1].key == "99 999"
 
 
 def test_one_missing_tool_earns_one_lesson_however_it_is_worded(project):
