@@ -22,9 +22,16 @@ Agents run this on their hook events. `gv-memory init` wires it, and `gv-memory 
 
 
 def main() -> None:
-    # The process lives for milliseconds; looking for garbage, also at exit, would be a tenth of them.
+    # The process lives for milliseconds; looking for garbage would be a tenth of them.
     gc.disable()
     gc.freeze()
+    _serve()
+    # So would taking the interpreter apart. A program that merely calls this function must go on, though.
+    if os.path.basename(getattr(sys.modules["__main__"], "__file__", "")) == "gv-memory-hook":
+        os._exit(0)
+
+
+def _serve() -> None:
     arguments = " ".join(sys.argv[1:]).replace("=", " ").split()
     name = arguments[1] if len(arguments) > 1 and arguments[0] == "--client" else "claude"
     root = None

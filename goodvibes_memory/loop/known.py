@@ -115,14 +115,14 @@ def _holding(clues: set[str], document: Document) -> list[Entry]:
     texts = list(map(_searched, values))
     places = {place for clue in clues for place, text in enumerate(texts) if clue in text}
     # An entry's id depends on whether another has the same one.
-    names = [_id_source(values[place]) for place in places]
-    if len(names) < 100:
+    names = {_id_source(values[place]) for place in places}
+    if names:
         places |= {place for place, value in enumerate(values) if _id_source(value) in names}
     return list(filter(None, read_entries(FAILURE, [values[place] for place in sorted(places)])))
 
 
-def _id_source(stored: Entry) -> object:
-    return stored.get("id") or stored.get("approach")
+def _id_source(stored: Entry) -> str:
+    return str(stored.get("id") or stored.get("approach"))
 
 
 def _searched(stored: Entry) -> str:
