@@ -64,8 +64,8 @@ class Bench:
         subprocess.run([self.bin / "pip", "install", "-q", REPO], check=True, capture_output=True)
         self.env = {"HOME": str(self.folder / "home"), "PATH": os.defpath}
 
-    def project(self, kind, make, size):
-        root = self.folder / f"{kind}-{size}"
+    def project(self, kind, make, size, purpose=""):
+        root = self.folder / f"{kind}-{size}{purpose}"
         if not root.exists():
             (root / ".goodvibes/memory").mkdir(parents=True)
             (root / f".goodvibes/memory/{kind}.json").write_text(json.dumps([make(n) for n in range(size)], indent=2))
@@ -116,7 +116,7 @@ class Bench:
         return lambda: (root, ["gv-memory", "recall", "why does the worker retry a migration"], {"expect": "- ["})
 
     def add(self, size):
-        root = self.project("decisions", decision, size)
+        root = self.project("decisions", decision, size, "-growing")
         return lambda: (root, ["gv-memory", "add", "decision", "--title", sentence(7), "--rationale", "r"], {})
 
     def merge(self, size):

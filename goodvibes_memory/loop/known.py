@@ -18,6 +18,7 @@ from goodvibes_memory.store.store import Store
 
 _MAX_HINTS = 2
 _MAX_TEXTS = 2000  # `error` texts that are looked for in one output
+_MAX_TEXT = 2000  # bytes of each
 
 
 def for_output(store: Store, output: str) -> list[Entry]:
@@ -67,10 +68,10 @@ def _about(error: Signature, entries: list[Entry]) -> list[Entry]:
 
 def _known_in(store: Store, errors: list[Signature], output: str) -> list[Entry]:
     name, data = store.name(FAILURE), store.data(FAILURE)
-    text = Decoded(data, name).text
-    quoted = _quoted_errors(text, output)
-    # Most errors are new, and a search of the text settles that without parsing it.
-    clues = {clue for error in errors for clue in (error.needle, *error.fingerprints) if clue in text}
+    searched = Decoded(data, name).text.encode() if b"\0" in data[:8] else data  # UTF-16 is full of NULs
+    quoted = _quoted_errors(searched, output)
+    # Most errors are new, and a search of the bytes settles that without parsing them.
+    clues = {clue for error in errors for clue in (error.needle, *error.fingerprints) if clue.encode() in searched}
     if not clues and not quoted:
         return []
     entries = _holding(clues | quoted, Document(data, name))
@@ -79,9 +80,9 @@ def _known_in(store: Store, errors: list[Signature], output: str) -> list[Entry]
     return list({entry["id"]: entry for entry in found}.values())
 
 
-def _quoted_errors(stored: str, output: str) -> set[str]:
+def _quoted_errors(stored: bytes, output: str) -> set[str]:
     """The texts under the key "error" in a file that stand in the output."""
-    pieces = stored.split('"error"')[1:][-_MAX_TEXTS:]
+    pieces = stored.split(b'"error"')[1:][-_MAX_TEXTS:]
     if not pieces or not output:
         return set()
     output = " ".join(readable(output).split())
@@ -89,7 +90,7 @@ def _quoted_errors(stored: str, output: str) -> set[str]:
     found = set()
     for piece in pieces:
         try:
-            text = decode(piece.lstrip(": \t\r\n"))[0]
+            text = decode(piece[:_MAX_TEXT].decode("utf-8", "replace").lstrip(": \t\r\n"))[0]
         except ValueError:
             continue
         if isinstance(text, str) and _stands_in(" ".join(text.split()), output) and signature(text).names_cause:

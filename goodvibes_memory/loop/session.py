@@ -11,6 +11,7 @@ from goodvibes_memory.typing_names import Any
 Record = dict[str, Any]
 
 _FRESH = 30 * 60  # seconds after which an agent has moved on from an error
+_LOOKS = ("ls", "cat", "head", "tail", "sed", "nl", "grep", "rg", "find", "which", "pwd")
 _OPENING = 2000  # characters of output in which a program refuses its arguments
 
 
@@ -87,13 +88,17 @@ class Session:
 
     def could_learn_from(self, event: Event, now: float) -> bool:
         """A quick look at a tool call, without parsing it. Most are passes that hide no failure and end no count."""
-        if event.what != SUCCEEDED or self.obstacles(now):
+        if event.what != SUCCEEDED or _could_hide_failure(event.attempt, event.output):
             return True
-        if _could_hide_failure(event.attempt, event.output):
+        if self.obstacles(now) and not _is_a_look(event.attempt):
             return True
         attempts = (attempt for loop in self.loops.values() for attempt in loop.attempts)
         programs = {target[0] for attempt in attempts for target in attempt["targets"]}
         return any(program in event.attempt for program in programs)
+
+
+def _is_a_look(command: str) -> bool:
+    return command.partition(" ")[0] in _LOOKS and not any(mark in command for mark in ";&\n")
 
 
 def _could_hide_failure(command: str, output: str) -> bool:

@@ -68,7 +68,7 @@ class Tracker:
         history = core.History()
         entries = self._entries_about(loop)
         history.has_entry = bool(entries)
-        history.has_lesson = any(map(is_lesson, entries)) or self._has_lesson_in_other_words(loop)
+        history.has_lesson = any(map(is_lesson, entries))
         for sighting in [] if history.has_lesson else self._sightings.of(signature(loop.headline)):
             if sighting.key == REQUEST:
                 history.requests[sighting.kind] = history.requests.get(sighting.kind, 0) + 1
@@ -102,6 +102,8 @@ class Tracker:
         loop = notice.loop
         subject = missing_tool(loop.headline) or loop.key
         if self._turn.is_quiet or not self._turn.journal.is_first_to_say(f"request {subject}"):
+            return
+        if self._has_lesson_in_other_words(loop):
             return
         entry = next(iter(self._entries_about(loop)), None)
         times = len(loop.attempts) + notice.sessions - 1
