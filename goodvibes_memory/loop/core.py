@@ -79,7 +79,7 @@ def react(session: Session, record: Record, history_of: Callable[[Loop], History
     peak = before[record["failed"]].peak if record.get("failed") in before else 0
     session.apply(record)
     notices = []
-    for loop in list(dict.fromkeys(solved + cleared))[-_RECENT:]:
+    for loop in list(dict.fromkeys(solved + cleared))[-2 * _MAX_REQUESTS :]:
         notices += _after_success(loop, history_of, is_solved=loop in solved, is_cleared=loop in cleared)
     notices = notices[-_MAX_REQUESTS:]
     if "failed" in record:

@@ -17,6 +17,7 @@ from goodvibes_memory.store.kinds import FAILURE
 from goodvibes_memory.store.store import Store
 
 _MAX_HINTS = 2
+_MAX_CANDIDATES = 1000  # the latest entries that hold one clue
 _MAX_TEXTS = 2000  # `error` texts that are looked for in one output
 _MAX_TEXT = 2000  # bytes of each
 
@@ -71,13 +72,18 @@ def _known_in(store: Store, errors: list[Signature], output: str) -> list[Entry]
     searched = Decoded(data, name).text.encode() if b"\0" in data[:8] else data  # UTF-16 is full of NULs
     quoted = _quoted_errors(searched, output)
     # Most errors are new, and a search of the bytes settles that without parsing them.
-    clues = {clue for error in errors for clue in (error.needle, *error.fingerprints) if clue.encode() in searched}
+    clues = {clue for error in errors for clue in _clues(error) if clue.encode() in searched or not clue.isascii()}
     if not clues and not quoted:
         return []
     entries = _holding(clues | quoted, Document(data, name))
     found = [entry for error in errors for entry in _about(error, entries)]
     found += [entry for entry in entries if str(entry.get("error")) in quoted and is_live(entry)]
     return list({entry["id"]: entry for entry in found}.values())
+
+
+def _clues(error: Signature) -> tuple[str, ...]:
+    """An entry about the error holds one of these. A file may have escaped one that is not ASCII."""
+    return (error.needle or error.lead, *error.fingerprints)
 
 
 def _quoted_errors(stored: bytes, output: str) -> set[str]:
@@ -114,7 +120,9 @@ def _holding(clues: set[str], document: Document) -> list[Entry]:
     """The entries that hold a clue. Reading all of ten thousand would take longer than the rest of the hook."""
     values = [value for value in document.values if isinstance(value, dict)]
     texts = list(map(_searched, values))
-    places = {place for clue in clues for place, text in enumerate(texts) if clue in text}
+    places: set[int] = set()
+    for clue in clues:
+        places.update([place for place, text in enumerate(texts) if clue in text][-_MAX_CANDIDATES:])
     # An entry's id depends on whether another has the same one.
     names = {_id_source(values[place]) for place in places}
     if names:

@@ -19,7 +19,7 @@ from goodvibes_memory.store.state import STATE, WAITING
 from goodvibes_memory.store.store import Store, find, matching
 
 _MAX_WAITING = 1000
-_MAX_AT_ONCE = 20  # waiting entries that one hook call writes
+_MAX_AT_ONCE = 10  # waiting entries that one hook call writes
 _OPENING = "opening"  # of a waiting entry's output, which is all that the GoodVibes plugin records
 _GIT_OPERATIONS = {
     "MERGE_HEAD": "merge",

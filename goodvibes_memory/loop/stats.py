@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from goodvibes_memory.store.kinds import FAILURE
 from goodvibes_memory.store.state import clone_state
 from goodvibes_memory.store.store import Store
 
+_MAX_COMPARED = 50  # lessons that share a word with an error
 _STILL_RECURRING = 2  # sessions that met an error although it had a lesson
 
 
@@ -53,14 +55,16 @@ def stats(store: Store, since: float) -> dict[str, Any]:
 class _Lessons:
     def __init__(self, entries: list[Entry]) -> None:
         self.entries = entries
-        self._texts = [str(entry) for entry in entries]
+        self._by_word: dict[str, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            for word in {*re.findall(r"[\w.-]*\w", str(entry), re.ASCII), str(entry.get("fingerprint"))}:
+                self._by_word[word].append(entry)
 
     def of(self, group: Group) -> str | None:
         """The id of the lesson for an error."""
         error = Signature(group.sightings[0].headline)
         clues = (error.needle, *error.fingerprints)
-        pairs = zip(self.entries, self._texts, strict=True)
-        found = about(error, [entry for entry, text in pairs if any(map(text.__contains__, clues))])
+        found = about(error, [entry for clue in clues for entry in self._by_word[clue][-_MAX_COMPARED:]])
         return found[0]["id"] if found else None
 
 

@@ -65,13 +65,13 @@ def test_one_pass_ends_any_number_of_errors_with_one_record(project):
     assert journal.session().loops == {} and log.read_text().count("\n") <= 1204
 
 
-def test_a_pile_of_waiting_entries_is_written_twenty_at_a_time(project):
+def test_a_pile_of_waiting_entries_is_written_ten_at_a_time(project):
     state = State(str(project.root))
-    for n in range(30):
+    for n in range(15):
         state.write(
             json.dumps(failure(f"Bash failed: KeyError: 'k{n}'", fingerprint=str(n))).encode(), "waiting", str(n)
         )
-    assert [(project.succeed("ls"), len(project.stored("failures"))) for _ in range(2)] == [("", 20), ("", 30)]
+    assert [(project.succeed("ls"), len(project.stored("failures"))) for _ in range(2)] == [("", 10), ("", 15)]
 
 
 def test_a_waiting_entry_can_be_resolved_before_it_is_written(project):

@@ -267,3 +267,9 @@ def test_an_exception_that_quotes_the_usage_is_not_the_cause(project):
     output = "UsageError: usage: pytest [options] [file_or_dir] [...]\npytest: error: unrecognized arguments: %s"
     teach(project, (output % "--cov=shop", "pytest --cov=shop"))
     assert FIX in project.fail(output % "--cov=shop") and project.fail(output % "-n", session="two") == ""
+
+
+def test_a_note_in_another_script_is_found_although_the_file_escapes_it(project):
+    project.write("failures", [failure("构建", reason="报错 找不到配置文件 无法继续 构建终止", suggestion=FIX)])
+    assert FIX in project.fail("找不到配置文件 无法继续 构建终止")
+    assert FIX not in project.fail("磁盘已满 无法继续 构建终止", session="two")
