@@ -127,8 +127,9 @@ def test_lessons_are_ranked_by_sessions_and_then_by_how_lately(project):
 def test_in_a_fresh_clone_lessons_get_their_share_of_a_full_digest(project):
     project.write("failures", [lesson(f"tool{n}: not found", f"Install tool{n}") for n in range(100)])
     project.write("decisions", [decision(f"Rule {n}", date="2026-08-01") for n in range(100)])
+    project.write("patterns", [{"name": f"P{n}", "date": "2026-08-01", "description": "d" * 150} for n in range(50)])
     digest = project.hook("SessionStart")
-    assert digest.count("Install tool") > 25 and digest.count("Rule") > 10 and len(digest) <= 4000
+    assert digest.count("Install tool") > 25 and digest.count("Rule") > 3 and len(digest) <= 4000
 
 
 def test_a_lesson_is_shown_again_after_a_compaction(project):
@@ -273,3 +274,16 @@ def test_a_note_in_another_script_is_found_although_the_file_escapes_it(project)
     project.write("failures", [failure("构建", reason="报错 找不到配置文件 无法继续 构建终止", suggestion=FIX)])
     assert FIX in project.fail("找不到配置文件 无法继续 构建终止")
     assert FIX not in project.fail("磁盘已满 无法继续 构建终止", session="two")
+
+
+def test_another_go_at_a_program_that_only_reads_is_getting_past(project):
+    project.fail("cat: illegal option -- A\nusage: cat [-belnstuv] [file ...]", "cat -A app.py")
+    assert "illegal option" in project.succeed("cat -v app.py")
+
+
+def test_an_error_from_long_ago_is_not_asked_about(project):
+    project.fail(*MISSING)
+    (log,) = (project.root / ".goodvibes/state/gv-memory/sessions").iterdir()
+    record = json.loads(log.read_text())
+    log.write_text(json.dumps({**record, "time": record["time"] - 3600}))
+    assert project.succeed("uv run ruff check") == ""
