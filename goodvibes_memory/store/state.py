@@ -154,6 +154,6 @@ def _try_to_lock(descriptor: int) -> bool:
             os.lockf(descriptor, os.F_TLOCK, 0)
     except (BlockingIOError, PermissionError):
         return False
-    except OSError:  # this file system has no locks
-        pass
+    except OSError:  # this file system has no locks. But Wine gives no error number for one that is held
+        return not disk.IS_WINDOWS
     return True

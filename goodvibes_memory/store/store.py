@@ -31,11 +31,15 @@ if TYPE_CHECKING:
     Contents = dict[Kind, bytes]
 
 _TRIES = 10
+_PATIENCE = 60  # seconds to wait for a lock whose holder writes nothing
+_POLL = 0.1 if disk.IS_WINDOWS else 0.03  # there, asking often slows the holder
 _SAVE_TIME = 1  # seconds for which an empty file is taken to be in the middle of a save
 
 
 class Store:
-    def __init__(self, root: str, *, warn: Callable[[str], object] = lambda text: None, patience: float = 60) -> None:
+    def __init__(
+        self, root: str, *, warn: Callable[[str], object] = lambda text: None, patience: float = _PATIENCE
+    ) -> None:
         self.root = root
         self.warn = warn
         self.patience = patience  # seconds to wait for the lock
@@ -85,13 +89,20 @@ class Store:
     def locked(self) -> AbstractContextManager[object]:
         from filelock import FileLock, Timeout
 
-        try:
-            self._lock = self._lock or FileLock(self._lock_path())
-            return self._lock.acquire(timeout=self.patience, poll_interval=0.03)
-        except Timeout:
-            raise StoreError("Another process holds the memory's lock. Try again when it has finished.") from None
-        except OSError as error:
-            raise disk.unwritable(error.filename, error) from None
+        while True:
+            before = self._stamps()
+            try:
+                self._lock = self._lock or FileLock(self._lock_path())
+                return self._lock.acquire(timeout=self.patience, poll_interval=_POLL)
+            except Timeout:
+                # A long queue that moves is worth waiting in, unless the caller is in a hurry.
+                if self.patience < _PATIENCE or self._stamps() == before:
+                    raise StoreError("Another process holds the memory's lock. Try again when it is done.") from None
+            except OSError as error:
+                raise disk.unwritable(error.filename, error) from None
+
+    def _stamps(self) -> list[str]:
+        return [safety_net.stamp_of(os.path.join(self.root, MEMORY, kind.filename)) for kind in KINDS]
 
     def update(self, kind: Kind, change: Callable[[Draft], T]) -> T:
         """Change a file's entries. New text is validated and redacted on the way."""

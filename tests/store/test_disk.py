@@ -7,11 +7,13 @@ import stat
 import subprocess
 import sys
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
+from filelock import FileLock, Timeout
 
-from goodvibes_memory import Memory
+from goodvibes_memory import Memory, StoreError
 from goodvibes_memory.store import disk, missing
 from goodvibes_memory.store.state import State
 from goodvibes_memory.store.store import Store
@@ -143,3 +145,22 @@ def test_state_that_cannot_be_used_stops_neither_reading_nor_adding(open_project
         if IS_ROOT:
             os.setresuid(0, 0, 0)
     assert os.listdir(root / ".goodvibes/memory") == ["decisions.json"]
+
+
+@pytest.mark.parametrize("is_moving", [True, False])
+def test_a_writer_waits_in_a_queue_for_as_long_as_it_moves(project, monkeypatch, is_moving):
+    project.write("decisions", [])
+    acquire, waits = FileLock.acquire, []
+
+    def crowded(lock, **options):
+        waits.append(options)
+        if len(waits) > 3:
+            return acquire(lock, **options)
+        if is_moving:
+            project.write("decisions", [decision(str(n)) for n in range(len(waits))])
+        raise Timeout("lock")
+
+    monkeypatch.setattr(FileLock, "acquire", crowded)
+    with nullcontext() if is_moving else pytest.raises(StoreError, match="lock"):
+        project.memory.add("decision", decision("ours"))
+    assert len(project.stored("decisions")) == (4 if is_moving else 0)

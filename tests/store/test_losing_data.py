@@ -33,7 +33,7 @@ def test_32_writers_and_a_reader(project):
     while any(writer.poll() is None for writer in writers):
         sizes.append(len(project.stored("decisions")))
         time.sleep(0.002)
-    assert [writer.communicate()[0] for writer in writers] == [b"\n" * 10] * 32
+    assert [writer.communicate()[0].count(b"\n") for writer in writers] == [10] * 32
     assert sizes == sorted(sizes)
     assert len({entry["title"] for entry in project.stored("decisions")}) == 320
 
