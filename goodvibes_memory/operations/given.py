@@ -60,6 +60,7 @@ def _recognisable(text: str, root: str) -> tuple[str, str]:
 
     headline = Diagnosis(text, root).headline or clipped(steady(text, root), MAX_HEADLINE)
     is_one_line = len(text) <= MAX_HEADLINE and text.isprintable()
-    is_personal = any(os.path.join(folder, "") in text for folder in (root, home()) if len(folder) > 1)
+    folders = [folder.replace("\\", "/") + "/" for folder in (root, home()) if len(folder) > 1]
+    is_personal = any(folder in text.replace("\\", "/") for folder in folders)  # Windows takes either slash
     stored = text if is_one_line and not is_personal else headline
     return stored, Signature(headline).fingerprint

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support import BIN, Project, decision, failure
+from tests.support import BIN, Project, decision, failure, posix_only
 
 
 def test_an_entrys_life(tmp_path):
@@ -188,7 +188,7 @@ def test_two_spellings_of_a_key_that_disagree_get_a_warning(project):
     assert "All is well" in project.gv("check", "--strict").stderr
 
 
-@pytest.mark.parametrize("pipe", ["-", "/dev/stdin"])
+@pytest.mark.parametrize("pipe", ["-", pytest.param("/dev/stdin", marks=posix_only)])
 def test_import_takes_a_pipe(project, tmp_path, pipe):
     other = Project.create(tmp_path / "other")
     other.write("decisions", [decision("Zoë")])
