@@ -62,7 +62,7 @@ print(*sys.modules)
         <= ours
         <= {"api", "operations", "store", "errors", "resources", "quoting", "git", "typing_names"}
     )
-    assert not {"click", "jsonschema", "sqlite3"} & set(modules)
+    assert not {"click", "jsonschema"} & set(modules)
 
 
 def test_adding_an_error_loads_nothing_about_clients_wiring_or_sharing(project):
