@@ -40,10 +40,6 @@ def hints(entries: list[Entry]) -> list[Entry]:
     return [entry for entry in entries if fix_of(entry) or not is_automatic(entry)][:_MAX_HINTS]
 
 
-def is_lesson(entry: Entry) -> bool:
-    return bool(fix_of(entry)) and "fix_did_not_help" not in entry
-
-
 def known(store: Store, errors: list[Signature], output: str) -> list[Entry]:
     """The live entries about these errors, or whose `error` stands in the output. The nearest store's come first."""
     is_silent = not output.strip()  # then the command is all there is to go by, and the fingerprint holds it

@@ -13,9 +13,10 @@ from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.event import SHELL, Event
 from goodvibes_memory.loop import core, offers
 from goodvibes_memory.loop.groups import Group, grouped
-from goodvibes_memory.loop.known import is_lesson, known
+from goodvibes_memory.loop.known import known
 from goodvibes_memory.loop.session import Record, Session
 from goodvibes_memory.loop.sightings import REQUEST, Sighting, Sightings, session_name
+from goodvibes_memory.store.entries import is_lesson
 from goodvibes_memory.store.store import Store
 
 _MAX_THEN = 3

@@ -11,11 +11,11 @@ from goodvibes_memory.diagnosis.scrub import impersonal
 from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.loop import advice, core, offers
-from goodvibes_memory.loop.known import hints, is_lesson, known
+from goodvibes_memory.loop.known import hints, known
 from goodvibes_memory.loop.session import Loop, Session
 from goodvibes_memory.loop.sightings import REQUEST, Sighting, Sightings, session_name
 from goodvibes_memory.loop.turn import LOCK_PATIENCE, Turn
-from goodvibes_memory.store.entries import Entry, fix_of, is_automatic
+from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, is_lesson
 from goodvibes_memory.store.store import Store
 
 _OPENING = 60  # characters of an output that the GoodVibes plugin's entry is sure to hold

@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 from goodvibes_memory.quoting import block
 from goodvibes_memory.recall import lessons, lines
 from goodvibes_memory.recall.sources import closeness, is_glob, newest_first, origin
-from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, strings
+from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, is_lesson, strings
 
 BUDGET = 4000
 _LESSONS_SHARE = 0.4  # of the budget, before the kinds take turns
@@ -69,7 +69,7 @@ def _section(entry: Entry) -> str:
         return "pinned"
     if entry["kind"] != "failure":
         return str(entry["kind"])
-    if _is_lesson(entry):
+    if is_lesson(entry):
         return "lesson"
     if entry.get("status") == "resolved":  # over, with nothing to teach
         return ""
@@ -83,12 +83,8 @@ def _is_about_a_sibling(entry: Entry, package: str) -> bool:
     return not any(path.startswith("*") for path in named)  # such a glob fits files in any package
 
 
-def _is_lesson(entry: Entry) -> bool:
-    return entry["kind"] == "failure" and bool(fix_of(entry)) and "fix_did_not_help" not in entry
-
-
 def _line(entry: Entry) -> str:
-    return lessons.line(entry) if _is_lesson(entry) else lines.line(entry)
+    return lessons.line(entry) if is_lesson(entry) else lines.line(entry)
 
 
 def _fitting(entries: Iterable[Entry], room: int) -> list[Entry]:

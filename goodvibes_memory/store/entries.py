@@ -156,6 +156,11 @@ def fix_of(entry: Entry) -> str | None:
     return None
 
 
+def is_lesson(entry: Entry) -> bool:
+    """Whether it is a failure with a fix that is not known to have failed."""
+    return entry["kind"] == "failure" and bool(fix_of(entry)) and "fix_did_not_help" not in entry
+
+
 def is_automatic(entry: Entry) -> bool:
     """Whether a hook wrote this failure's reason: ours, or the GoodVibes plugin's."""
     words = ("N" if word.isdigit() else word for word in str(entry.get("reason"))[:80].split(" "))
