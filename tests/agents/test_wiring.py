@@ -78,9 +78,20 @@ def test_a_resumed_session_has_one_digest(project, home, client, resume):
 
 def test_copilot_gets_the_digest_again_after_it_compacts(project, home):
     project.gv("init", "--client", "copilot")
-    steps = [f"echo step-$((40 + {n})); seq 3000" for n in range(6)] + ["true"] * 8
-    requests = run_agent("copilot", project.root, steps, home=home, env={"COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "50000"})
-    assert "step-40" not in requests[-1] and requests[-1].count("SKIP LOCKED") == 1
+    filling = (f"echo step-$((40 + {n})); seq 3000" for n in range(5))
+    compacted = []
+
+    def step(request):
+        # It asks for the summary beside the agent's own requests, which go on until that has arrived.
+        if "summary of the conversation" in str(request.body["messages"][-1]):
+            return None
+        if "step-40" not in request and "step-44" in request:
+            compacted.append(request)
+            return None
+        return next(filling, "echo step-44; sleep 1")
+
+    run_agent("copilot", project.root, [step] * 60, home=home, env={"COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "50000"})
+    assert [request.count("SKIP LOCKED") for request in compacted] == [1]
 
 
 def test_copilots_long_output_is_read_from_its_file(taught, home):
