@@ -1,7 +1,5 @@
 """The Python API. Search, the fix loop and merging are imported by the calls that need them."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +8,7 @@ from typing import Any
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.operations import writing
-from goodvibes_memory.store import location
+from goodvibes_memory.store import location, transaction
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.entries import is_live
@@ -34,7 +32,7 @@ class Memory:
         self._store = Store(location.named_root(os.fspath(root)), warn=_log.warning)
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str] | None = None) -> Memory:
+    def open(cls, path: str | os.PathLike[str] | None = None) -> "Memory":
         """The store of the project that `path` is in. Without a path, the one that the command line would use."""
         if path is None:
             return cls(location.choose_root(None, os.getcwd()))
@@ -73,7 +71,7 @@ class Memory:
 
     def restore(self, id: str) -> Entry:
         """Put back an entry that has gone from the files, and return it."""
-        from goodvibes_memory.store.restore import put_back
+        from goodvibes_memory.sharing.restore import put_back
 
         return put_back(self._store, [id])[0]
 
@@ -115,7 +113,7 @@ class Memory:
     def edit(self, kind: str) -> Iterator[list[Entry]]:
         """Hold the lock, and write what the block did to the list. If the block raises, nothing is written."""
         chosen = kind_named(kind)
-        with self._store.locked():
+        with transaction.locked(self._store):
             base = self._store.document(chosen)
             draft = Draft(chosen, base)
             yield draft.entries
@@ -134,5 +132,4 @@ class Memory:
                     raise StoreError(f"{base.name} changed meanwhile: {conflicts[0]}. Nothing was written; try again.")
                 return merged
 
-            self._store.rewrite(chosen, change)
-        self._store.report(draft)
+            transaction.rewrite(self._store, chosen, change, draft)

@@ -1,18 +1,15 @@
 """What the hook says when a session or a subagent starts, or goes on with a new context."""
 
-from __future__ import annotations
-
 import os
 
-from goodvibes_memory.errors import StoreError
 from goodvibes_memory.loop.sightings import Sightings
 from goodvibes_memory.loop.turn import Turn
 from goodvibes_memory.quoting import NAME, block, one_line
 from goodvibes_memory.recall.digest import BUDGET, digest
 from goodvibes_memory.recall.sources import gather
+from goodvibes_memory.sharing.losses import newly_missing
 from goodvibes_memory.store.entries import Entry, headline
 from goodvibes_memory.store.location import is_within
-from goodvibes_memory.store.missing import newly_missing
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.wiring import driver
 
@@ -62,10 +59,8 @@ def _gone(missing: list[Entry], program: str) -> str:
 
 
 def _missing_driver(store: Store, program: str) -> str:
-    try:
-        if store.state.read("driver-mentioned") or not driver.is_missing(store.root):
-            return ""
-        store.state.write(b"yes\n", "driver-mentioned")
-    except (OSError, StoreError):  # without local state it would be said every time
+    if store.state.read("driver-mentioned") or not driver.is_missing(store.root):
+        return ""
+    if not store.state.note(b"yes\n", "driver-mentioned"):  # then it would be said every time
         return ""
     return f"{NAME}: this clone lacks the memory's merge driver. Tell the user to run `{program} init`."

@@ -1,7 +1,5 @@
 """What happened in an agent's session, in terms that belong to no client."""
 
-from __future__ import annotations
-
 SHELL = "Bash"  # the name under which every client's shell tool is recorded
 
 START = "start"  # a session or subagent began, or goes on with a new context
@@ -46,11 +44,11 @@ class Event:
         self.job = ""  # the client's id for a background command. Its ending need not repeat the command
         self.is_cut = False  # the client dropped the end of the output
 
-    def ended(self, what: str, exit_code: int | None = None, output: str = "") -> Event:
+    def ended(self, what: str, exit_code: int | None = None, output: str = "") -> "Event":
         self.what, self.exit_code, self.output = what, exit_code, output
         return self
 
-    def exited(self, exit_code: object, output: str) -> Event:
+    def exited(self, exit_code: object, output: str) -> "Event":
         """A shell command ended. Anything but a number for its code means that nobody knows how."""
         self.tool = SHELL
         if type(exit_code) is not int:

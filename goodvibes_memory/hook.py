@@ -1,7 +1,5 @@
 """gv-memory-hook: one payload in, at most one reply out, and exit 0 whatever happens."""
 
-from __future__ import annotations
-
 import gc
 import json
 import os
@@ -13,7 +11,7 @@ from goodvibes_memory.errors import StoreError
 from goodvibes_memory.event import COMPACTED, DETACHED, EDITED, FAILED, READ, SHELL, START, SUCCEEDED, UNKNOWN, Event
 from goodvibes_memory.loop.turn import LOCK_PATIENCE, Turn
 from goodvibes_memory.store import location
-from goodvibes_memory.store.state import FAULT_LOG, MODE, WAITING, State, clone_state
+from goodvibes_memory.store.state import FAULT_LOG, WAITING, State, hook_mode
 
 MAX_PAYLOAD = 16 * 2**20
 USAGE = f"""Usage: gv-memory-hook [--client {"|".join(clients.NAMES)}|generic] < PAYLOAD
@@ -50,7 +48,7 @@ def _serve() -> None:
 
 
 def _respond(event: Event, root: str) -> str:
-    mode = _mode(root)
+    mode, _ = hook_mode(root)
     if mode == "off" or event.what not in HANDLERS:
         return ""
     turn = Turn(event, root, is_quiet=mode == "quiet")
@@ -125,7 +123,7 @@ def _check_memory_files(turn: Turn) -> None:
     if ".json" not in attempt or ".goodvibes" not in attempt + turn.event.cwd:
         return
     from goodvibes_memory.loop import advice
-    from goodvibes_memory.store.check import check_file
+    from goodvibes_memory.sharing.check import check_file
     from goodvibes_memory.store.kinds import KINDS
     from goodvibes_memory.store.store import Store
 
@@ -151,7 +149,7 @@ def _payload() -> dict[str, object]:
     data = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
     while sys.stdin.buffer.read(2**20):  # a client whose pipe breaks reports the hook as failed
         pass
-    if not data.strip() or _mode_variable() == "off":
+    if not data.strip() or os.environ.get("GV_MEMORY_HOOK", "").strip().lower() == "off":
         return {}
     if len(data) > MAX_PAYLOAD:
         raise ValueError("dropped a payload of over 16 MB")
@@ -159,17 +157,6 @@ def _payload() -> dict[str, object]:
     if not isinstance(payload, dict):
         raise ValueError("the payload is not a JSON object")
     return payload
-
-
-def _mode_variable() -> str:
-    return os.environ.get("GV_MEMORY_HOOK", "").strip().lower()
-
-
-def _mode(root: str) -> str:
-    try:
-        return _mode_variable() or clone_state(root).read(MODE).decode().strip()
-    except StoreError:
-        return "on"
 
 
 def _project_of(event: Event) -> str | None:

@@ -1,7 +1,5 @@
 """`gv-memory mcp`: the tools over stdio, on the official SDK. Needs the `mcp` extra."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from contextlib import suppress

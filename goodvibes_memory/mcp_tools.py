@@ -1,7 +1,5 @@
 """The MCP tools: their schemas, drawn from schemas/, and the operation that each runs."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -15,6 +13,7 @@ from goodvibes_memory.operations import reading, writing
 from goodvibes_memory.quoting import inert_json, one_line
 from goodvibes_memory.recall import lines
 from goodvibes_memory.recall.digest import BUDGET
+from goodvibes_memory.store.entries import kind_of
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import FAILURE, KINDS, PREFERENCE, Kind, kind_named
 from goodvibes_memory.store.schema import entry_schema
@@ -54,7 +53,7 @@ def _as_meant(sent: Arguments, rules: dict[str, Any]) -> Arguments:
     given = {name: value for name, value in sent.items() if value not in (None, "")}
     arguments = {name: _as_type(value, rules.get(name, {}).get("type")) for name, value in given.items()}
     if isinstance(arguments.get("kind"), str):
-        arguments["kind"] = kind_named(arguments["kind"]).name
+        arguments["kind"] = kind_of(arguments).name
     is_about_value = arguments.get("kind") == PREFERENCE.name or sent.keys() == {"id", "value"}
     if is_about_value and "value" in sent and "value" in rules:  # a preference may well be null or empty
         arguments["value"] = sent["value"]
@@ -116,7 +115,7 @@ def _update(store: Store, arguments: Arguments) -> Reply:
         _refuse_foreign(FAILURE, fields)
         return _reply("Updated", writing.resolve(store, reference, fix, fields))
     before = writing.own_entry(store, reference)
-    _refuse_foreign(kind_named(before["kind"]), fields)
+    _refuse_foreign(kind_of(before), fields)
     return _reply("Updated", writing.edit(store, before, fields))
 
 

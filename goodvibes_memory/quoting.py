@@ -1,7 +1,5 @@
 """Show stored text safely. It comes from other people's commits and from tool output."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The gv-memory command. Each verb's module is loaded only when it runs."""
 
-from __future__ import annotations
-
 import gc
 import io
 import sys

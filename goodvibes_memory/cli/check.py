@@ -1,7 +1,5 @@
 """check: validate the four files, repair them, and point out what has gone stale."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -11,8 +9,8 @@ from goodvibes_memory.cli.common import Place, json_option, print_json, print_qu
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import inert
 from goodvibes_memory.recall.upkeep import advice
+from goodvibes_memory.sharing.check import Finding, check_file
 from goodvibes_memory.sharing.repair import repair
-from goodvibes_memory.store.check import Finding, check_file
 from goodvibes_memory.store.entries import Entry, read_entries
 from goodvibes_memory.store.kinds import KINDS, Kind
 from goodvibes_memory.store.store import Store

@@ -1,7 +1,5 @@
 """What the verbs share: the chosen store, kinds as arguments, and the two output streams."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Sequence

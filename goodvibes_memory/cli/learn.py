@@ -1,7 +1,5 @@
 """learn and stats."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import ExitStack
 from typing import Any

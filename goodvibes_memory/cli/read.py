@@ -1,7 +1,5 @@
 """recall, list and show."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

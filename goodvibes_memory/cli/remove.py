@@ -1,16 +1,14 @@
 """remove, and restore, which undoes it."""
 
-from __future__ import annotations
-
 import click
 
 from goodvibes_memory.cli.common import Place, json_option, print_json, print_quoted, tell
 from goodvibes_memory.operations import writing
 from goodvibes_memory.quoting import inert, one_line
 from goodvibes_memory.recall import lines
-from goodvibes_memory.store import restore
+from goodvibes_memory.sharing import restore
+from goodvibes_memory.sharing.losses import Version
 from goodvibes_memory.store.entries import Entry
-from goodvibes_memory.store.versions import Version
 
 
 @click.command("remove")

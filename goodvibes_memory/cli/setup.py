@@ -11,7 +11,7 @@ from goodvibes_memory.clients.record import Client
 from goodvibes_memory.extras import install_command
 from goodvibes_memory.quoting import inert
 from goodvibes_memory.store.location import git_dir, home
-from goodvibes_memory.store.state import MODE, clone_state
+from goodvibes_memory.store.state import MODE, clone_state, hook_mode
 from goodvibes_memory.wiring import doctor, install
 
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would change.")
@@ -86,7 +86,7 @@ def hook_command(place: Place, mode: str | None) -> None:
         raise click.UsageError("The mode belongs to a project's clone. For all projects, set GV_MEMORY_HOOK.")
     if mode:
         clone_state(root).write(f"{mode}\n".encode(), MODE)
-    current, source = doctor.hook_mode(root)
+    current, source = hook_mode(root)
     click.echo(inert(current))
     if mode and mode != current:
         tell(f"Saved {mode}, but {source} overrides it.")

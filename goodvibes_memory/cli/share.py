@@ -1,7 +1,5 @@
 """export, import and merge."""
 
-from __future__ import annotations
-
 import os
 
 import click

@@ -1,7 +1,5 @@
 """add, edit and resolve. There is one flag a field, described by the field's schema."""
 
-from __future__ import annotations
-
 import json
 import os
 from contextlib import suppress
@@ -15,9 +13,9 @@ from goodvibes_memory.operations import writing
 from goodvibes_memory.quoting import inert
 from goodvibes_memory.store import location
 from goodvibes_memory.store.encoding import Decoded
-from goodvibes_memory.store.entries import Entry
+from goodvibes_memory.store.entries import Entry, kind_of
 from goodvibes_memory.store.jsontext import JsonText
-from goodvibes_memory.store.kinds import KINDS, LIST_FIELDS, Kind, kind_named
+from goodvibes_memory.store.kinds import KINDS, LIST_FIELDS, Kind
 from goodvibes_memory.store.schema import entry_schema
 
 _NO_FLAG = ("id", "pinned", "status", "superseded_by", "fingerprint", "fix_did_not_help")
@@ -157,7 +155,7 @@ def edit_command(place: Place, /, id: str, unset: tuple[str, ...], **flags: Any)
 
 
 def _refuse_fields_that_it_lacks(entry: Entry, fields: Entry, unset: tuple[str, ...]) -> None:
-    kind = kind_named(entry["kind"])
+    kind = kind_of(entry)
     for name in fields:
         if name not in kind.fields:
             raise click.UsageError(f"{writing.id_of(entry)} is a {kind.name}, which takes no {_flag(name)}.")

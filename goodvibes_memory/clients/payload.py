@@ -1,7 +1,5 @@
 """Pick values out of a payload whose shape is another program's to change."""
 
-from __future__ import annotations
-
 import json
 import os
 

@@ -1,7 +1,5 @@
 """What a client's record holds, and the readers that several tables of events share."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 

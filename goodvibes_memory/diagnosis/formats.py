@@ -1,7 +1,5 @@
 """What is known about single tools, as tables. A pattern is compiled only if its hint is in the output."""
 
-from __future__ import annotations
-
 import re
 
 _NPM = r"npm (?:error|ERR!)"

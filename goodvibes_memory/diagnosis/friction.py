@@ -1,7 +1,5 @@
 """Is an error about the set-up, or about the task in hand? Only the first kind waits for the next agent too."""
 
-from __future__ import annotations
-
 import re
 
 from goodvibes_memory.diagnosis.outcome import Failure

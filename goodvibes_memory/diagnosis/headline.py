@@ -1,7 +1,5 @@
 """Put an error in one line, with just enough of its surroundings to tell it from its look-alikes."""
 
-from __future__ import annotations
-
 import re
 from itertools import islice, pairwise
 

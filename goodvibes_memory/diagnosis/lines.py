@@ -1,7 +1,5 @@
 """Rank each line of output by its shape: how likely is it to state the root error?"""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Decide whether a tool call failed, passed, or shows neither. The exit code is only part of the answer."""
 
-from __future__ import annotations
-
 import re
 
 from goodvibes_memory.diagnosis import lines as ranks

@@ -1,7 +1,5 @@
 """Make a tool's output ready to be read by lines, and bound the work that reading it takes."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Find the root error in a tool's output."""
 
-from __future__ import annotations
-
 from itertools import islice, takewhile
 
 from goodvibes_memory.diagnosis import lines as ranks

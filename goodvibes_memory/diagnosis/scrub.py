@@ -1,7 +1,5 @@
 """Take out of a text what is personal, and what changes from one attempt to the next."""
 
-from __future__ import annotations
-
 import os
 import re
 from functools import lru_cache

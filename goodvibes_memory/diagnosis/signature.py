@@ -5,8 +5,6 @@ same if the words of one are all in the other. Everything follows from the headl
 stores, so a later release can work any of it out again.
 """
 
-from __future__ import annotations
-
 import re
 from functools import cached_property, lru_cache
 from itertools import takewhile
@@ -102,7 +100,7 @@ class Signature:
     def is_worded_as(self, headline: str) -> bool:
         return bool(headline) and self.needle in headline and self.matches(signature(headline))
 
-    def matches(self, other: Signature) -> bool:
+    def matches(self, other: "Signature") -> bool:
         if self.target != other.target or not _is_same_place(self.place, other.place):
             return False
         if self.stands_alone and other.stands_alone:
@@ -112,7 +110,7 @@ class Signature:
         needs_its_test = self.test != other.test and not self.names
         return not needs_its_test and self._shares_words(other)
 
-    def has_names_of(self, other: Signature) -> bool:
+    def has_names_of(self, other: "Signature") -> bool:
         """A fragment such as `code: 'EADDRINUSE'` fits many errors, and proves none."""
         return all(self._has(name) for name in other.names if "-" not in name or name == other.lead)
 
@@ -138,7 +136,7 @@ class Signature:
         """Fewer than this fit too many errors."""
         return 2 if self.names else 3
 
-    def _fails_alike(self, other: Signature) -> bool:
+    def _fails_alike(self, other: "Signature") -> bool:
         """For one test. Each reporter words an assertion its own way, and a terse one gives only the name."""
         if self.is_assertion and other.is_assertion:
             mine, theirs = self._values(), other._values()
@@ -148,7 +146,7 @@ class Signature:
     def _values(self) -> set[str]:
         return {word for word in self.words if word in self.names or word[0].isdigit()}
 
-    def _shares_words(self, other: Signature) -> bool:
+    def _shares_words(self, other: "Signature") -> bool:
         if self.words == other.words:
             return bool(self.words) or self.message == other.message
         # The same message comes with its exception's class in a traceback, and without it in a log.

@@ -1,7 +1,5 @@
 """Split an error's message into the words that identify it, and say which of them are names."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

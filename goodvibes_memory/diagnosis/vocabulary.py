@@ -1,7 +1,5 @@
 """The words and marks by which tools say that something went wrong, or that it did not."""
 
-from __future__ import annotations
-
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())

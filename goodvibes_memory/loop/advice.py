@@ -1,7 +1,5 @@
 """Everything that the fix loop tells a model."""
 
-from __future__ import annotations
-
 from goodvibes_memory.loop import core
 from goodvibes_memory.quoting import NAME, block, one_line
 from goodvibes_memory.recall.lines import marks as marks_of

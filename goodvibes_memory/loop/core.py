@@ -4,8 +4,6 @@ There are two steps, because hooks run side by side. `observe` makes the event's
 in the journal, `react` is given the session as it was just before it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from goodvibes_memory.diagnosis.friction import SETUP, TASK, friction

@@ -1,7 +1,5 @@
 """Sightings gathered by the error that they show, however it was worded."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable

@@ -4,13 +4,10 @@ Hooks run side by side and take no lock. Each appends its record and then replay
 so exactly one of them sees itself as the third attempt, or the sixth.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import time
 
-from goodvibes_memory.errors import StoreError
 from goodvibes_memory.loop.session import Record, Session
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.state import DAY, State
@@ -34,13 +31,10 @@ class Journal:
         """Add a record, and return the mark by which it can be found again."""
         nonce = os.urandom(6).hex()
         line = json.dumps({"time": time.time(), "nonce": nonce, **record}).encode()
-        try:
-            # One new session in sixteen clears up. That takes milliseconds.
-            if self._name.startswith("0") and not os.path.exists(self._state.path(_FOLDER, self._name)):
-                self._state.prune(_FOLDER, keep=_MAX_SESSIONS, max_age=DAY)
-            self._state.append(line, _FOLDER, self._name, limit=_MAX_BYTES)
-        except (OSError, StoreError):
-            return ""
+        # One new session in sixteen clears up. That takes milliseconds.
+        if self._name.startswith("0") and not self._state.read(_FOLDER, self._name):
+            self._state.prune(_FOLDER, keep=_MAX_SESSIONS, max_age=DAY)
+        self._state.append(line, _FOLDER, self._name, limit=_MAX_BYTES)
         return nonce
 
     def append(self, record: Record) -> Session:
@@ -56,17 +50,6 @@ class Journal:
         return last is None or time.time() - last > within
 
     def _records(self) -> list[Record]:
-        try:
-            lines = self._state.read(_FOLDER, self._name).split(b"\n")
-        except StoreError:
-            return []
         oldest = time.time() - DAY
-        records = []
-        for line in filter(None, lines):
-            try:
-                record = json.loads(line)
-                if record["time"] > oldest:
-                    records.append(record)
-            except (ValueError, TypeError, KeyError):  # torn by a kill or a full disk
-                continue
-        return records
+        rows = self._state.rows(_FOLDER, self._name)
+        return [row for row in rows if isinstance(row, dict) and row.get("time", 0) > oldest]

@@ -1,7 +1,5 @@
 """Find the entries that are about an error, in this store, those above it and the user's own."""
 
-from __future__ import annotations
-
 import json
 
 from goodvibes_memory.diagnosis.output import readable

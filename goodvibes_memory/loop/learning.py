@@ -1,7 +1,5 @@
 """`learn`: replay past sessions through the loop's core, and list the errors that recur and have no lesson."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable

@@ -1,9 +1,8 @@
 """Entries on offer. Each becomes real only if somebody resolves its id."""
 
-from __future__ import annotations
-
 import json
 
+from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store.dates import today
 from goodvibes_memory.store.entries import PLACEHOLDER, Entry, derived_id
 from goodvibes_memory.store.kinds import FAILURE
@@ -30,15 +29,11 @@ def entry_for(tool: str, headline: str, fingerprint: str, commands: list[str], r
 
 def offer(state: State, entry: Entry) -> str:
     """Keep an entry in local state, and return the id that it will have."""
-    entry_id = derived_id(FAILURE, entry)
-    state.append(f"{entry_id}\t{json.dumps(entry)}".encode(), _LOG, limit=_MAX_BYTES)
-    return entry_id
+    if not state.append(json.dumps(entry).encode(), _LOG, limit=_MAX_BYTES):
+        raise StoreError(f"Cannot write to {state.path()}, so `resolve` would not know the id. Check its permissions.")
+    return derived_id(FAILURE, entry)
 
 
 def offered(state: State, prefix: str) -> dict[str, Entry]:
-    found = {}
-    for line in state.read(_LOG).decode("ascii", "replace").split("\n"):
-        entry_id, _, text = line.partition("\t")
-        if entry_id.startswith(prefix) and text.endswith("}"):  # a kill or a full disk can tear a line
-            found[entry_id] = json.loads(text)
-    return found
+    entries = {derived_id(FAILURE, entry): entry for entry in state.rows(_LOG)}
+    return {entry_id: entry for entry_id, entry in entries.items() if entry_id.startswith(prefix)}

@@ -1,7 +1,5 @@
 """Turn a loop into an entry: at once if it is exhausted, or when the agent answers a request."""
 
-from __future__ import annotations
-
 import json
 import os
 
@@ -9,14 +7,14 @@ from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.errors import StoreError, UnknownIdError
 from goodvibes_memory.loop import offers
 from goodvibes_memory.loop.known import about
-from goodvibes_memory.store import changes
+from goodvibes_memory.store import transaction
 from goodvibes_memory.store.disk import discard
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.entries import Entry, content, derived_id, fix_of, is_automatic, is_live
 from goodvibes_memory.store.kinds import FAILURE
 from goodvibes_memory.store.location import git_dir
 from goodvibes_memory.store.state import STATE, WAITING
-from goodvibes_memory.store.store import Store, find, matching
+from goodvibes_memory.store.store import Store, matching
 
 _MAX_WAITING = 1000
 _MAX_AT_ONCE = 10  # waiting entries that one hook call writes
@@ -52,38 +50,15 @@ def write_waiting(store: Store, names: list[str]) -> dict[str, tuple[str, bool]]
             raise StoreError(f"A git {operation} is under way.")
     store.document(FAILURE)  # if it is damaged, say so without the cost of taking the lock
     names = names[:_MAX_AT_ONCE]
-    with store.locked():
+    with transaction.locked(store):
         waiting = {name: entry for name in names if (entry := _waiting(store, name))}
-        written = store.update(FAILURE, lambda draft: {name: _exhausted(draft, waiting[name]) for name in waiting})
+        written = transaction.update(store, FAILURE, lambda draft: [_exhausted(draft, one) for one in waiting.values()])
         for name in names:
             discard(store.state.path(WAITING, name))
-    return {name: (entry["id"], is_news) for name, (entry, is_news) in written.items()}
+    return {name: (entry["id"], is_news) for name, (entry, is_news) in zip(waiting, written, strict=True)}
 
 
-def resolve(
-    store: Store, reference: str, fix: str, *, fields: Entry | None = None, project: str | None = None
-) -> tuple[Entry, str | None]:
-    """Record a failure's fix, and any other `fields`. Also returns the fix that this replaces.
-
-    The id may be one that the hook or `learn` offered. For the user's own store, `project` is where they did.
-    """
-    stored = matching(store.read_all(), reference)
-    if stored and find(stored, reference)["kind"] != FAILURE.name:
-        raise StoreError(f"{reference} is a {stored[0]['kind']}, and only a failure is resolved. Use `gv-memory edit`.")
-    new = None if stored else _unwritten(Store(project) if project else store, reference)
-
-    def change(draft: Draft) -> tuple[Entry, str | None]:
-        entry = _entry_about(draft, new) if new else find(draft.entries, stored[0]["id"])
-        entry.update(fields or {})
-        return changes.set_fix(entry, fix)
-
-    result = store.update(FAILURE, change)
-    if new and not project:
-        discard(store.state.path(WAITING, derived_id(FAILURE, new)))
-    return result
-
-
-def _unwritten(project: Store, reference: str) -> Entry:
+def unwritten(project: Store, reference: str) -> Entry:
     """The failure that an id stands for, which is not in the store that is written to."""
     found = {entry["id"]: content(entry) for entry in matching(project.read(FAILURE), reference)}
     found |= offers.offered(project.state, reference)
@@ -94,6 +69,10 @@ def _unwritten(project: Store, reference: str) -> Entry:
     if not reference or len(found) != 1:
         raise UnknownIdError(f"No failure has the id {reference!r}. `gv-memory list failures` shows the ids.")
     return found.popitem()[1]
+
+
+def stop_waiting(store: Store, entry: Entry) -> None:
+    discard(store.state.path(WAITING, derived_id(FAILURE, entry)))
 
 
 def _waiting(store: Store, name: str) -> Entry | None:
@@ -108,7 +87,7 @@ def _headline(new: Entry) -> Signature:
     return Signature(new["approach"].partition(" failed: ")[2] or str(new.get("error", new["approach"])))
 
 
-def _entry_about(draft: Draft, new: Entry) -> Entry:
+def entry_about(draft: Draft, new: Entry) -> Entry:
     """One error has one entry: the one that is there, or else this one."""
     found = about(_headline(new), draft.entries)
     found += [entry for entry in draft.entries if entry["approach"] == new["approach"] and is_live(entry)]
@@ -123,7 +102,7 @@ def _exhausted(draft: Draft, waiting: Entry) -> tuple[Entry, bool]:
     if theirs := _plugins_entry(draft, new, waiting.get(_OPENING, "")):
         theirs.update(error=_headline(new).headline, fingerprint=new["fingerprint"])
         return theirs, True
-    entry = _entry_about(draft, new)
+    entry = entry_about(draft, new)
     # Without a cause, this may be another error, which says nothing about the fix.
     if entry.get("status") != "resolved" or not _headline(new).names_cause:
         return entry, "id" not in entry

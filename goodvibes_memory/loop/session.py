@@ -1,7 +1,5 @@
 """What one agent has been through so far, worked out from its records."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from goodvibes_memory.diagnosis.vocabulary import REFUSALS, is_suspicious, says

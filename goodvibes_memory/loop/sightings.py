@@ -3,19 +3,16 @@
 A line is tab-separated and starts with its key, so that the hook can search and count without parsing it.
 """
 
-from __future__ import annotations
-
 import json
 from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import cached_property
 
-from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.state import clone_state
 
 TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
-
+if TYPE_CHECKING:  # a session's start has no other need for it
     from goodvibes_memory.diagnosis.signature import Signature
 
 REQUEST = "-"  # the key of a line that notes a request
@@ -49,18 +46,18 @@ class Sightings:
 
     def __init__(self, root: str) -> None:
         self._state = clone_state(root)
-        self._data: bytes | None = None
+
+    @cached_property
+    def _data(self) -> bytes:
+        return self._state.read(_LOG)
 
     def add(self, *sightings: Sighting) -> None:
-        try:
-            self._state.append(b"\n".join(sighting.line() for sighting in sightings), _LOG, limit=_MAX_BYTES)
-        except (OSError, StoreError):
-            return
+        self._state.append(b"\n".join(sighting.line() for sighting in sightings), _LOG, limit=_MAX_BYTES)
 
     def all(self) -> list[Sighting]:
-        return list(filter(None, map(_parsed, self._read().split(b"\n"))))
+        return list(filter(None, map(_parsed, self._data.split(b"\n"))))
 
-    def of(self, error: Signature) -> Iterator[Sighting]:
+    def of(self, error: "Signature") -> Iterator[Sighting]:
         """The sightings of an error in any of its wordings, and the requests about it, the latest first."""
         verdicts = {error.headline: True}
         for sighting in filter(None, map(_parsed, self._holding(error.needle or json.dumps(error.headline)))):
@@ -71,7 +68,7 @@ class Sightings:
 
     def meetings(self, keys: Collection[str]) -> dict[str, tuple[int, float]]:
         """For each of these keys that has recent sightings: how many, and when the last was."""
-        lines = self._read()[-_RECENT_BYTES:].split(b"\n")
+        lines = self._data[-_RECENT_BYTES:].split(b"\n")
         firsts = [line[: line.find(b"\t")] for line in lines]
         counts, lasts = Counter(firsts), dict(zip(firsts, lines, strict=True))
         found = {}
@@ -82,7 +79,7 @@ class Sightings:
         return found
 
     def _holding(self, text: str) -> Iterator[bytes]:
-        data = self._read()
+        data = self._data
         end = len(data)
         for _ in range(_MAX_COMPARED):
             at = data.rfind(text.encode(), 0, end)
@@ -91,14 +88,6 @@ class Sightings:
             end = data.rfind(b"\n", 0, at) + 1
             line_end = data.find(b"\n", at)
             yield data[end:] if line_end < 0 else data[end:line_end]
-
-    def _read(self) -> bytes:
-        if self._data is None:
-            try:
-                self._data = self._state.read(_LOG)
-            except StoreError:
-                self._data = b""
-        return self._data
 
 
 def _key(key: str) -> str:

@@ -1,11 +1,7 @@
 """`stats`: counts of what the memory has done in this clone. What it saved cannot be counted."""
 
-from __future__ import annotations
-
-import json
 import re
 from collections import Counter, defaultdict
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from goodvibes_memory.diagnosis.signature import Signature
@@ -32,7 +28,7 @@ class _Activity(NamedTuple):
 
 
 def stats(store: Store, since: float) -> dict[str, Any]:
-    activity = [row for row in _activity(store.root) if row.time >= since]
+    activity = [_Activity(*row) for row in clone_state(store.root).rows(ACTIVITY) if row[0] >= since]
     noted = [one for one in Sightings(store.root).all() if one.time >= since]
     errors = grouped(one for one in noted if one.key != REQUEST)
     requests = grouped(one for one in noted if one.key == REQUEST)
@@ -87,11 +83,3 @@ def _counts(index: _Lessons, errors: list[Group], shown: Counter[str]) -> dict[s
         }
         for entry in index.entries
     }
-
-
-def _activity(root: str) -> list[_Activity]:
-    rows = []
-    for line in clone_state(root).read(ACTIVITY).split(b"\n"):
-        with suppress(ValueError, TypeError):  # torn by a kill or a full disk
-            rows.append(_Activity(*json.loads(line)))
-    return rows

@@ -3,12 +3,9 @@
 Most files have none. So local state keeps the paths that entries name, and the store is read only for a likely hit.
 """
 
-from __future__ import annotations
-
 import json
 import os
 
-from goodvibes_memory.errors import StoreError
 from goodvibes_memory.loop.session import Record
 from goodvibes_memory.loop.turn import Turn
 from goodvibes_memory.store.location import MEMORY, stores_above
@@ -65,21 +62,15 @@ def _entries_with_files(root: str) -> list[Record]:
 
 def _index(turn: Turn, roots: list[str]) -> list[list[str]]:
     """Each path that an entry names, with that entry's id."""
-    stamp = [_stamp(file) for root in roots for file in os.scandir(os.path.join(root, MEMORY))]
-    try:
-        kept = json.loads(turn.state.read(_INDEX))
-        if kept["stamp"] == sorted(stamp):
+    stamp = sorted(_stamp(file) for root in roots for file in os.scandir(os.path.join(root, MEMORY)))
+    for kept in turn.state.rows(_INDEX):
+        if kept["stamp"] == stamp:
             return list(kept["paths"])
-    except (StoreError, ValueError):
-        pass
     from goodvibes_memory.store.entries import strings
 
     entries = _entries_with_files(turn.root)
     paths = [[entry["id"], named.strip()] for entry in entries for named in strings(entry, "files")]
-    try:
-        turn.state.write(json.dumps({"stamp": sorted(stamp), "paths": paths}).encode(), _INDEX)
-    except (OSError, StoreError):  # then it is worked out each time
-        return paths
+    turn.state.note(json.dumps({"stamp": stamp, "paths": paths}).encode(), _INDEX)
     return paths
 
 

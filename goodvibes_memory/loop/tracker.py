@@ -1,7 +1,5 @@
 """Run the core on a tool call: give it what is known, keep its record, and carry out its notices."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 
@@ -110,7 +108,7 @@ class Tracker:
         reason = f"Failed {times} times" if times > 1 else "Failed once"
         try:
             offered = offers.offer(self._store.state, _entry_for(loop, reason))
-        except (OSError, StoreError):  # with nowhere to keep it, `resolve` would not know the id
+        except StoreError:
             return
         is_removable = entry is not None and is_automatic(entry) and not fix_of(entry)
         self._note(REQUEST, notice.kind, loop.headline)

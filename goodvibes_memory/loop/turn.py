@@ -1,13 +1,10 @@
 """One hook call: its event, its project, and what it has to say."""
 
-from __future__ import annotations
-
 import json
 import os
 import time
 from collections.abc import Iterable
 
-from goodvibes_memory.errors import StoreError
 from goodvibes_memory.event import START, Event
 from goodvibes_memory.loop.journal import Journal
 from goodvibes_memory.loop.session import Record
@@ -42,8 +39,5 @@ class Turn:
             from goodvibes_memory.loop.sightings import session_name
 
             row = [int(time.time()), session_name(self.event.session), self.event.what, len(text), self._entries]
-            try:
-                clone_state(self.root).append(json.dumps(row).encode(), ACTIVITY, limit=_MAX_ACTIVITY)
-            except (OSError, StoreError):
-                return text
+            clone_state(self.root).append(json.dumps(row).encode(), ACTIVITY, limit=_MAX_ACTIVITY)
         return text

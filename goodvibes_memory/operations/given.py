@@ -1,13 +1,13 @@
 """Fields as a person or an agent gives them, made fit to be shared and to be matched."""
 
-from __future__ import annotations
-
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from goodvibes_memory.store.entries import Entry, is_live
-from goodvibes_memory.store.kinds import FAILURE, Kind, kind_named
+from goodvibes_memory.errors import InvalidEntryError
+from goodvibes_memory.store.entries import PLACEHOLDER, Entry, is_live, kind_of
+from goodvibes_memory.store.kinds import FAILURE, Kind
 from goodvibes_memory.store.location import home, is_within
 from goodvibes_memory.store.store import Store
 
@@ -22,6 +22,16 @@ def prepared(kind: Kind, given: Mapping[str, Any], root: str) -> Entry:
     return fields
 
 
+def refuse_placeholder(fix: object) -> None:
+    """A command that was run as printed must not replace somebody's fix with its placeholder."""
+    if not isinstance(fix, str):
+        return  # the schema refuses it
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"^\s*<[^<>]*>\s*$", "", fix))).lower()
+    if words in ("", "text", "fix", "todo", "tbd", "unresolved", PLACEHOLDER.lower()):
+        advice = "Nothing was written. Say what ended the failure."
+        raise InvalidEntryError(f'"{fix}" is a placeholder, not a fix. {advice}')
+
+
 def _error_of(kind: Kind, given: Mapping[str, Any]) -> str:
     text = given.get("error")
     return text.strip() if kind is FAILURE and isinstance(text, str) else ""
@@ -29,7 +39,7 @@ def _error_of(kind: Kind, given: Mapping[str, Any]) -> str:
 
 def warn_of_weak_error(store: Store, entry: Entry, given: Mapping[str, Any]) -> None:
     """Try a stored failure as the hook would, on the text that it was given."""
-    text = _error_of(kind_named(entry["kind"]), given)
+    text = _error_of(kind_of(entry), given)
     if not text or not is_live(entry):
         return
     from goodvibes_memory.loop.known import for_output, is_too_general

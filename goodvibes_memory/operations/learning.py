@@ -1,7 +1,5 @@
 """learn and stats."""
 
-from __future__ import annotations
-
 import calendar
 import os
 import time

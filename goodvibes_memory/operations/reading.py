@@ -1,13 +1,11 @@
 """list, show and recall."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.recall import lines, sources
 from goodvibes_memory.recall.digest import BUDGET, digest
-from goodvibes_memory.store.entries import Entry, is_live, strings
+from goodvibes_memory.store.entries import Entry, is_live, kind_of, strings
 from goodvibes_memory.store.kinds import KINDS, Kind, kind_named
 from goodvibes_memory.store.store import Store, find, matching
 
@@ -79,7 +77,7 @@ def _digest(store: Store, entries: list[Entry], budget: int, limit: int | None) 
 def _known_errors(store: Store, output: str, kinds: list[Kind]) -> list[Entry]:
     from goodvibes_memory.loop.known import for_output
 
-    return [entry for entry in for_output(store, output) if kind_named(entry["kind"]) in kinds]
+    return [entry for entry in for_output(store, output) if kind_of(entry) in kinds]
 
 
 def _filtered(entries: list[Entry], tags: Sequence[str], since: str | None) -> list[Entry]:

@@ -3,20 +3,20 @@
 What only some calls need is imported there, so that a plain `Memory.add` loads little beyond the store.
 """
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from goodvibes_memory.errors import UnknownIdError
-from goodvibes_memory.operations.given import prepared, warn_of_weak_error
+from goodvibes_memory.errors import StoreError, UnknownIdError
+from goodvibes_memory.operations.given import prepared, refuse_placeholder, warn_of_weak_error
 from goodvibes_memory.quoting import one_line
-from goodvibes_memory.store import changes
-from goodvibes_memory.store.entries import Entry, headline
+from goodvibes_memory.store.adding import Added, add_all
+from goodvibes_memory.store.draft import Draft
+from goodvibes_memory.store.entries import Entry, fix_of, headline, is_live, kind_of
 from goodvibes_memory.store.jsontext import dump
-from goodvibes_memory.store.kinds import FAILURE, Kind, kind_named
+from goodvibes_memory.store.kinds import FAILURE, Kind
 from goodvibes_memory.store.store import Store, find, matching
+from goodvibes_memory.store.transaction import update
 
 _MAX_TRIED = 10  # entries of a batch whose error is tried as the hook would; each try reads the file
 
@@ -27,16 +27,16 @@ class Done(NamedTuple):
     quoted: list[str]  # the stored text that they refer to
 
 
-def add(store: Store, kind: Kind, batch: Sequence[Any], *, supersedes: str | None = None) -> list[changes.Added]:
+def add(store: Store, kind: Kind, batch: Sequence[Any], *, supersedes: str | None = None) -> list[Added]:
     """All of the batch in one write, or none. The store refuses an item that is no entry."""
     entries = [prepared(kind, given, store.root) if isinstance(given, Mapping) else given for given in batch]
-    results = changes.add_all(store, kind, entries, supersedes=supersedes)
+    results = add_all(store, kind, entries, supersedes=supersedes)
     for added, given in zip(results[:_MAX_TRIED], batch, strict=False):
         warn_of_weak_error(store, added.entry, given)
     return results
 
 
-def explained(added: changes.Added, *, compare: bool = True) -> Done:
+def explained(added: Added, *, compare: bool = True) -> Done:
     """What a person should know of an added entry. To compare it with all the others takes a while."""
     from goodvibes_memory.recall.upkeep import near_duplicate
 
@@ -44,8 +44,10 @@ def explained(added: changes.Added, *, compare: bool = True) -> Done:
     related = [("It supersedes {}.", old) for old in added.superseded[:5]]
     if not added.is_new:
         done.remarks.append("That is already recorded, so nothing was added.")
-    elif compare and (twin := near_duplicate(added.entry, added.others)):
-        related.append(("It is a near-duplicate of {}. Both are kept.", twin))
+    elif compare:
+        others = [entry for entry in filter(is_live, added.file) if entry is not added.entry]
+        if twin := near_duplicate(added.entry, others):
+            related.append(("It is a near-duplicate of {}. Both are kept.", twin))
     for remark, other in related:
         done.remarks.append(remark.format(id_of(other)))
         done.quoted.append(f"[{id_of(other)}] {one_line(headline(other), 80)}")
@@ -54,9 +56,23 @@ def explained(added: changes.Added, *, compare: bool = True) -> Done:
 
 def edit(store: Store, before: Entry, given: Mapping[str, Any], unset: tuple[str, ...] = ()) -> Done:
     """Set and take out fields of an entry that `own_entry` found."""
-    kind = kind_named(before["kind"])
-    fields = prepared(kind, given, store.root)
-    after = changes.edit(store, f"{kind.name}:{before['id']}", fields, unset)
+    fields = prepared(kind_of(before), given, store.root)
+
+    def change(draft: Draft) -> Entry:
+        entry = find(draft.entries, before["id"])
+        if fields.get("suggestion") != entry.get("suggestion"):
+            refuse_placeholder(fields.get("suggestion"))
+        outdated = {
+            "fix_did_not_help": "suggestion" in fields,
+            "superseded_by": fields.get("status") == "active",
+            "fingerprint": "error" in unset,  # the hook would go on matching it by that
+        }
+        for name in [*unset, *filter(outdated.get, outdated)]:
+            entry.pop(name, None)
+        entry.update(fields)
+        return entry
+
+    after = update(store, kind_of(before), change)
     warn_of_weak_error(store, after, given)
     replaced = {name: value for name, value in before.items() if after.get(name) != value}
     return Done(after, [], [f"Its {name} was: {dump(value, indent=None)}" for name, value in replaced.items()])
@@ -66,54 +82,74 @@ def resolve(store: Store, reference: str, fix: str, given: Mapping[str, Any], pr
     """Record a fix, and set other fields in the same write. An id may be one that the hook offered in `project`."""
     from goodvibes_memory.loop import recording
 
-    fields = prepared(FAILURE, given, store.root)
-    try:
-        entry, replaced = recording.resolve(store, reference, fix, fields=fields, project=project)
-    except UnknownIdError:
-        _refuse_if_elsewhere(store, reference)
-        raise
+    stored = matching(store.read_all(), reference)
+    if stored and find(stored, reference)["kind"] != FAILURE.name:
+        raise StoreError(f"{reference} is a {stored[0]['kind']}, and only a failure is resolved. Use `gv-memory edit`.")
+    with _naming_the_store(store, reference):
+        new = None if stored else recording.unwritten(Store(project) if project else store, reference)
+    refuse_placeholder(fix)
+
+    def change(draft: Draft) -> tuple[Entry, str | None]:
+        entry = recording.entry_about(draft, new) if new else find(draft.entries, stored[0]["id"])
+        replaced = fix_of(entry)
+        entry.pop("fix_did_not_help", None)
+        entry.pop("superseded_by", None)
+        entry.update(prepared(FAILURE, given, store.root), suggestion=fix, status="resolved")
+        return entry, replaced
+
+    entry, replaced = update(store, FAILURE, change)
+    if new and not project:
+        recording.stop_waiting(store, new)
     warn_of_weak_error(store, entry, given)
     quoted = [f"Its fix is now: {entry['suggestion']}"]  # a shell may have changed what was typed
-    if replaced:
+    if replaced and replaced != fix:
         quoted.append(f"It replaces this fix: {replaced}")
     return Done(entry, [], quoted)
 
 
 def remove(store: Store, reference: str) -> Done:
-    own_entry(store, reference)
-    entry = changes.remove(store, reference)
+    target = own_entry(store, reference)
+
+    def change(draft: Draft) -> Entry:
+        entry = find(draft.entries, target["id"])
+        draft.entries.remove(entry)
+        return entry
+
+    entry = update(store, kind_of(target), change)
     return Done(entry, [f"To undo this: gv-memory restore {id_of(entry)}"], [f"Removed: {dump(entry, indent=None)}"])
 
 
 def purge(store: Store, reference: str) -> None:
     """Remove an entry, unless it has gone already, and every copy that local state has of it."""
-    from goodvibes_memory.store import restore
+    from goodvibes_memory.sharing import restore
 
     if not matching(store.read_all(), reference):
         restore.purge(store, reference)
         return
-    entry = changes.remove(store, reference)
+    entry = remove(store, reference).entry
     with suppress(UnknownIdError):  # where the safety net cannot be written, it holds nothing
         restore.purge(store, f"{entry['kind']}:{entry['id']}")
 
 
 def own_entry(store: Store, reference: str) -> Entry:
     """The entry that a write is meant for."""
-    try:
+    with _naming_the_store(store, reference):
         return find(store.read_all(), reference)
-    except UnknownIdError:
-        _refuse_if_elsewhere(store, reference)
-        raise
 
 
-def _refuse_if_elsewhere(store: Store, reference: str) -> None:
+@contextmanager
+def _naming_the_store(store: Store, reference: str) -> Iterator[None]:
     """`recall` and the hook also show the entries of other stores, but a write goes to one store only."""
-    from goodvibes_memory.recall.sources import GLOBAL, sources
+    try:
+        yield
+    except UnknownIdError:
+        from goodvibes_memory.recall.sources import GLOBAL, sources
 
-    holder = next((source for source in sources(store) if matching(source.store.read_all(), reference)), None)
-    if holder and holder.label:
+        holder = next((source for source in sources(store) if matching(source.store.read_all(), reference)), None)
+        if not holder or not holder.label:
+            raise
         option = "--global" if holder.label == GLOBAL else f'--root "{holder.store.root}"'
-        raise UnknownIdError(f"{reference} is in another store. To change it there: gv-memory {option} ...")
+        raise UnknownIdError(f"{reference} is in another store. To change it there: gv-memory {option} ...") from None
 
 
 def id_of(entry: Entry) -> str:

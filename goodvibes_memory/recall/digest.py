@@ -1,7 +1,5 @@
 """What an agent should know before it has asked anything."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest

@@ -1,7 +1,5 @@
 """Rank entries by a query's words: BM25, with SQLite's FTS5 as tokenizer, stemmer and index."""
 
-from __future__ import annotations
-
 import math
 import sqlite3
 from collections import defaultdict
@@ -11,8 +9,7 @@ from itertools import pairwise
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.recall.sources import texts
 from goodvibes_memory.recall.words import compounds, query_words, spaced, unaccented
-from goodvibes_memory.store.entries import PLACEHOLDER, Entry, strings
-from goodvibes_memory.store.kinds import kind_named
+from goodvibes_memory.store.entries import PLACEHOLDER, Entry, kind_of, strings
 
 _UNSEARCHED = frozenset({"id", "kind", "date", "status", "pinned", "superseded_by", "fingerprint", "store"})
 _K1, _B = 1.2, 0.75  # BM25's usual constants
@@ -28,7 +25,7 @@ Places = dict[int, dict[tuple[str, int], float]]  # entry -> (column, offset) ->
 
 
 def fields(entry: Entry) -> Text:
-    headline = kind_named(entry["kind"]).headline
+    headline = kind_of(entry).headline
     head, body = [entry[headline]], []
     for name, value in entry.items():
         if name in _UNSEARCHED or name == headline or value == PLACEHOLDER:

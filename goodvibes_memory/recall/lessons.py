@@ -1,7 +1,5 @@
 """Lessons as the digest gives them: which come first, and each in one short line."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Collection
 from itertools import chain

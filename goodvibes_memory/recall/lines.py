@@ -1,14 +1,11 @@
 """An entry in one line, and as many lines as fit a budget."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 from goodvibes_memory.quoting import block, one_line
 from goodvibes_memory.recall.sources import day, has_lost_its_files, origin
-from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, is_live
+from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, is_live, kind_of
 from goodvibes_memory.store.jsontext import dump
-from goodvibes_memory.store.kinds import kind_named
 
 FILES_GONE = "files gone"
 
@@ -31,7 +28,7 @@ def marks(entry: Entry) -> list[str]:
 
 
 def title(entry: Entry) -> str:
-    text: str = entry[kind_named(entry["kind"]).headline]
+    text: str = entry[kind_of(entry).headline]
     if entry["kind"] != "preference":
         return text
     return f"{text} = {as_text(entry.get('value'))}"
@@ -48,7 +45,7 @@ def line(entry: Entry) -> str:
 
 
 def _details(entry: Entry) -> list[str]:
-    kind = kind_named(entry["kind"])
+    kind = kind_of(entry)
     body = entry.get("notes" if kind.name == "preference" else kind.body)
     fix = fix_of(entry) if kind.name == "failure" else None
     if not fix:

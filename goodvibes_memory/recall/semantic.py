@@ -1,7 +1,5 @@
 """Fuse keyword scores with a small local embedding model. Needs the `semantic` extra; hooks never use it."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 import sys

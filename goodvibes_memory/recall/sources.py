@@ -1,7 +1,5 @@
 """Gather entries from every store that applies, and tell where they are from, when, and about which files."""
 
-from __future__ import annotations
-
 import os
 import re
 import time

@@ -1,7 +1,5 @@
 """Entries that have gone stale or say the same thing. These are pointed out; a person decides."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re

@@ -1,7 +1,5 @@
 """Prepare text and queries for SQLite's tokenizer, which knows nothing of code or of scripts without spaces."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from itertools import pairwise

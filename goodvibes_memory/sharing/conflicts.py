@@ -1,7 +1,5 @@
 """Finish a merge that git did by lines and left with conflict markers."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import Any

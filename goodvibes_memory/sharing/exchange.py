@@ -1,7 +1,5 @@
 """Export as JSON Lines, and import that or another store."""
 
-from __future__ import annotations
-
 import os
 import sys
 from typing import Any, NamedTuple
@@ -16,6 +14,7 @@ from goodvibes_memory.store.jsontext import JsonText, as_typed, dump
 from goodvibes_memory.store.kinds import KINDS, PREFERENCE, Kind, kind_named
 from goodvibes_memory.store.location import has_store, named_root
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.store.transaction import update_all
 
 Rows = list[tuple[str, Any]]  # each value with the place that it came from
 
@@ -60,7 +59,7 @@ def import_entries(store: Store, path: str, *, apply: bool, data: bytes | None =
         incoming = _from_export(_read(path) if data is None else data, path)
     kinds = [kind for kind in KINDS if incoming[kind]]
     if apply:
-        return store.update_all(kinds, lambda drafts: _Import(drafts, incoming).outcome)
+        return update_all(store, kinds, lambda drafts: _Import(drafts, incoming).outcome)
     drafts = {kind: Draft(kind, store.document(kind)) for kind in kinds}
     outcome = _Import(drafts, incoming).outcome
     for kind, draft in drafts.items():

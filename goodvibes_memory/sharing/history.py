@@ -1,7 +1,5 @@
 """An entry's past, from git."""
 
-from __future__ import annotations
-
 import os
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -10,8 +8,8 @@ from goodvibes_memory.errors import StoreError
 from goodvibes_memory.git import git, git_text
 from goodvibes_memory.sharing.pairing import pair
 from goodvibes_memory.store.document import values_in
-from goodvibes_memory.store.entries import Entry, differing, read_entries
-from goodvibes_memory.store.kinds import KINDS, kind_named
+from goodvibes_memory.store.entries import Entry, differing, kind_of, read_entries
+from goodvibes_memory.store.kinds import KINDS
 from goodvibes_memory.store.store import Store, find, matching
 
 
@@ -48,7 +46,7 @@ class _Trail:
 
     def __init__(self, store: Store, target: Entry) -> None:
         self._store = store
-        self._kind = kind_named(target["kind"])
+        self._kind = kind_of(target)
         self._ids = {target["id"]}
         self._version = lru_cache(maxsize=8)(self._read)
         self.path = store.path(self._kind)

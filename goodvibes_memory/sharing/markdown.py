@@ -1,7 +1,5 @@
 """Export as a folder of Markdown notes with front matter and an index, as Obsidian opens them."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -11,10 +9,10 @@ from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import inert, one_line
 from goodvibes_memory.recall.words import unaccented
 from goodvibes_memory.store import disk
-from goodvibes_memory.store.entries import Entry, headline, is_live
+from goodvibes_memory.store.entries import Entry, headline, is_live, kind_of
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import dump
-from goodvibes_memory.store.kinds import KINDS, kind_named
+from goodvibes_memory.store.kinds import KINDS
 from goodvibes_memory.store.location import inside
 
 _MANIFEST = ".gv-memory-export.json"
@@ -66,11 +64,11 @@ def _hashes(pages: dict[str, bytes]) -> dict[str, str]:
 def _path(entry: Entry) -> str:
     words = "-".join(re.findall(r"[^\W_]+", unaccented(headline(entry)[:200]).lower()))[:48].strip("-")
     suffix = entry["id"] if re.fullmatch(r"[a-z0-9_-]{1,40}", entry["id"]) else short_hash(entry["id"], length=8)
-    return f"{kind_named(entry['kind']).plural}/{words or entry['kind']}-{suffix}.md"
+    return f"{kind_of(entry).plural}/{words or entry['kind']}-{suffix}.md"
 
 
 def _page(entry: Entry, paths: dict[str, str]) -> str:
-    kind = kind_named(entry["kind"])
+    kind = kind_of(entry)
     properties = [f"{name}: {_yaml(entry[name])}" for name in _PROPERTIES if name in entry]
     parts = ["\n".join(["---", *properties, "---"]), f"# {_text(one_line(headline(entry), 2**20))}"]
     if successor := paths.get(str(entry.get("superseded_by"))):

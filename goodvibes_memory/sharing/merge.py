@@ -1,7 +1,5 @@
 """Three-way merge of a file's values: by entry, then by field."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from goodvibes_memory.quoting import one_line
@@ -32,7 +30,7 @@ class _Version:
     def get(self, name: str) -> Any:
         return self.typed.get(name, ABSENT)
 
-    def repeats(self, other: _Version, name: str) -> bool:
+    def repeats(self, other: "_Version", name: str) -> bool:
         """Whether this field is the other's, at most tidied as `check --fix` would."""
         return same(self.get(name), other.get(name)) or same(self.get(name), other.read.get(name, ABSENT))
 

@@ -1,7 +1,5 @@
 """Merge three versions of a memory file, keeping our side's bytes wherever nothing changed."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import tempfile

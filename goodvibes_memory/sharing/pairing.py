@@ -1,7 +1,5 @@
 """Tell which entries in two versions of a file are the same entry."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import Any

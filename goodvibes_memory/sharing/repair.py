@@ -1,7 +1,5 @@
 """`check --fix`: make a file whole and strict, keeping every value."""
 
-from __future__ import annotations
-
 import re
 import time
 from bisect import bisect_right
@@ -10,10 +8,10 @@ from typing import Any
 
 from goodvibes_memory.errors import DamagedFileError
 from goodvibes_memory.sharing import conflicts
+from goodvibes_memory.sharing.check import as_stored, loose_forms
 from goodvibes_memory.sharing.history import recent_values
 from goodvibes_memory.sharing.merge import add_comment
 from goodvibes_memory.sharing.salvage import Salvage
-from goodvibes_memory.store.check import as_stored, loose_forms
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.entries import Entry, field_names, read_fields
@@ -22,6 +20,7 @@ from goodvibes_memory.store.jsontext import CONFLICT_MARKER, as_typed, dump, sam
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.state import BACKUPS, STATE
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.store.transaction import rewrite
 
 _MAX_BACKUPS = 40
 _MERGED = "merged both sides of the conflict (`git add` the file to go on)"
@@ -45,7 +44,7 @@ def repair(store: Store, kind: Kind) -> list[str]:
         return repaired
 
     if store.data(kind):
-        store.rewrite(kind, change)
+        rewrite(store, kind, change)
     return done
 
 

@@ -1,7 +1,5 @@
 """Read what can be read for certain from a damaged file: missing commas, fused entries, a cut-off end."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections import Counter

@@ -1,7 +1,5 @@
 """Read a command line well enough to tell what it ran, and whose exit code the shell reported."""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """What is known about the programs in a command line: which answer, which read, and what counts as the same run."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 from goodvibes_memory.event import POSIX

@@ -1,7 +1,5 @@
 """Dates as people spell them. A spelling with two meanings is never guessed at."""
 
-from __future__ import annotations
-
 import re
 import time
 

@@ -1,19 +1,12 @@
 """Read a file within limits, and replace one so that it is always either the old or the new."""
 
-from __future__ import annotations
-
 import os
 import stat
 import time
+from collections.abc import Callable
 
 from goodvibes_memory.errors import StoreError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import TypeVar
-
-    T = TypeVar("T")
+from goodvibes_memory.typing_names import T
 
 MAX_FILE = 64 * 2**20
 IS_WINDOWS = os.name == "nt"
@@ -48,6 +41,12 @@ def status_of(path: str) -> os.stat_result | None:
         return patiently(lambda: os.stat(path))
     except OSError:
         return None
+
+
+def stamp_of(path: str) -> str:
+    """A text that changes when the file does."""
+    status = status_of(path)
+    return f"{status.st_size} {status.st_mtime_ns}" if status else "gone"
 
 
 def replace(

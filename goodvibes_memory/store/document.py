@@ -1,7 +1,5 @@
 """One memory file as it was written: its values, where they stand, and how to put new ones in."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from goodvibes_memory.errors import StoreError
@@ -75,10 +73,8 @@ class Document:
         top: Any = values
         if self.wrapper:
             top = {**self.source.value, **(extras or {}), self.wrapper: values}
-        source = self.source
-        if self.decoded.has_legacy_bytes:
-            source = source.respelled(self.decoded.exact + self._filler)
-        data = self.decoded.encode(splice(source, top, ascii_only=self.decoded.has_legacy_bytes))
+        exact = self.decoded.exact + self._filler if self.decoded.has_legacy_bytes else ""
+        data = self.decoded.encode(splice(self.source, top, exact=exact))
         # Whatever the splice did, nothing is written unless it reads back as intended.
         written = Document(data, self.name).values
         if written != values or not all(same(written[at], values[at]) for at in changed):

@@ -1,25 +1,12 @@
 """A file's entries as a list to change, and the rules that each change must pass before it is written."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from goodvibes_memory.errors import InvalidEntryError
-from goodvibes_memory.store import schema
+from goodvibes_memory.store import entries, schema
 from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import (
-    ID_LENGTH,
-    Entry,
-    content,
-    derived_id,
-    differing,
-    label_of,
-    read_entries,
-    read_fields,
-    stored_key,
-    with_fields,
-)
+from goodvibes_memory.store.entries import Entry, content, derived_id, read_entries, read_entry, read_fields
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import MAX_DEPTH, canonical, dump, is_deeper_than, load, same
 from goodvibes_memory.store.kinds import Kind
@@ -36,6 +23,8 @@ class Draft:
         self.document = document
         self._read = read_entries(kind, document.values)
         self.entries: list[Entry] = list(filter(None, self._read))
+        self._before = {place: entries.copied(entry) for place, entry in enumerate(self._read) if entry}
+        self.changes: list[tuple[Entry | None, Entry | None]] = []  # once rendered: each entry before and after
         self.referred_to: set[str] = set()  # ids that must be written out, though they could be derived
         self.has_redacted = False
         self.keeps_ambiguous_dates = False  # for entries that another store already holds
@@ -60,7 +49,7 @@ class Draft:
         if "id" not in entry:
             entry["id"] = derived_id(self.kind, entry)
             while entry["id"] in self._taken:
-                entry["id"] = short_hash(entry["id"], canonical(content(entry)), length=ID_LENGTH)
+                entry["id"] = short_hash(entry["id"], canonical(content(entry)), length=entries.ID_LENGTH)
         self._taken.add(entry["id"])
 
     def put_back(self, entry: Entry) -> None:
@@ -70,38 +59,45 @@ class Draft:
 
     def render(self) -> bytes:
         """The file's new bytes. Afterwards `entries` holds what is stored, ids included."""
-        stored = self.document.values
-        before = {place: entry for place, entry in enumerate(read_entries(self.kind, stored)) if entry}
-        origins = self._origins(before)
-        for entry, origin in zip(self.entries, origins, strict=True):
-            self._note_successor(entry, {} if origin is None else before[origin])
-        in_use = {before[origin]["id"] for origin in origins if origin is not None}
-        items: list[tuple[int | None, Any]] = []
-        for entry, origin in zip(self.entries, origins, strict=True):
-            if origin is None:
-                items.append((None, self._new(entry, in_use)))
-            else:
-                items.append((origin, self._changed(entry, before[origin], stored[origin], in_use)))
+        stored, before = self.document.values, self._before
+        pairs = list(zip(self.entries, self._origins(), strict=True))
+        for entry, origin in pairs:
+            successor = entry.get("superseded_by")
+            if isinstance(successor, str) and (origin is None or successor != before[origin].get("superseded_by")):
+                self.referred_to.add(successor)
+        kept = {origin for _, origin in pairs if origin is not None}
+        self.changes = [(entry, None) for place, entry in before.items() if place not in kept]
+        in_use = {before[origin]["id"] for origin in kept}
+        items = [(origin, self._stored(entry, origin, in_use)) for entry, origin in pairs]
         for place in sorted(set(range(len(stored))) - before.keys()):
             items.insert(place, (place, stored[place]))
         return self.document.with_values(items)
 
-    def _origins(self, before: dict[int, Entry]) -> list[int | None]:
+    def _origins(self) -> list[int | None]:
         """Where each entry was in the file: known by the object itself, or else by its id."""
         if not all(isinstance(entry, dict) for entry in self.entries):
             raise self._invalid("it must be an object with fields")
-        by_object = {id(self._read[place]): place for place in before}
+        by_object = {id(self._read[place]): place for place in self._before}
         origins = [by_object.pop(id(entry), None) for entry in self.entries]
-        by_id = {before[place]["id"]: place for place in by_object.values()}
+        by_id = {self._before[place]["id"]: place for place in by_object.values()}
         return [
             by_id.pop(str(entry.get("id")), None) if origin is None else origin
             for entry, origin in zip(self.entries, origins, strict=True)
         ]
 
-    def _note_successor(self, entry: Entry, before: Entry) -> None:
-        successor = entry.get("superseded_by")
-        if isinstance(successor, str) and successor != before.get("superseded_by"):
-            self.referred_to.add(successor)
+    def _stored(self, entry: Entry, origin: int | None, in_use: set[str]) -> Any:
+        """An entry as the file will hold it."""
+        if origin is None:
+            before, value = None, self._new(entry, in_use)
+        else:
+            before, value = self._before[origin], self.document.values[origin]
+            entry.setdefault("id", before["id"])
+            entry["kind"] = before["kind"]
+            if same(entry, before) and entry["id"] not in self.referred_to:
+                return value
+            value = self._changed(entry, before, value, in_use)
+        self.changes.append((before, read_entry(self.kind, value)))
+        return value
 
     def _new(self, entry: Entry, in_use: set[str]) -> Entry:
         fields = {**content(entry), "id": entry["id"]} if id(entry) in self._restored else self.admit(entry)
@@ -111,30 +107,23 @@ class Draft:
         if not self._needs_written_id(fields):
             del fields["id"]
         order = [name for name in self.kind.fields if name in fields] + list(fields)
-        return {stored_key(name): fields[name] for name in order}
+        return {entries.stored_key(name): fields[name] for name in order}
 
     def _changed(self, entry: Entry, before: Entry, stored: Entry, in_use: set[str]) -> Entry:
-        entry.setdefault("id", before["id"])
-        entry["kind"] = before["kind"]
-        if same(entry, before) and entry["id"] not in self.referred_to:
-            return stored
-        supplied = {name: entry[name] for name in differing(entry, before) if name in entry}
+        supplied = {name: entry[name] for name in entries.differing(entry, before) if name in entry}
         if entry["id"] != before["id"]:
             supplied["id"] = entry["id"]
             self._claim(str(entry["id"]), in_use)
         entry.update(self._supplied(supplied, before))
         old = read_fields(self.kind, stored)
-        self._refuse_new_faults(entry, old, supplied)
-        fields = content(entry)
-        if "id" in old or self._needs_written_id(entry):
-            fields["id"] = entry["id"]
-        return with_fields(self.kind, stored, fields)
-
-    def _refuse_new_faults(self, entry: Entry, old: Entry, supplied: Entry) -> None:
-        """Faults that the entry already had must not block a change to another field."""
+        # Faults that the entry already had must not block a change to another field.
         excused = schema.faults(self.kind, old).keys() - supplied.keys()
         if found := {name: fault for name, fault in schema.faults(self.kind, entry).items() if name not in excused}:
             raise self._invalid(schema.describe(found))
+        fields = content(entry)
+        if "id" in old or self._needs_written_id(entry):
+            fields["id"] = entry["id"]
+        return entries.with_fields(self.kind, stored, fields)
 
     def _needs_written_id(self, entry: Entry) -> bool:
         return entry["id"] in self.referred_to or entry["id"] != derived_id(self.kind, entry)
@@ -149,7 +138,7 @@ class Draft:
         plain = self._within_limits(fields)
         clean, whole = {}, {**before, **plain}
         for name, value in plain.items():
-            label = label_of(self.kind, whole, name)
+            label = entries.label_of(self.kind, whole, name)
             if isinstance(value, list) and isinstance(before.get(name), list):
                 clean[name] = [item if item in before[name] else redact_value(item, label) for item in value]
             else:

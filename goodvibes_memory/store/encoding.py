@@ -1,7 +1,5 @@
 """Bytes to text and back, so that whatever was not edited keeps its bytes."""
 
-from __future__ import annotations
-
 import codecs
 import json
 

@@ -1,7 +1,5 @@
 """Stored values read as entries: today's field names, tidy values, an `id` and a `kind`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -55,7 +53,7 @@ def read_fields(kind: Kind, stored: Entry) -> Entry:
         if type(value) is str and value and name not in _TIDY:  # nearly every field
             fields[name] = value
         elif name == "value" or name not in kind.fields:
-            fields[name] = _copy(value)
+            fields[name] = copied(value)
         elif value not in (None, ""):
             fields[name] = _TIDY.get(name, _as_text)(value)
     # Earlier patterns had their date only in the id.
@@ -126,9 +124,12 @@ def content(entry: Entry) -> Entry:
     return {name: value for name, value in entry.items() if name not in ("id", "kind")}
 
 
+def kind_of(entry: Entry) -> Kind:
+    return kind_named(entry["kind"])
+
+
 def headline(entry: Entry) -> str:
-    text: str = entry[kind_named(entry["kind"]).headline]
-    return text
+    return str(entry[kind_of(entry).headline])
 
 
 def label_of(kind: Kind, fields: Entry, name: str) -> str:
@@ -167,18 +168,19 @@ def is_automatic(entry: Entry) -> bool:
     return " ".join(words) in _HOOKS_REASONS
 
 
+def copied(value: Any) -> Any:
+    """A deep copy of a JSON value, many times faster than `copy.deepcopy`."""
+    if isinstance(value, dict):
+        return {key: item if type(item) is str else copied(item) for key, item in value.items()}
+    return [copied(item) for item in value] if isinstance(value, list) else value
+
+
 def _fold(key: str) -> str:
     return key.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
-def _copy(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_copy(item) for item in value]
-    return {key: _copy(item) for key, item in value.items()} if isinstance(value, dict) else value
-
-
 def _as_text(value: Any) -> Any:
-    return str(value) if type(value) in (str, int, float, Spelled) else _copy(value)
+    return str(value) if type(value) in (str, int, float, Spelled) else copied(value)
 
 
 def _as_list(value: Any) -> Any:
@@ -186,18 +188,18 @@ def _as_list(value: Any) -> Any:
 
 
 def _as_date(value: Any) -> Any:
-    return iso_date(str(value)) if type(value) in (str, int) else _copy(value)
+    return iso_date(str(value)) if type(value) in (str, int) else copied(value)
 
 
 def _as_status(value: Any) -> Any:
     word = str(value).strip().lower()
     if word == "deprecated":
         return "superseded"
-    return word if word in ("active", "superseded", "resolved") else _copy(value)
+    return word if word in ("active", "superseded", "resolved") else copied(value)
 
 
 def _as_flag(value: Any) -> Any:
-    return _TRUTH.get(str(value).strip().lower(), _copy(value))
+    return _TRUTH.get(str(value).strip().lower(), copied(value))
 
 
 _TIDY = {"date": _as_date, "status": _as_status, "pinned": _as_flag, **dict.fromkeys(LIST_FIELDS, _as_list)}

@@ -3,8 +3,6 @@
 Blanking keeps every character's position, so errors and edits apply to the text as it was written.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -61,14 +59,6 @@ class JsonText:
     def comments(self) -> list[tuple[int, str]]:
         tokens = re.finditer(f"{STRING}|{COMMENT}", self.text) if self.uncommented != self.text else ()
         return [(token.start(), token[0]) for token in tokens if token[0][0] != '"']
-
-    def respelled(self, text: str) -> JsonText:
-        """The same values over another text of the same length."""
-        import copy
-
-        twin = copy.copy(self)
-        twin.text = text
-        return twin
 
     def fail(self, position: int, cause: str) -> NoReturn:
         column = position - self.text.rfind("\n", 0, position)

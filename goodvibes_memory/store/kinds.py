@@ -1,7 +1,5 @@
 """The four kinds of entry. What makes an entry valid is in schemas/; this is what reading needs to know."""
 
-from __future__ import annotations
-
 from goodvibes_memory.errors import StoreError
 
 SHARED_FIELDS = ("id", "tags", "files", "pinned", "status", "superseded_by")

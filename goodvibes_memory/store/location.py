@@ -1,7 +1,5 @@
 """Which folder is the project, and which paths belong to it."""
 
-from __future__ import annotations
-
 import os
 
 from goodvibes_memory.errors import StoreError

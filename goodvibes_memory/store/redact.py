@@ -4,8 +4,6 @@ What someone types stays unless it is plainly a credential. What the hook captur
 not plainly harmless. Compiling is what costs, so a pattern waits until one of its hints is in the text.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Hold entries to the schemas in schemas/."""
 
-from __future__ import annotations
-
 import datetime
 import json
 import re

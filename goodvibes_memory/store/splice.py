@@ -1,7 +1,5 @@
 """Turn a JSON text into one with a new value, keeping the bytes of every part that did not change."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,10 +22,12 @@ class Traced(list[Any]):
         self.origins = [origin for origin, _ in items]
 
 
-def splice(source: JsonText, new: Any, *, ascii_only: bool = False, keep_trailing_comma: bool = False) -> str:
-    splicer = _Splicer(source, ascii_only, keep_trailing_comma)
+def splice(source: JsonText, new: Any, *, exact: str = "", keep_trailing_comma: bool = False) -> str:
+    """`exact` is the text with its bytes that are not UTF-8, if it has any. New text is then written as ASCII."""
+    text = exact or source.text
+    splicer = _Splicer(source, text, bool(exact), keep_trailing_comma)
     end = len(source.plain.rstrip())
-    return source.text[: source.start] + splicer.value(source.start, end, source.value, new, "") + source.text[end:]
+    return text[: source.start] + splicer.value(source.start, end, source.value, new, "") + text[end:]
 
 
 def _origins(old: Any, new: Any) -> list[int | None]:
@@ -40,19 +40,20 @@ def _origins(old: Any, new: Any) -> list[int | None]:
 
 
 class _Splicer:
-    def __init__(self, source: JsonText, ascii_only: bool, keep_trailing_comma: bool) -> None:
+    def __init__(self, source: JsonText, text: str, ascii_only: bool, keep_trailing_comma: bool) -> None:
         self.source = source
+        self.text = text
         self.ascii_only = ascii_only
         self.keep_trailing_comma = keep_trailing_comma
-        line_end = re.search(r"\r\n|\n|\r", source.text)
+        line_end = re.search(r"\r\n|\n|\r", text)
         self.newline = line_end[0] if line_end else "\n"
-        first_indent = re.search(r'[\r\n]([ \t]+)["{]', source.text)
+        first_indent = re.search(r'[\r\n]([ \t]+)["{]', text)
         self.unit = first_indent[1] if first_indent else "  "
 
     def value(self, start: int, end: int, old: Any, new: Any, indent: str | None) -> str:
         """The new text of one value. `indent` is that of its line, or None if it must stay on one line."""
         if same(old, new) and not isinstance(new, Traced):
-            return self.source.text[start:end]
+            return self.text[start:end]
         if any(isinstance(old, container) and isinstance(new, container) for container in (list, dict)):
             return self._container(start, old, new, indent)
         return self._fresh(new, indent)
@@ -62,7 +63,7 @@ class _Splicer:
         return text.replace("\n", self.newline + (indent or ""))
 
     def _container(self, start: int, old: Any, new: Any, indent: str | None) -> str:
-        text = self.source.text
+        text = self.text
         spans, close = self.source.items(start)
         # Gap n is the text before item n; the last gap is before the closing bracket.
         gaps = list(zip([start + 1, *(end for _, _, end in spans)], [*(s for s, _, _ in spans), close], strict=True))
@@ -84,11 +85,11 @@ class _Splicer:
         """What stands before a new item, and its indent: both as for the last item."""
         if not spans:
             return (" ", None) if indent is None else (self.newline + indent + self.unit, indent + self.unit)
-        *before, line = re.split(r"[\r\n]", self.source.text[slice(*gaps[-2])])
+        *before, line = re.split(r"[\r\n]", self.text[slice(*gaps[-2])])
         if not before:
             return " ", None
         inner = line[: len(line) - len(line.lstrip(" \t"))]
-        last = self.source.text[spans[-1][0] : spans[-1][2]]
+        last = self.text[spans[-1][0] : spans[-1][2]]
         one_a_line = is_list and last[0] == "{" and last != "{}" and self.newline not in last
         return self.newline + inner, None if one_a_line else inner
 
@@ -102,7 +103,7 @@ class _Splicer:
         previous: int | None = _OPENER
         for origin, body in [*items, (closer, "")]:
             if origin is not None and previous == origin - 1:
-                gap = self.source.text[slice(*gaps[origin])]
+                gap = self.text[slice(*gaps[origin])]
             else:
                 tail = "" if previous is None else self._halves(gaps[previous + 1])[0]
                 head = lead if origin is None else self._halves(gaps[origin])[1]
@@ -116,7 +117,7 @@ class _Splicer:
 
     def _halves(self, gap: tuple[int, int]) -> tuple[str, str]:
         """A gap without its comma: the rest of the earlier item's line, and what leads up to the later item."""
-        text, bare = self.source.text[slice(*gap)], self.source.uncommented[slice(*gap)]
+        text, bare = self.text[slice(*gap)], self.source.uncommented[slice(*gap)]
         if (comma := bare.find(",")) >= 0:
             text, bare = text[:comma] + text[comma + 1 :], bare[:comma] + bare[comma + 1 :]
         line_end = re.search(r"[\r\n]", bare)

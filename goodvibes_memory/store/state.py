@@ -1,7 +1,7 @@
 """Local state: private to the user, ignored by git, bounded, and safe to delete."""
 
-from __future__ import annotations
-
+import io
+import json
 import os
 import sys
 import time
@@ -10,6 +10,7 @@ from collections.abc import Callable
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.location import common_dir, git_dir, inside
+from goodvibes_memory.typing_names import Any
 
 # The GoodVibes plugin keeps files in .goodvibes/state too, so ours have a folder of their own.
 STATE = os.path.join(".goodvibes", "state", "gv-memory")
@@ -21,7 +22,7 @@ DAY = 24 * 60 * 60
 
 
 class State:
-    """State that cannot be read counts as empty. A write that fails raises StoreError."""
+    """State that cannot be read counts as empty. `write` raises StoreError; `note` and `append` say if they failed."""
 
     def __init__(self, root: str) -> None:
         self.root = root
@@ -59,72 +60,79 @@ class State:
                 file.write(b"*\n")
 
     def read(self, *parts: str) -> bytes:
-        path = self.path(*parts)
         try:
-            return disk.read_bytes(path)
+            return disk.read_bytes(self.path(*parts))
         except StoreError:
             return b""
 
-    def write(self, data: bytes, *parts: str, is_durable: bool = True) -> str:
+    def rows(self, *parts: str) -> list[Any]:
+        """The values in a log of JSON lines."""
+        rows = []
+        for line in filter(None, self.read(*parts).split(b"\n")):
+            try:
+                rows.append(json.loads(line))
+            except ValueError:  # torn by a kill or a full disk
+                continue
+        return rows
+
+    def write(self, data: bytes, *parts: str, is_durable: bool = True) -> None:
         self.folder(*parts[:-1])
-        path = self.path(*parts)
-        disk.replace(path, data, scratch=self.folder("tmp"), is_durable=is_durable)
-        return path
+        disk.replace(self.path(*parts), data, scratch=self.folder("tmp"), is_durable=is_durable)
 
-    def append(self, line: bytes, *parts: str, limit: int) -> None:
-        """Add one line or several to a log. A log that outgrows `limit` loses its older half."""
-        self.folder(*parts[:-1])
-        path = self.path(*parts)
-
-        def add() -> None:
-            with disk.patiently(lambda: open(path, "ab")) as file:
-                file.write(b"\n" + line)  # the break comes first, so that a torn line cannot spoil the next
-                size = file.tell()
-            if size > limit:
-                data = disk.read_bytes(path)
-                wanted = min(max(limit // 2, len(line) + 1), limit)  # a long batch is kept whole if it fits
-                newer = b"\n" + data[-wanted:].partition(b"\n")[2]
-                disk.replace(path, newer, expected=data, scratch=self.folder("tmp"), is_durable=False)
-
-        self._in_turn(add)
-
-    def drop_lines(self, is_unwanted: Callable[[bytes], bool], *parts: str) -> bool:
-        """Take lines out of a log, and say whether it had any."""
-
-        def drop() -> None:
-            kept = [line for line in self.read(*parts).split(b"\n") if not is_unwanted(line)]
-            self.write(b"\n".join(kept), *parts)
-
-        has_any = any(map(is_unwanted, self.read(*parts).split(b"\n")))
-        if has_any:
-            self._in_turn(drop)
-        return has_any
-
-    def _in_turn(self, action: Callable[[], None]) -> None:
-        """Keep a log's writers apart, without the cost of loading filelock. After a second, go ahead regardless."""
+    def note(self, data: bytes, *parts: str) -> bool:
+        """Write what we can do without."""
         try:
-            with open(self.path("logs.lock"), "ab") as lock:
-                deadline = time.monotonic() + 1
-                while not _try_to_lock(lock.fileno()) and time.monotonic() < deadline:
-                    time.sleep(0.002)
-                action()
-        except OSError as error:
-            raise disk.unwritable(error.filename or self.path(), error) from None
+            self.write(data, *parts, is_durable=False)
+        except StoreError:
+            return False
+        return True
+
+    def append(self, line: bytes, *parts: str, limit: int) -> bool:
+        """Add one line or several to a log. A log that outgrows `limit` loses its older half."""
+        try:
+            self.folder(*parts[:-1])
+            path = self.path(*parts)
+            with self._turn():
+                with disk.patiently(lambda: open(path, "ab")) as file:
+                    file.write(b"\n" + line)  # the break comes first, so that a torn line cannot spoil the next
+                    size = file.tell()
+                if size > limit:
+                    data = disk.read_bytes(path)
+                    wanted = min(max(limit // 2, len(line) + 1), limit)  # a long batch is kept whole if it fits
+                    newer = b"\n" + data[-wanted:].partition(b"\n")[2]
+                    disk.replace(path, newer, expected=data, scratch=self.folder("tmp"), is_durable=False)
+        except (OSError, StoreError):
+            return False
+        return True
+
+    def drop_lines(self, is_unwanted: Callable[[bytes], bool], *parts: str) -> None:
+        if any(map(is_unwanted, self.read(*parts).split(b"\n"))):
+            with self._turn():
+                kept = [line for line in self.read(*parts).split(b"\n") if not is_unwanted(line)]
+                self.write(b"\n".join(kept), *parts)
+
+    def _turn(self) -> io.FileIO:
+        """Keep a log's writers apart, without the cost of loading filelock. After a second, go ahead regardless."""
+        lock = io.FileIO(self.path("logs.lock"), "a")
+        deadline = time.monotonic() + 1
+        while not _try_to_lock(lock.fileno()) and time.monotonic() < deadline:
+            time.sleep(0.002)
+        return lock
 
     def names(self, folder: str) -> list[str]:
         try:
             return sorted(os.listdir(self.path(folder)))
-        except OSError:
+        except (OSError, StoreError):
             return []
 
     def prune(self, folder: str, *, keep: int, max_age: float = float("inf")) -> None:
-        path = self.folder(folder)
-        statuses = {name: disk.status_of(os.path.join(path, name)) for name in self.names(folder)}
-        newest_first = sorted(((status.st_mtime, name) for name, status in statuses.items() if status), reverse=True)
-        oldest = time.time() - max_age
-        for rank, (changed, name) in enumerate(newest_first):
-            if rank >= keep or changed < oldest:
-                disk.discard(os.path.join(path, name))
+        names = self.names(folder)
+        place = self.path(folder) if names else ""
+        paths = [os.path.join(place, name) for name in names]
+        dated = [(status.st_mtime, path) for path in paths if (status := disk.status_of(path))]
+        for rank, (changed, path) in enumerate(sorted(dated, reverse=True)):
+            if rank >= keep or changed < time.time() - max_age:
+                disk.discard(path)
 
 
 class _InGitFolder(State):
@@ -141,6 +149,13 @@ def clone_state(root: str) -> State:
     if folder and os.path.isdir(folder):  # a worktree in a container may not have it
         return _InGitFolder(common_dir(folder))
     return State(root)
+
+
+def hook_mode(root: str) -> tuple[str, str]:
+    """What the hook does in this clone, and what says so."""
+    if mode := os.environ.get("GV_MEMORY_HOOK", "").strip().lower():
+        return mode, "GV_MEMORY_HOOK"
+    return clone_state(root).read(MODE).decode(errors="replace").strip() or "on", "`gv-memory hook`"
 
 
 def _try_to_lock(descriptor: int) -> bool:

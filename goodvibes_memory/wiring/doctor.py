@@ -16,12 +16,12 @@ from goodvibes_memory.clients.record import SERVER, Client
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.extras import install_command
 from goodvibes_memory.git import git, git_text
-from goodvibes_memory.store.check import check_file
+from goodvibes_memory.sharing.check import check_file
 from goodvibes_memory.store.disk import read_bytes
 from goodvibes_memory.store.jsontext import STRING
 from goodvibes_memory.store.kinds import FAILURE, KINDS
 from goodvibes_memory.store.location import MEMORY, git_dir, home
-from goodvibes_memory.store.state import DAY, FAULT_LOG, MODE, WAITING, clone_state
+from goodvibes_memory.store.state import DAY, FAULT_LOG, WAITING, hook_mode
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.wiring import driver, plan
 from goodvibes_memory.wiring.install import has_mcp, read_text
@@ -50,13 +50,6 @@ def ignoring_rule(root: str, path: str) -> str:
     if git(root, "check-ignore", "-q", path) is None:
         return ""
     return git_text(root, "check-ignore", "-v", path).partition("\t")[0]
-
-
-def hook_mode(root: str) -> tuple[str, str]:
-    """What the hook does in this clone, and what says so."""
-    if mode := os.environ.get("GV_MEMORY_HOOK", "").strip().lower():
-        return mode, "GV_MEMORY_HOOK"
-    return clone_state(root).read(MODE).decode(errors="replace").strip() or "on", "`gv-memory hook`"
 
 
 def _store(store: Store) -> Iterator[Result]:
@@ -195,21 +188,22 @@ def _try_hook(root: str, client: Client, command: str) -> str:
 
 def _hook_state(store: Store) -> Iterator[Result]:
     try:
-        mode, source = hook_mode(store.root)
-        waiting, log = store.state.names(WAITING), store.state.read(FAULT_LOG)
+        log_path = store.state.path(FAULT_LOG)
+        log = read_bytes(log_path)
     except StoreError as error:
         yield Result("broken", "the hook cannot keep its state", str(error))
         return
+    mode, source = hook_mode(store.root)
     if mode == "on":
         yield Result("ok", "the hook is on")
     else:
         yield Result("warning", f"the hook is {mode}, as set by {source}", "Set that to on for it to record and speak.")
-    if waiting:
+    if waiting := store.state.names(WAITING):
         advice = "Finish any merge or rebase and mend failures.json; the next hook call writes them."
         yield Result("warning", f"entries waiting to be written: {len(waiting)}", advice)
     week = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 7 * DAY))
     for line in [line for line in log.decode("utf-8", "replace").split("\n") if line >= week][-5:]:
-        yield Result("warning", f"hook fault: {line}", f"Mend its cause, then delete {store.state.path(FAULT_LOG)}.")
+        yield Result("warning", f"hook fault: {line}", f"Mend its cause, then delete {log_path}.")
 
 
 def _run(command: list[str], folder: str, stdin: str = "", **variables: str) -> subprocess.CompletedProcess[bytes]:

@@ -19,6 +19,7 @@ from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.kinds import KINDS
 from goodvibes_memory.store.location import common_dir, git_dir, inside
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.store.transaction import rewrite
 from goodvibes_memory.wiring import driver, launcher, plan
 from goodvibes_memory.wiring.parts import OwnFile, Part
 
@@ -47,7 +48,7 @@ def has_mcp(root: str, client: Client) -> bool:
 def create_files(store: Store, *, dry_run: bool) -> list[str]:
     missing = [kind for kind in KINDS if not os.path.exists(store.path(kind))]
     for kind in [] if dry_run else missing:
-        store.rewrite(kind, lambda data: data or b"[]\n")
+        rewrite(store, kind, lambda data: data or b"[]\n")
     return [f"create {store.name(kind)}" for kind in missing]
 
 

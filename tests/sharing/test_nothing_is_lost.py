@@ -13,8 +13,8 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from goodvibes_memory import StoreError
+from goodvibes_memory.sharing import restore
 from goodvibes_memory.sharing.repair import repair
-from goodvibes_memory.store import restore
 from goodvibes_memory.store.jsontext import dump, load
 from goodvibes_memory.store.kinds import KINDS
 from goodvibes_memory.store.store import Store

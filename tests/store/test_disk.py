@@ -14,7 +14,8 @@ import pytest
 from filelock import FileLock, Timeout
 
 from goodvibes_memory import Memory, StoreError
-from goodvibes_memory.store import disk, missing
+from goodvibes_memory.sharing import losses
+from goodvibes_memory.store import disk
 from goodvibes_memory.store.state import State
 from goodvibes_memory.store.store import Store
 from tests.support import Project, decision
@@ -140,7 +141,7 @@ def test_state_that_cannot_be_used_stops_neither_reading_nor_adding(open_project
     try:
         Memory(root).add("decision", decision("b"))
         assert [entry["title"] for entry in Memory(root).read("decisions")] == ["a", "b"]
-        assert missing.newly_missing(Store(str(root))) == []
+        assert losses.newly_missing(Store(str(root))) == []
     finally:
         if IS_ROOT:
             os.setresuid(0, 0, 0)

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from goodvibes_memory import UnknownIdError
-from goodvibes_memory.store import missing, restore, safety_net
+from goodvibes_memory.sharing import losses, restore
+from goodvibes_memory.store import safety_net
 from goodvibes_memory.store.entries import headline
 from goodvibes_memory.store.store import Store
 from tests.support import Project, decision, failure
@@ -30,7 +31,7 @@ def store(project):
 
 
 def mentioned(project):
-    return [headline(entry) for entry in missing.newly_missing(store(project))]
+    return [headline(entry) for entry in losses.newly_missing(store(project))]
 
 
 def offered(project):
@@ -199,10 +200,11 @@ def test_looking_for_losses_loads_nothing_heavy(team):
     team.memory.add("decision", decision("mine"))
     team.write("decisions", [*team.stored("decisions"), decision("pulled")])
     script = """import sys; before = set(sys.modules)
-from goodvibes_memory.store import missing, store
-missing.newly_missing(store.Store(sys.argv[1])); print(*set(sys.modules) - before)"""
+from goodvibes_memory.sharing import losses
+from goodvibes_memory.store import store
+losses.newly_missing(store.Store(sys.argv[1])); print(*set(sys.modules) - before)"""
     loaded = set(team.run(sys.executable, "-c", script, team.root).stdout.split())
-    assert "goodvibes_memory.store.missing" in loaded and not loaded & {"typing", "subprocess", "contextlib"}
+    assert "goodvibes_memory.sharing.losses" in loaded and not loaded & {"typing", "subprocess", "contextlib"}
 
 
 def test_where_the_git_folder_is_closed_the_write_succeeds_and_is_still_noted(team):
@@ -253,7 +255,8 @@ def test_a_purge_leaves_no_copy_and_touches_no_other_entry(team):
     team.write("decisions", json.dumps(team.stored("decisions")).encode("utf-16"))
     team.gv("check", "--fix")
     team.memory.remove(entry["id"])
-    assert len(restore.purge(store(team), entry["id"])) == 2
+    assert len(offered(team)) == 2
+    restore.purge(store(team), entry["id"])
     assert offered(team) == [("other", "removed")]
     for path in filter(os.path.isfile, team.root.rglob("*")):
         assert secret.encode() not in path.read_bytes().replace(b"\0", b""), path
@@ -269,6 +272,8 @@ def test_a_purge_reaches_the_hooks_logs_and_spares_other_backups(team):
     team.write("decisions", "// a comment\n" + json.dumps([decision("Cannot unlock")]))
     team.gv("check", "--fix")
     team.exhaust(command="unlock swordfish")
+    (journal,) = team.root.glob(".goodvibes/state/*/sessions/*")
+    journal.with_suffix(".jsonl").write_bytes(journal.read_bytes())  # as the first release named it
     team.gv("remove", team.memory.read("failures")[1]["id"], "--purge")
     team.gv("remove", team.memory.add("pattern", {"name": "unlock", "description": "d"})["id"], "--purge")
     assert len(list(team.root.glob(".goodvibes/state/*/backups/*"))) == 1

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from goodvibes_memory import InvalidEntryError, StoreError, UnknownIdError
-from goodvibes_memory.store import changes, schema, splice
+from goodvibes_memory.store import adding, schema, splice, transaction
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.entries import content, fix_of, read_entry
 from goodvibes_memory.store.kinds import DECISION, FAILURE, KINDS, kind_named
@@ -153,7 +153,7 @@ def test_a_write_starts_again_if_an_editor_saved_meanwhile(project):
             project.write("decisions", [decision("by hand")])
         draft.entries.append(decision("ours"))
 
-    Store(str(project.root)).update(DECISION, change)
+    transaction.update(Store(str(project.root)), DECISION, change)
     assert [entry["title"] for entry in project.stored("decisions")] == ["by hand", "ours"]
 
 
@@ -225,7 +225,7 @@ def test_the_work_of_a_batch_grows_with_its_size_alone(tmp_path, kind, headline)
         batch = [{fields.headline: headline % n, fields.body: f"why {n}"} for n in range(size)]
         store = Store(str(Project.create(tmp_path / str(size)).root))
         with cProfile.Profile() as profile:
-            changes.add_all(store, fields, batch)
+            adding.add_all(store, fields, batch)
         assert len(store.read(fields)) == size
         return pstats.Stats(profile).total_calls
 
@@ -234,7 +234,7 @@ def test_the_work_of_a_batch_grows_with_its_size_alone(tmp_path, kind, headline)
 
 
 def test_a_batch_adds_a_repeated_entry_once(project):
-    added = changes.add_all(Store(str(project.root)), DECISION, [decision("a"), decision("b"), decision("a")])
+    added = adding.add_all(Store(str(project.root)), DECISION, [decision("a"), decision("b"), decision("a")])
     assert [result.is_new for result in added] == [True, True, False] and len(project.stored("decisions")) == 2
 
 

@@ -1,21 +1,16 @@
-"""The deliberate writes: add, supersede, edit, resolve and remove."""
+"""Add entries: each only once, and in place of what it supersedes."""
 
-from __future__ import annotations
-
-import re
 from collections import defaultdict
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from goodvibes_memory.errors import InvalidEntryError, StoreError
 from goodvibes_memory.store.dates import today
 from goodvibes_memory.store.draft import Draft
-from goodvibes_memory.store.entries import PLACEHOLDER, Entry, content, fix_of, is_live
+from goodvibes_memory.store.entries import Entry, content, is_live, kind_of
 from goodvibes_memory.store.jsontext import as_typed
-from goodvibes_memory.store.kinds import FAILURE, PREFERENCE, Kind, kind_named
+from goodvibes_memory.store.kinds import PREFERENCE, Kind
 from goodvibes_memory.store.store import Store, find
-
-T = TypeVar("T")
+from goodvibes_memory.store.transaction import update, update_all
 
 _INHERITED = ("files", "tags")
 
@@ -26,25 +21,17 @@ class Added(NamedTuple):
     superseded: list[Entry]
     file: list[Entry]  # all of the file's entries
 
-    @property
-    def others(self) -> list[Entry]:
-        return [other for other in self.file if other is not self.entry and is_live(other)]
-
-
-def add(store: Store, kind: Kind, fields: Entry, *, supersedes: str | None = None) -> Added:
-    return add_all(store, kind, [fields], supersedes=supersedes)[0]
-
 
 def add_all(store: Store, kind: Kind, batch: list[Entry], *, supersedes: str | None = None) -> list[Added]:
     """Add entries in one write: all of them, or none."""
     if not all(isinstance(fields, dict) for fields in batch):
         raise InvalidEntryError(f"A {kind.name} must be an object with fields. Nothing was written.")
     if supersedes is None:
-        return store.update(kind, lambda draft: list(map(_Adder(draft).add, batch)))
+        return update(store, kind, lambda draft: list(map(_Adder(draft).add, batch)))
     if len(batch) != 1:
         raise StoreError("Only one entry can supersede another. Add them one at a time.")
     target = find(store.read_all(), supersedes)
-    old_kind = kind_named(target["kind"])
+    old_kind = kind_of(target)
 
     def supersede(drafts: dict[Kind, Draft]) -> list[Added]:
         old = find(drafts[old_kind].entries, target["id"])
@@ -57,66 +44,7 @@ def add_all(store: Store, kind: Kind, batch: list[Entry], *, supersedes: str | N
         return [added]
 
     # In this order, a crash between two files leaves two live entries rather than none.
-    return store.update_all([kind, old_kind], supersede)
-
-
-def edit(store: Store, reference: str, fields: Entry, unset: tuple[str, ...] = (), *, fix: str | None = None) -> Entry:
-    def change(draft: Draft, entry: Entry) -> Entry:
-        if "suggestion" in fields:
-            _refuse_empty_fix(fields["suggestion"], entry)
-            entry.pop("fix_did_not_help", None)
-        if fields.get("status") == "active":
-            entry.pop("superseded_by", None)
-        if "error" in unset:  # the hook would go on matching it by that
-            entry.pop("fingerprint", None)
-        for name in unset:
-            entry.pop(name, None)
-        if fix is not None:
-            set_fix(entry, fix)
-        entry.update(fields)
-        return entry
-
-    return _change_entry(store, reference, change)
-
-
-def resolve(store: Store, reference: str, fix: str) -> tuple[Entry, str | None]:
-    return _change_entry(store, reference, lambda draft, entry: set_fix(entry, fix))
-
-
-def set_fix(entry: Entry, fix: str) -> tuple[Entry, str | None]:
-    """Mark a failure as resolved. Also returns the fix that this one replaces."""
-    if entry.get("kind", FAILURE.name) != FAILURE.name:
-        raise StoreError(f"{entry['id']} is a {entry['kind']}, and only a failure is resolved. Use `gv-memory edit`.")
-    _refuse_empty_fix(fix, {})
-    replaced = fix_of(entry)
-    entry.pop("fix_did_not_help", None)
-    entry.pop("superseded_by", None)
-    entry.update(suggestion=fix, status="resolved")
-    return entry, None if replaced == fix else replaced
-
-
-def remove(store: Store, reference: str) -> Entry:
-    def change(draft: Draft, entry: Entry) -> Entry:
-        draft.entries.remove(entry)
-        return entry
-
-    return _change_entry(store, reference, change)
-
-
-def _change_entry(store: Store, reference: str, change: Callable[[Draft, Entry], T]) -> T:
-    target = find(store.read_all(), reference)
-    return store.update(kind_named(target["kind"]), lambda draft: change(draft, find(draft.entries, target["id"])))
-
-
-def _refuse_empty_fix(fix: object, entry: Entry) -> None:
-    """A command that was run as printed must not replace somebody's fix with its placeholder."""
-    if not isinstance(fix, str) or fix == entry.get("suggestion"):
-        return
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"^\s*<[^<>]*>\s*$", "", fix))).lower()
-    if words in ("", "text", "fix", "todo", "tbd", "unresolved", PLACEHOLDER.lower()):
-        raise InvalidEntryError(
-            f'"{fix}" is a placeholder, not a fix. Nothing was written. Say what ended the failure.'
-        )
+    return update_all(store, [kind, old_kind], supersede)
 
 
 class _Adder:

@@ -1,11 +1,10 @@
 """What is wrong or unusual in one file, by line and field."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from goodvibes_memory.errors import DamagedFileError, StoreError
+from goodvibes_memory.sharing.losses import REMOVED, Version, versions_in
 from goodvibes_memory.store import schema
 from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
@@ -13,9 +12,8 @@ from goodvibes_memory.store.entries import Entry, field_names, label_of, read_en
 from goodvibes_memory.store.jsontext import as_typed, canonical, same
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.redact import redact, redact_value
-from goodvibes_memory.store.restore import removed_here
+from goodvibes_memory.store.safety_net import Net
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.store.versions import Version
 
 _FIX = "`gv-memory check --fix` rewrites it"
 
@@ -47,7 +45,13 @@ def check_file(store: Store, kind: Kind) -> list[Finding]:
         if redact(comment) != comment:
             line = document.source.text.count("\n", 0, position) + 1
             findings.append(Finding("error", name, line, None, "a comment seems to hold a secret. Remove it."))
-    return findings + list(_value_findings(kind, document, removed_here(store, kind)))
+    return findings + list(_value_findings(kind, document, _removed_here(store, kind)))
+
+
+def _removed_here(store: Store, kind: Kind) -> dict[str, Version]:
+    """By id, the entries whose removal was the last thing that we did to them in this checkout."""
+    latest = {version.entry["id"]: version for version in versions_in(Net(store.root).records(kind))}
+    return {id: last for id, last in latest.items() if last.why == REMOVED and last.record["root"] == store.root}
 
 
 def _value_findings(kind: Kind, document: Document, removals: dict[str, Version]) -> Iterator[Finding]:

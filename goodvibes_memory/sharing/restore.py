@@ -1,22 +1,20 @@
 """What is in the safety net and no longer in the files: list it, put it back, or purge it."""
 
-from __future__ import annotations
-
 import json
 import os
-from collections.abc import Callable
 
 from goodvibes_memory.errors import StoreError, UnknownIdError
+from goodvibes_memory.sharing.losses import LOST, Index, Version, versions_in
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.encoding import Decoded
-from goodvibes_memory.store.entries import Entry, headline, is_live, long_id, strings
-from goodvibes_memory.store.kinds import KINDS, PREFERENCE, Kind, kind_named
+from goodvibes_memory.store.entries import Entry, headline, is_live, kind_of, long_id, strings
+from goodvibes_memory.store.kinds import KINDS, PREFERENCE, Kind
 from goodvibes_memory.store.location import common_dir, git_dir
 from goodvibes_memory.store.safety_net import Net
-from goodvibes_memory.store.state import BACKUPS, State
+from goodvibes_memory.store.state import BACKUPS
 from goodvibes_memory.store.store import Store, find, matching
-from goodvibes_memory.store.versions import LOST, REMOVED, Index, Version, versions_in
+from goodvibes_memory.store.transaction import update_all
 
 
 def gone(store: Store) -> list[Version]:
@@ -46,36 +44,35 @@ def put_back(store: Store, references: list[str]) -> list[Entry]:
     retired = [old for old in versions if old.why == LOST and old.entry.get("superseded_by") in ids]
 
     def change(drafts: dict[Kind, Draft]) -> list[Entry]:
-        entries = [_put_back(drafts[kind_named(version.entry["kind"])], version) for version in named]
+        entries = [_put_back(drafts[kind_of(version.entry)], version) for version in named]
         for version in retired:
-            for entry in matching(drafts[kind_named(version.entry["kind"])].entries, version.entry["id"])[:1]:
+            for entry in matching(drafts[kind_of(version.entry)].entries, version.entry["id"])[:1]:
                 entry.update(status="superseded", superseded_by=version.entry["superseded_by"])
         return entries
 
-    return store.update_all([kind_named(version.entry["kind"]) for version in named + retired], change)
+    return update_all(store, [kind_of(version.entry) for version in named + retired], change)
 
 
-def purge(store: Store, reference: str) -> list[str]:
-    """Take every version of an entry out of local state. Returns the files that held one."""
+def purge(store: Store, reference: str) -> None:
+    """Take every version of an entry out of local state."""
     net = Net(store.root)
     logged = [version.entry for kind in KINDS for version in versions_in(net.records(kind))]
     target = find(logged, reference)
     quotes = _quotes(matching(logged, f"{target['kind']}:{target['id']}"))
+
+    def says(text: str) -> bool:
+        return any(quote in text for quote in quotes)
+
     mark = f'"id": {json.dumps(target["id"])}'.encode()
-    cleaned = []
     for state in net.states:
-        cleaned += _drop_lines(state, net.folder, lambda line: mark in line)
+        state.drop_lines(lambda line: mark in line, net.folder, "log")
         for folder in (".", "sessions"):  # the hook's own logs
-            cleaned += _drop_lines(
-                state, folder, lambda line: any(quote in line.decode(errors="replace") for quote in quotes)
-            )
-    return cleaned + _purge_backups(store, quotes)
-
-
-def removed_here(store: Store, kind: Kind) -> dict[str, Version]:
-    """By id, the entries whose removal was the last thing that we did to them in this checkout."""
-    latest = {version.entry["id"]: version for version in versions_in(Net(store.root).records(kind))}
-    return {id: last for id, last in latest.items() if last.why == REMOVED and last.record["root"] == store.root}
+            for log in [name for name in state.names(folder) if name.endswith((".log", ".jsonl"))]:
+                state.drop_lines(lambda line: says(line.decode(errors="replace")), folder, log)
+    for name in store.state.names(BACKUPS):
+        data = store.state.read(BACKUPS, name)
+        if says(Decoded(data + b" " * (-len(data) % 4), name).text):
+            disk.discard(store.state.path(BACKUPS, name))
 
 
 def _gone_from(store: Store, kind: Kind) -> list[Version]:
@@ -129,22 +126,6 @@ def _quotes(versions: list[Entry]) -> set[str]:
         error = headline(entry).split(" failed: ", 1)[-1]
         texts.update([headline(entry), error, *strings(entry, "tried")])
     return {json.dumps(text, ensure_ascii=is_escaped) for text in texts for is_escaped in (True, False)}
-
-
-def _drop_lines(state: State, folder: str, is_unwanted: Callable[[bytes], bool]) -> list[str]:
-    logs = [name for name in state.names(folder) if name.endswith(("log", ".jsonl"))]
-    return [state.path(folder, name) for name in logs if state.drop_lines(is_unwanted, folder, name)]
-
-
-def _purge_backups(store: Store, quotes: set[str]) -> list[str]:
-    purged = []
-    for name in store.state.names(BACKUPS):
-        data = store.state.read(BACKUPS, name)
-        text = Decoded(data + b" " * (-len(data) % 4), name).text
-        if any(quote in text for quote in quotes):
-            purged.append(store.state.path(BACKUPS, name))
-            disk.discard(purged[-1])
-    return purged
 
 
 def _is_beside(root: str, own: str) -> bool:

@@ -1,0 +1,147 @@
+"""Every write to the four files goes through `_write`: lock, read, change, replace, and note in the safety net."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.store import disk
+from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.draft import Draft
+from goodvibes_memory.store.hashing import short_hash
+from goodvibes_memory.store.kinds import KINDS, Kind
+from goodvibes_memory.store.location import MEMORY, git_dir, home
+from goodvibes_memory.store.safety_net import Note
+from goodvibes_memory.store.store import PATIENCE, Store
+from goodvibes_memory.typing_names import T
+
+Contents = dict[Kind, bytes]
+
+_TRIES = 10
+_POLL = 0.1 if disk.IS_WINDOWS else 0.03  # there, asking often slows the holder
+_SAVE_TIME = 1  # seconds for which an empty file is taken to be in the middle of a save
+_LOCKS: dict[str, Any] = {}  # by path, so that a thread which holds a lock can take it again
+
+
+def update(store: Store, kind: Kind, change: Callable[[Draft], T]) -> T:
+    """Change a file's entries. New text is validated and redacted on the way."""
+    return update_all(store, [kind], lambda drafts: change(drafts[kind]))
+
+
+def update_all(store: Store, kinds: Iterable[Kind], change: Callable[[dict[Kind, Draft]], T]) -> T:
+    """Change the entries of several files: all of them, or none. They are written in the order given."""
+    results = []
+
+    def render(old: Contents) -> tuple[Contents, Sequence[Draft]]:
+        drafts = {kind: Draft(kind, Document(data, store.name(kind))) for kind, data in old.items()}
+        results.append(change(drafts))
+        return {kind: draft.render() for kind, draft in drafts.items()}, list(drafts.values())
+
+    _write(store, list(kinds), render)
+    return results[-1]
+
+
+def rewrite(store: Store, kind: Kind, change: Callable[[bytes], bytes], *drafts: Draft) -> None:
+    """Change a file's bytes. If that changes entries, give the draft in which they were changed."""
+    _write(store, [kind], lambda old: ({kind: change(old[kind])}, drafts))
+
+
+def locked(store: Store) -> AbstractContextManager[object]:
+    from filelock import FileLock, Timeout
+
+    paths = [os.path.join(store.root, MEMORY, kind.filename) for kind in KINDS]
+    while True:
+        before = list(map(disk.stamp_of, paths))
+        try:
+            path = _lock_path(store)
+            lock: FileLock = _LOCKS.setdefault(path, FileLock(path))
+            return lock.acquire(timeout=store.patience, poll_interval=_POLL)
+        except Timeout:
+            # A long queue that moves is worth waiting in, unless the caller is in a hurry.
+            if store.patience < PATIENCE or list(map(disk.stamp_of, paths)) == before:
+                raise StoreError("Another process holds the memory's lock. Try again when it is done.") from None
+        except OSError as error:
+            raise disk.unwritable(error.filename, error) from None
+
+
+def _write(store: Store, kinds: list[Kind], change: Callable[[Contents], tuple[Contents, Sequence[Draft]]]) -> None:
+    with locked(store):
+        for _ in range(_TRIES):  # editors take no lock, so a file may change meanwhile
+            old = {kind: _settled_data(store, kind) for kind in kinds}
+            contents, drafts = change(old)
+            new = {kind: data for kind, data in contents.items() if data != old[kind]}
+            notes = {kind: Note(store, kind) for kind in new}
+            if _replace_all(store, old, new):
+                break
+        else:
+            raise StoreError(f"{store.name(kinds[0])} keeps changing under us. Nothing was written; try again.")
+        changes = {draft.kind: draft.changes for draft in drafts}
+        for kind, note in notes.items():
+            note.keep(changes.get(kind, []))
+    if any(draft.has_redacted for draft in drafts):
+        store.warn("Redacted what looked like a secret.")
+
+
+def _settled_data(store: Store, kind: Kind) -> bytes:
+    """A file's bytes. If there are none, first make sure that its entries are not just out of sight."""
+    deadline = time.monotonic() + _SAVE_TIME
+    while not (data := store.data(kind)):
+        status = disk.status_of(store.path(kind))
+        if status is None:
+            _refuse_sparse_checkout(store.root)
+            break
+        if time.time() - status.st_mtime > _SAVE_TIME or time.monotonic() > deadline:
+            break
+        time.sleep(0.02)
+    return data
+
+
+def _refuse_sparse_checkout(root: str) -> None:
+    from goodvibes_memory.git import git_text
+
+    if git_dir(root) is None:
+        return
+    for line in git_text(root, "ls-files", "-z", "-t", "--full-name", "--", MEMORY).split("\0"):
+        if line.startswith("S ") and not os.path.exists(os.path.join(root, MEMORY, os.path.basename(line))):
+            folder = line[2:].rpartition("/memory/")[0]
+            raise StoreError(
+                "A sparse checkout hides the memory, so a new file would replace the team's. Nothing was written. "
+                f'In the repository\'s top folder, run: git sparse-checkout add "{folder}"'
+            )
+
+
+def _replace_all(store: Store, old: Contents, new: Contents) -> bool:
+    replaced = []
+    try:
+        for kind, data in new.items():
+            if not _replace(store, kind, old[kind], data):
+                return False
+            replaced.append(kind)
+    finally:
+        if len(replaced) < len(new):
+            for kind in replaced:
+                _replace(store, kind, new[kind], old[kind] or b"[]\n")
+    return True
+
+
+def _replace(store: Store, kind: Kind, old: bytes, new: bytes) -> bool:
+    path = store.path(kind)
+    disk.refuse_oversize(path, len(new))
+    if not old and os.path.exists(path):
+        return disk.fill(path, new)
+    if not store.state.can_write("tmp"):
+        return disk.replace(path, new, expected=old)
+    store.state.prune("tmp", keep=100, max_age=60)  # what killed writers left
+    return disk.replace(path, new, expected=old, scratch=store.state.path("tmp"))
+
+
+def _lock_path(store: Store) -> str:
+    path = store.state.path("lock")  # refuses a link out of the project
+    is_anothers = not disk.IS_WINDOWS and os.path.exists(path) and not os.access(path, os.W_OK)
+    if store.state.can_write() and not is_anothers:
+        return path
+    import tempfile
+
+    return os.path.join(tempfile.gettempdir(), f"gv-memory-{short_hash(store.root, home())}.lock")
