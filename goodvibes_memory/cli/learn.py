@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from goodvibes_memory.cli.common import Place, json_option, print_json, print_quoted, since_option, tell
-from goodvibes_memory.clients.transcripts import History
 from goodvibes_memory.operations import learning
+from goodvibes_memory.operations.transcripts import History
 from goodvibes_memory.quoting import one_line
 
 _LONG_RUN = 20 * 2**20  # bytes of transcripts

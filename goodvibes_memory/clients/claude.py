@@ -2,14 +2,15 @@
 
 import re
 
-from goodvibes_memory.clients.payload import Payload, get, read_log, split_exit_code, text
+from goodvibes_memory.clients.payload import Payload, either, get, items, read_log, split_exit_code, text
 from goodvibes_memory.clients.record import ANY, Client, detached, edited, started, viewed
+from goodvibes_memory.clients.transcript import Calls, Transcript
 from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, Event
 
 _KEPT = 30_000  # characters of output. It drops the rest, and no marker says so
 
 
-def ran(event: Event, payload: Payload) -> Event | None:
+def _ran(event: Event, payload: Payload) -> Event | None:
     response = get(payload, "tool_response")
     event.shell = POWERSHELL if event.tool == "PowerShell" else POSIX
     if get(response, "interrupted"):
@@ -24,13 +25,13 @@ def ran(event: Event, payload: Payload) -> Event | None:
 
 def _ran_in_full(event: Event, payload: Payload) -> Event | None:
     """The long output of a pass is saved to a file. A failure that a pipe hid may stand at its end."""
-    ended = ran(event, payload)
+    ended = _ran(event, payload)
     if event.is_cut and (saved := read_log(text(payload, "tool_response", "persistedOutputPath"))):
         event.output, event.is_cut = saved, False
     return ended
 
 
-def failed(event: Event, payload: Payload) -> Event | None:
+def _failed(event: Event, payload: Payload) -> Event | None:
     error = text(payload, "error")
     if not error or payload.get("is_interrupt"):
         return None
@@ -57,6 +58,21 @@ def _job_ended(event: Event, payload: Payload) -> Event | None:
     return event.exited(int(code[1]), (output or "").rstrip().removesuffix(f"[exited with code {code[1]}]"))
 
 
+def _past_call(transcript: Transcript, line: Payload, call: Payload) -> Event:
+    event = transcript.event(text(call, "id"), text(call, "input", "command"), shell=POSIX, cwd=text(line, "cwd"))
+    session = either(line, "requestSessionId", "sessionId")  # a fork's copy of a line names the original in the first
+    event.session, event.tool = f"{session or transcript.session}/{text(line, 'agentId')}", call["name"]
+    return event
+
+
+def _past_result(event: Event, result: Payload, response: object) -> Event | None:
+    shown = text(result, "content") or "\n".join(text(part, "text") for part in items(result, "content"))
+    if not result.get("is_error"):
+        return _ran(event, {"tool_response": {"stdout": shown} if get(response, "stdout") is None else response})
+    has_ended = shown.startswith("Exit code ") and "[Request interrupted by user" not in shown[:200]
+    return _failed(event, {"error": shown}) if has_ended else None
+
+
 class Claude(Client):
     name = "claude"
     title = "Claude Code"
@@ -66,7 +82,7 @@ class Claude(Client):
         ("PostToolUse", "Bash|PowerShell", _ran_in_full),
         ("PostToolUse", "Read", viewed),
         ("PostToolUse", "Edit|MultiEdit|NotebookEdit|Write", edited),
-        ("PostToolUseFailure", ANY, failed),
+        ("PostToolUseFailure", ANY, _failed),
         ("UserPromptSubmit", ANY, _job_ended),
     )
     shell = POSIX  # on Windows too, where its Bash tool is Git Bash
@@ -81,6 +97,9 @@ class Claude(Client):
     mcp_file = ".mcp.json"
     rules_file = hooks_file
 
+    own_folder = ("CLAUDE_CONFIG_DIR", ".claude")
+    transcripts = (("projects", "**/*.jsonl"),)
+
     def rules(self, commands: list[str]) -> Payload:
         rules = [f"{tool}({command}:*)" for tool in ("Bash", "PowerShell") for command in commands]
         return {"permissions": {"allow": rules}}
@@ -88,6 +107,26 @@ class Claude(Client):
     def sample(self, cwd: str, command: str, output: str) -> Payload:
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "error": f"Exit code 1\n{output}"}
         return {"hook_event_name": "PostToolUseFailure", "cwd": cwd, **call}
+
+    def claims(self, transcript: Transcript, record: Payload) -> bool:
+        if get(record, "message", "content") is None and record.get("type") != "progress":
+            return False
+        transcript.folder = text(record, "cwd")
+        return True
+
+    def calls(self, transcript: Transcript) -> Calls:
+        """A `tool_use` block, and on a later line the `tool_result` with its id."""
+        waiting: dict[str, Event] = {}  # by call id
+        for line in transcript.records(b'"command"', result=b'"tool_use_id"', waiting=waiting):
+            if line.get("type") == "progress":  # older versions wrap a subagent's lines
+                line |= {key: get(line, "data", "message", key) for key in ("message", "toolUseResult")}
+                line["agentId"] = text(line, "data", "agentId")
+            for block in items(line, "message", "content"):
+                if event := waiting.pop(text(block, "tool_use_id"), None):
+                    yield line.get("timestamp"), _past_result(event, block, line.get("toolUseResult"))
+                elif text(block, "name") in ("Bash", "PowerShell") and not get(block, "input", "run_in_background"):
+                    event = _past_call(transcript, line, block)
+                    waiting[event.call] = event
 
 
 CLIENT = Claude()

@@ -5,9 +5,11 @@ import time
 
 from goodvibes_memory.clients.payload import Payload, attempt, either, get, read_log, text
 from goodvibes_memory.clients.record import ANY, Client, compacted, detached, edited, patched, started, viewed
+from goodvibes_memory.clients.transcript import Calls, Transcript
 from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, START, Event
 
-TOO_LARGE = "Output too large"
+_TOO_LARGE = "Output too large"
+_SHELLS = {"bash": POSIX, "powershell": POWERSHELL}
 _CLAUDE_NAMES = {"Bash": "bash", "Read": "view", "Edit": "edit", "Write": "create"}
 # Its payloads do not name their event, but each event has a key that gives it away.
 _EVENT_KEYS = {
@@ -27,18 +29,18 @@ def _ran(event: Event, payload: Payload) -> Event | None:
         event.shell = POWERSHELL
     elif "toolName" in payload:  # a borrowed hook hears of either shell as Bash
         event.shell = POSIX
-    output, job, code = split_result(result)
+    output, job, code = _split_result(result)
     is_poll = event.tool.startswith("read_")
     if code is None:
         return detached(event, job) if job and not is_poll else None
     if is_poll:
         event.job, event.attempt = job, ""
-    if output.startswith(TOO_LARGE):
+    if output.startswith(_TOO_LARGE):
         output, event.is_cut = _whole(output)
     return event.exited(code, output)
 
 
-def split_result(result: str) -> tuple[str, str, int | None]:
+def _split_result(result: str) -> tuple[str, str, int | None]:
     """The output, the shell's id and the exit code. Older versions end with `<exited with exit code 1>`."""
     output, bracket, last = result.rstrip().rpartition("<")
     job = re.search(r"shellId: ([^\s>]+)", last)
@@ -48,7 +50,7 @@ def split_result(result: str) -> tuple[str, str, int | None]:
     return output, job[1] if job else "", int(code[1]) if code else None
 
 
-def preview(notice: str) -> str:
+def _preview(notice: str) -> str:
     return notice.partition(" chars):\n")[2]
 
 
@@ -57,7 +59,7 @@ def _whole(notice: str) -> tuple[str, bool]:
     path = notice.partition("Saved to: ")[2].partition("\n")[0].strip()
     saved = read_log(path) if "copilot-tool-output" in path else None  # a command could print such a notice itself
     if saved is None:
-        return preview(notice), True
+        return _preview(notice), True
     return re.sub(r"<shellId: [^\n]*>\s*\Z", "", saved), False
 
 
@@ -76,6 +78,18 @@ def _instant(timestamp: object) -> str:
     if isinstance(timestamp, int):
         return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(timestamp // 1000)) + f".{timestamp % 1000:03}Z"
     return timestamp if isinstance(timestamp, str) else ""
+
+
+def _continued(event: Event, data: object, running: dict[str, Event]) -> Event | None:
+    output, job, code = _split_result(text(data, "result", "content"))
+    event.is_cut = output.startswith(_TOO_LARGE)  # we open no file that a transcript names
+    event.output += _preview(output) if event.is_cut else output
+    if code is None:
+        code = get(data, "shellExecution", "exitCode")
+    if code is None:
+        running[job] = event
+        return None
+    return event.exited(code, event.output)
 
 
 class Copilot(Client):
@@ -101,6 +115,9 @@ class Copilot(Client):
     is_flat = True
     mcp_file = ".mcp.json"
 
+    own_folder = ("COPILOT_HOME", ".copilot")
+    transcripts = (("session-state", "*/events.jsonl"),)
+
     def event_name(self, payload: Payload) -> str:
         return next((name for key, name in _EVENT_KEYS.items() if key in payload), "")
 
@@ -124,6 +141,27 @@ class Copilot(Client):
     def sample(self, cwd: str, command: str, output: str) -> Payload:
         result = {"textResultForLlm": f"{output}\n<shellId: 0 completed with exit code 1>"}
         return {"cwd": cwd, "toolName": "bash", "toolArgs": {"command": command}, "toolResult": result}
+
+    def claims(self, transcript: Transcript, record: Payload) -> bool:
+        if record.get("type") == "session.start":
+            transcript.session = text(record, "data", "sessionId")
+            transcript.folder = text(record, "data", "context", "cwd")
+        return record.get("type") in ("session.start", "tool.execution_start")
+
+    def calls(self, transcript: Transcript) -> Calls:
+        """`tool.execution_start` and `tool.execution_complete`, joined by the call's id."""
+        waiting: dict[str, Event] = {}  # by call id
+        running: dict[str, Event] = {}  # commands in the background, by the id that `read_bash` polls
+        for line in transcript.records(b'"tool.execution_start"', result=b'"tool.execution_complete"', waiting=waiting):
+            data = line.get("data")
+            call, tool, job = text(data, "toolCallId"), text(data, "toolName"), text(data, "arguments", "shellId")
+            if line.get("type") == "tool.execution_complete" and call in waiting:
+                yield line.get("timestamp"), _continued(waiting.pop(call), data, running)
+            elif tool in _SHELLS:
+                command = text(data, "arguments", "command")
+                waiting[call] = transcript.event(call, command, shell=_SHELLS[tool], agent=text(line, "agentId"))
+            elif tool.removeprefix("read_") in _SHELLS and job in running and running[job].exit_code is None:
+                waiting[call] = running[job]
 
 
 CLIENT = Copilot()

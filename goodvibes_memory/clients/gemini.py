@@ -1,16 +1,20 @@
 """Gemini CLI."""
 
+import os
 import re
 
-from goodvibes_memory.clients.payload import Payload, get, text
+from goodvibes_memory.clients.payload import Payload, get, items, text
 from goodvibes_memory.clients.record import ANY, Client, compacted, edited, started, viewed
+from goodvibes_memory.clients.transcript import Calls, Transcript
 from goodvibes_memory.event import FAILED, Event
 
 _SHELL = "run_shell_command"
 _TRAILER = r"(?:\nExit Code: (\d{1,9}))?(\nSignal: .*)?(\nBackground PIDs: .*)?(?:\nProcess Group PGID: \d+)?\Z"
+# In a transcript, a notice of its size may stand before the output. Older versions put the command, and empty fields.
+_FRAME = r"(?ms)\A.*?^(?=Output: )|\n(?:Error|Exit Code|Signal|Background PIDs): \(none\)"
 
 
-def ran(event: Event, payload: Payload) -> Event | None:
+def _ran(event: Event, payload: Payload) -> Event | None:
     """The exit code is a line near the end of what the model gets, and is absent on success."""
     content = text(payload, "tool_response", "llmContent")
     content = content.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
@@ -41,7 +45,7 @@ class Gemini(Client):
     title = "Gemini CLI"
     events = (
         ("SessionStart", ANY, started),
-        ("AfterTool", _SHELL, ran),
+        ("AfterTool", _SHELL, _ran),
         ("AfterTool", "read_file", lambda *call: _failed(*call) or viewed(*call)),
         ("AfterTool", "replace|write_file", lambda *call: _failed(*call) or edited(*call)),
         ("AfterTool", ANY, _failed),
@@ -56,6 +60,9 @@ class Gemini(Client):
     rules_file = ""  # a command in `tools.allowed` makes it deny every other command
     timeout = ("timeout", 10_000)  # milliseconds
 
+    own_folder = ("GEMINI_CLI_HOME", "")
+    transcripts = ((".gemini/tmp", "*/chats/**/*.json*"),)
+
     def begin(self, payload: Payload) -> Event:
         event = super().begin(payload)
         event.tool = event.tool or text(payload, "trigger")  # which its matchers treat as a tool
@@ -65,6 +72,33 @@ class Gemini(Client):
         response = {"llmContent": f"Output: {output}\nExit Code: 1"}
         call = {"tool_name": _SHELL, "tool_input": {"command": command}, "tool_response": response}
         return {"hook_event_name": "AfterTool", "cwd": cwd, **call}
+
+    def claims(self, transcript: Transcript, record: Payload) -> bool:
+        if record.keys().isdisjoint(("projectHash", "messages", "toolCalls")):
+            return False
+        is_subagent = record.get("kind") == "subagent"  # the hook hears only of its parent, whose id names its folder
+        folder = os.path.dirname(transcript.path)
+        transcript.session = os.path.basename(folder) if is_subagent else text(record, "sessionId")
+        transcript.folder_hash = text(record, "projectHash")
+        for way_up in ("..", "../.."):
+            marker = os.path.normpath(os.path.join(folder, way_up, ".project_root"))
+            if os.path.isfile(marker):
+                with open(marker, "rb") as file:
+                    transcript.folder = os.fsdecode(file.read()).strip()
+        return True
+
+    def calls(self, transcript: Transcript) -> Calls:
+        """Messages with `toolCalls`, one a line, or in older versions all in one document."""
+        for record in transcript.records(f'"{_SHELL}"'.encode()):
+            for message in items(record, "messages") or [record]:
+                for call in items(message, "toolCalls"):
+                    results = items(call, "result")
+                    if text(call, "name") != _SHELL or not results or call.get("status") in ("cancelled", "executing"):
+                        continue
+                    content = re.sub(_FRAME, "", text(results[0], "functionResponse", "response", "output"))
+                    event = transcript.event(text(call, "id"), text(call, "args", "command"))
+                    response = {"llmContent": content, "returnDisplay": call.get("resultDisplay")}
+                    yield call.get("timestamp") or message.get("timestamp"), _ran(event, {"tool_response": response})
 
 
 CLIENT = Gemini()

@@ -1,14 +1,19 @@
 """OpenCode. It has no command hooks: hooks/opencode.js passes its events on, with `directory` added."""
 
 import json
+import os
+from collections.abc import Iterator
 
 from goodvibes_memory.clients.payload import Payload, attempt, get, text
 from goodvibes_memory.clients.record import ANY, SERVER, Client, edited, patched, started, viewed
+from goodvibes_memory.clients.transcript import Calls, Transcript
 from goodvibes_memory.event import FAILED, START, Event
 from goodvibes_memory.resources import template
 
+_PARTS = """SELECT CAST(data AS BLOB) AS data FROM part WHERE session_id = ? AND data LIKE '%"bash"%' ORDER BY rowid"""
 
-def ran(event: Event, payload: Payload) -> Event:
+
+def _ran(event: Event, payload: Payload) -> Event:
     output = text(payload, "output", "output").removeprefix("(no output)")
     return event.exited(get(payload, "output", "metadata", "exit"), output)
 
@@ -19,12 +24,30 @@ def _failed(event: Event, payload: Payload) -> Event | None:
     return event.ended(FAILED, None, text(state, "error")) if is_failure else None
 
 
+def sessions(database: str) -> list[tuple[str, str, object]]:
+    """Each session's id, folder and last change. The file holds credentials too, so we query only two tables."""
+    rows = _query(database, "SELECT * FROM session")
+    return [(text(row, "id"), text(row, "directory"), row.get("time_updated")) for row in rows]
+
+
+def _query(path: str, sql: str, *values: str) -> Iterator[Payload]:
+    import sqlite3
+    from contextlib import closing
+    from pathlib import Path
+
+    # Even a read-only connection leaves log files behind, unless it is told that nobody is writing.
+    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
+    with closing(sqlite3.connect(f"{Path(path).as_uri()}?{mode}", uri=True)) as database:
+        database.row_factory = sqlite3.Row
+        yield from map(dict, database.execute(sql, values))
+
+
 class OpenCode(Client):
     name = "opencode"
     title = "OpenCode"
     events = (
         ("session.created", ANY, started),
-        ("tool.execute.after", "bash", ran),
+        ("tool.execute.after", "bash", _ran),
         ("tool.execute.after", "read", viewed),
         ("tool.execute.after", "edit|write", edited),
         ("tool.execute.after", "apply_patch", patched),
@@ -37,6 +60,9 @@ class OpenCode(Client):
     hooks_file = ".opencode/plugins/goodvibes-memory.js"
     mcp_file = "opencode.json"
     rules_file = ".opencode/plugins/goodvibes-memory-allow.js"
+
+    own_folder = ("XDG_DATA_HOME", ".local/share")
+    transcripts = (("opencode", "opencode*.db"),)
 
     def event_name(self, payload: Payload) -> str:
         return text(payload, "type") or "tool.execute.after"
@@ -65,6 +91,14 @@ class OpenCode(Client):
     def sample(self, cwd: str, command: str, output: str) -> Payload:
         result = {"output": output, "metadata": {"exit": 1}}
         return {"directory": cwd, "input": {"tool": "bash", "args": {"command": command}}, "output": result}
+
+    def calls(self, transcript: Transcript) -> Calls:
+        for row in _query(transcript.path, _PARTS, transcript.session):
+            part = transcript.parse(row["data"])
+            state = part.get("state")
+            if text(part, "tool") == "bash" and text(state, "status") == "completed":
+                event = transcript.event(text(part, "callID"), text(state, "input", "command"))
+                yield get(state, "time", "end"), _ran(event, {"output": state})
 
 
 CLIENT = OpenCode()

@@ -22,6 +22,11 @@ def text(payload: Any, *keys: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def items(payload: Any, *keys: str) -> list[Any]:
+    value = get(payload, *keys)
+    return value if isinstance(value, list) else []
+
+
 def either(payload: Any, *spellings: str) -> str:
     """The text under the first of these keys that has any."""
     return next(filter(None, (text(payload, key) for key in spellings)), "")

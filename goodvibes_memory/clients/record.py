@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 
 from goodvibes_memory.clients.payload import Payload, attempt, either, get, text
+from goodvibes_memory.clients.transcript import Calls, Transcript
 from goodvibes_memory.event import COMPACTED, DETACHED, EDITED, POSIX, POWERSHELL, READ, SHELL, START, Event
 
 Row = tuple[str, str, Callable[[Event, Payload], Event | None]]
@@ -37,6 +38,9 @@ class Client:
     mcp_file: str
     mcp_folder = "."  # how its MCP settings name the project
     rules_file = ""  # none, unless a project can allow commands and take nothing away
+
+    own_folder: tuple[str, str]  # the variable that moves it, and its default under the home
+    transcripts: tuple[tuple[str, str], ...] = ()  # each place in that folder, and a glob for the files there
 
     def read(self, payload: Payload) -> Event | None:
         name, event = self.event_name(payload), self.begin(payload)
@@ -75,6 +79,14 @@ class Client:
 
     def sample(self, cwd: str, command: str, output: str) -> Payload:
         """The payload of a failed command."""
+        raise NotImplementedError
+
+    def claims(self, transcript: Transcript, record: Payload) -> bool:
+        """Whether a record shows a transcript to be its own. If so, this notes what it says of the session."""
+        return False
+
+    def calls(self, transcript: Transcript) -> Calls:
+        """The shell calls in one of its transcripts."""
         raise NotImplementedError
 
 

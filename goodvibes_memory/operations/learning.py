@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from goodvibes_memory.clients import transcripts
 from goodvibes_memory.git import git_text
 from goodvibes_memory.loop import stats as counting
 from goodvibes_memory.loop.learning import Learner
+from goodvibes_memory.operations import transcripts
 from goodvibes_memory.recall.sources import first_day
 from goodvibes_memory.store.location import git_dir
 from goodvibes_memory.store.store import Store

@@ -162,7 +162,8 @@ def _ignored(root: str, parts: list[Part]) -> str:
 
 def _unapproved(root: str, client: Client) -> str:
     """Codex keeps approvals in the user's settings. Only Codex can tell whether one still fits its hook."""
-    settings = read_text(os.path.join(os.environ.get("CODEX_HOME") or os.path.join(home(), ".codex"), "config.toml"))
+    variable, default = client.own_folder
+    settings = read_text(os.path.join(os.environ.get(variable) or os.path.join(home(), default), "config.toml"))
     path = os.path.normpath(os.path.join(root, client.hooks_file))
     approved = re.findall(re.escape(path) + r":(\w+):", settings.replace("\\\\", "\\"))  # TOML doubles a backslash
     names = {name.title().replace("_", "") for name in approved}

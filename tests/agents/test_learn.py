@@ -2,7 +2,7 @@
 
 import pytest
 
-from goodvibes_memory.clients.transcripts import of_project
+from goodvibes_memory.operations.transcripts import of_project
 from tests.agents.runner import CLIENTS, run_agent
 from tests.support import Project
 

@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from goodvibes_memory.clients.transcripts import named, of_project
+from goodvibes_memory.operations.transcripts import named, of_project
 from tests.transcripts import samples
 from tests.transcripts.samples import FORMATS, RUNS, events, runs, save, write
 

@@ -4,10 +4,11 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
-from goodvibes_memory.clients.transcripts import named, of_project
+from goodvibes_memory.operations.transcripts import named, of_project
 from tests.transcripts import samples
 from tests.transcripts.samples import FORMATS, RUNS, TIME, events, runs, save, write
 
@@ -87,7 +88,7 @@ def test_a_named_folder_is_searched_and_each_file_is_read_once(home):
     write(home / ".claude/settings.json", [b'{\n  "model": "large"\n}'])
     write(home / "notes.md", [b"# Notes"])
     history = named([home, home / ".claude/../.claude", paths[0]])
-    assert sorted(found.path for found in history.transcripts) == sorted(paths)
+    assert sorted(Path(found.path) for found in history.transcripts) == sorted(paths)
     assert runs(history) == RUNS * len(FORMATS)
     assert (history.skipped_files, history.skipped_lines) == ([], 0)
     assert sum(found.size for found in history.transcripts) == sum(path.stat().st_size for path in paths)
@@ -98,7 +99,11 @@ def test_old_files_are_not_parsed_and_the_rest_come_oldest_first(tmp_path):
         path = write(tmp_path / f"{name}.jsonl", samples.claude(name, "/shop") if age < 50 else [b"damaged"])
         os.utime(path, (TIME - age, TIME - age))
     history = named([tmp_path], since=TIME - 50)
-    assert [(found.path.stem, found.modified) for found in history.transcripts] == [("b", TIME - 20), ("a", TIME - 10)]
+    times = [(Path(found.path).stem, found.modified) for found in history.transcripts]
+    assert times == [
+        ("b", TIME - 20),
+        ("a", TIME - 10),
+    ]
     assert history.skipped_files == []
 
 

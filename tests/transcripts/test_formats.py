@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from goodvibes_memory.clients.transcripts import named
 from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, SHELL, SUCCEEDED
+from goodvibes_memory.operations.transcripts import named
 from tests.transcripts import samples
 from tests.transcripts.samples import (
     FORMATS,

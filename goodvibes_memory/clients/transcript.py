@@ -3,30 +3,25 @@
 import json
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
-from pathlib import Path
-from typing import Any
 
-from goodvibes_memory.clients.payload import get
 from goodvibes_memory.event import POSIX, POWERSHELL, UNKNOWN, Event
+from goodvibes_memory.typing_names import Any
 
 Calls = Iterator[tuple[object, Event | None]]  # each with its time as the client wrote it; None if it did not end
 _LONGEST_RECORD = 32 * 2**20
 
 
-@dataclass
 class Transcript:
-    path: Path
-    size: int
-    modified: float
-    client: str = ""
-    session: str = ""
-    agent: str = ""  # if the whole transcript is a subagent's
-    folder: str = ""  # where the session started, if it says. That need not exist on this machine
-    folder_hash: str = ""  # its SHA-256, which is all that an older Gemini CLI says
-    skipped: int = 0  # lines that could not be read
+    def __init__(self, path: str, size: int, modified: float) -> None:
+        self.path = path
+        self.size = size
+        self.modified = modified
+        self.client = ""
+        self.session = ""
+        self.agent = ""  # if the whole transcript is a subagent's
+        self.folder = ""  # where the session started, if it says. That need not exist on this machine
+        self.folder_hash = ""  # its SHA-256, which is all that an older Gemini CLI says
+        self.skipped = 0  # lines that could not be read
 
     def event(self, call: str, command: str, *, shell: str = "", agent: str = "", cwd: str = "") -> Event:
         """A call that has yet to end. Where the client names no shell, a Windows folder means PowerShell."""
@@ -38,7 +33,7 @@ class Transcript:
     def records(self, *marks: bytes, result: bytes = b"", waiting: Collection[str] = ()) -> Iterator[Any]:
         """Parse only the lines that hold a mark, and those that hold `result` while anything is `waiting`."""
         self.skipped = 0
-        with self.path.open("rb", buffering=2**18) as file:
+        with open(self.path, "rb", buffering=2**18) as file:
             is_one_document = re.match(rb'(\xef\xbb\xbf)?{\s*\n\s*"', file.read(64))
             file.seek(0)
             read = file.read if is_one_document else file.readline
@@ -56,16 +51,3 @@ class Transcript:
             return record
         self.skipped += bool(source.strip())
         return {}
-
-
-def items(record: Any, *keys: str) -> list[Any]:
-    value = get(record, *keys)
-    return value if isinstance(value, list) else []
-
-
-def seconds(stamp: object, default: float) -> float:
-    """Epoch seconds, from ISO text or from epoch milliseconds."""
-    if isinstance(stamp, str):
-        with suppress(ValueError, OverflowError, OSError):
-            stamp = datetime.fromisoformat(stamp.replace("Z", "+00:00")).timestamp() * 1000
-    return stamp / 1000 if isinstance(stamp, int | float) and 10**12 < stamp < 10**13 else default

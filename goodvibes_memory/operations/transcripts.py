@@ -1,29 +1,21 @@
-"""Find agents' past transcripts, and read the shell calls in them. The hook never loads this."""
+"""Find agents' past transcripts, and read the shell calls in them."""
 
 import glob
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 
-from goodvibes_memory.clients.transcripts import claude, codex, copilot, gemini, opencode
-from goodvibes_memory.clients.transcripts.transcript import Transcript, seconds
+from goodvibes_memory import clients
+from goodvibes_memory.clients import opencode
+from goodvibes_memory.clients.transcript import Transcript
 from goodvibes_memory.event import DETACHED, Event
 
-__all__ = ["History", "Transcript", "named", "of_project"]
-
-_JSON_READERS = {"claude": claude, "codex": codex, "copilot": copilot, "gemini": gemini}
-# The variable that moves a client's folder, its default under the home, the place within it, and the files there.
-_PLACES = (
-    ("CLAUDE_CONFIG_DIR", ".claude", "projects", "**/*.jsonl"),
-    ("CODEX_HOME", ".codex", "sessions", "**/*.jsonl"),
-    ("CODEX_HOME", ".codex", "archived_sessions", "**/*.jsonl"),
-    ("GEMINI_CLI_HOME", "", ".gemini/tmp", "*/chats/**/*.json*"),
-    ("COPILOT_HOME", ".copilot", "session-state", "*/events.jsonl"),
-    ("XDG_DATA_HOME", ".local/share", "opencode", "opencode*.db"),
-)
+_CLIENTS = [client for client in map(clients.load, clients.NAMES) if client.transcripts]
 _OPENING_LINES = 1000  # a transcript shows its format and its folder within these
 _RANDOM_ID = 20  # characters; a shorter call id may be a counter that every session starts anew
 
@@ -46,13 +38,13 @@ class History:
         """The shell calls that ran, with their times, but none that this history has given before."""
         time = transcript.modified
         try:
-            for stamp, event in _JSON_READERS.get(transcript.client, opencode).calls(transcript):
+            for stamp, event in clients.load(transcript.client).calls(transcript):
                 if event and event.attempt and event.what != DETACHED and self._is_new(event, stamp):
-                    time = seconds(stamp, time)
+                    time = _seconds(stamp, time)
                     yield time, event
         except (OSError, sqlite3.Error):
-            if transcript.path not in self.skipped_files:  # a database holds many sessions
-                self.skipped_files.append(transcript.path)
+            if Path(transcript.path) not in self.skipped_files:  # a database holds many sessions
+                self.skipped_files.append(Path(transcript.path))
         self.skipped_lines += transcript.skipped
 
     def _is_new(self, event: Event, stamp: object) -> bool:
@@ -66,10 +58,12 @@ class History:
 def of_project(folders: Iterable[str | Path], since: float = 0) -> History:
     """Every client's sessions that started in or below one of the folders, and were written to after `since`."""
     places, files = [], set[Path]()
-    for variable, default, within, pattern in _PLACES:
-        place = Path(os.environ.get(variable) or Path.home() / default, within).absolute()
-        places.append(place)
-        files.update(place / name for name in glob.glob(pattern, root_dir=place, recursive=True))
+    for client in _CLIENTS:
+        variable, default = client.own_folder
+        for within, pattern in client.transcripts:
+            place = Path(os.environ.get(variable) or Path.home() / default, within).absolute()
+            places.append(place)
+            files.update(place / name for name in glob.glob(pattern, root_dir=place, recursive=True))
     history = History(places, files, since)
     roots = {sha256(os.fsencode(root)).hexdigest(): root for root in map(os.path.realpath, folders)}
     for found in history.transcripts:
@@ -92,10 +86,10 @@ def _sessions(path: Path, since: float) -> list[Transcript]:
     """Raises ValueError if the file is neither a transcript nor any other JSON."""
     if not path.is_file():  # opening a pipe would wait for ever
         raise ValueError(path)
-    file = Transcript(path, path.stat().st_size, path.stat().st_mtime)
+    file = Transcript(str(path), path.stat().st_size, path.stat().st_mtime)
     with path.open("rb", buffering=0) as content:
         if content.read(6) == b"SQLite":  # its own time says nothing: new rows are in a log beside it
-            return opencode.sessions(file)
+            return _in_database(file)
     if file.modified >= since:
         _identify(file)
     if file.skipped and not file.client:
@@ -104,11 +98,22 @@ def _sessions(path: Path, since: float) -> list[Transcript]:
     return [file] if file.client else []
 
 
+def _in_database(file: Transcript) -> list[Transcript]:
+    sessions = opencode.sessions(file.path)
+    found = []
+    for session, folder, changed in sessions:
+        share = file.size // len(sessions)  # measuring each would mean reading it
+        transcript = Transcript(file.path, share, _seconds(changed, file.modified))
+        transcript.client, transcript.session, transcript.folder = "opencode", session, folder
+        found.append(transcript)
+    return found
+
+
 def _identify(file: Transcript) -> None:
     for record in islice(file.records(b""), _OPENING_LINES):
-        for client, reader in _JSON_READERS.items():
-            if file.client in ("", client) and reader.claims(file, record):
-                file.client = client
+        for client in _CLIENTS:
+            if file.client in ("", client.name) and client.claims(file, record):
+                file.client = client.name
         if file.folder or file.folder_hash:
             return
 
@@ -118,3 +123,11 @@ def _is_within(folder: str, roots: Iterable[str]) -> bool:
         return os.path.isabs(folder) and any(map(Path(os.path.realpath(folder)).is_relative_to, roots))
     except ValueError:  # not a name that a folder could have
         return False
+
+
+def _seconds(stamp: object, default: float) -> float:
+    """Epoch seconds, from ISO text or from epoch milliseconds."""
+    if isinstance(stamp, str):
+        with suppress(ValueError, OverflowError, OSError):
+            stamp = datetime.fromisoformat(stamp.replace("Z", "+00:00")).timestamp() * 1000
+    return stamp / 1000 if isinstance(stamp, int | float) and 10**12 < stamp < 10**13 else default
