@@ -2,7 +2,7 @@
 
 from goodvibes_memory.loop import core
 from goodvibes_memory.quoting import NAME, block, one_line
-from goodvibes_memory.recall.lines import marks as marks_of
+from goodvibes_memory.recall.lines import bracketed_marks
 from goodvibes_memory.store.entries import Entry, fix_of, is_automatic
 
 PHASES = {
@@ -31,8 +31,7 @@ def seen_before(entries: list[Entry]) -> str:
     lines = []
     for entry in entries:
         date = one_line(str(entry.get("date", "")), 24)
-        marks = "".join(f" ({one_line(mark, 60)})" for mark in marks_of(entry) if mark != "resolved")
-        lines.append(f"[{one_line(entry['id'], 64)}] {date}{marks} {one_line(entry['approach'], 320)}")
+        lines.append(f"[{one_line(entry['id'], 64)}] {date}{bracketed_marks(entry)} {one_line(entry['approach'], 320)}")
         if isinstance(entry.get("reason"), str) and not is_automatic(entry):
             lines.append(f"  Why: {one_line(entry['reason'], 500)}")
         if fix := fix_of(entry):

@@ -49,6 +49,13 @@ class Journal:
         last = self.append({"said": key}).said.get(key)
         return last is None or time.time() - last > within
 
+    def claim(self, how: str, entries: list[Record], **more: int) -> list[Record]:
+        """Note entries as "shown" or "listed", and return those that no hook beside this one has noted first."""
+        if not entries:
+            return []
+        before = self.append({how: [entry["id"] for entry in entries], **more})
+        return [entry for entry in entries if entry["id"] not in getattr(before, how)]
+
     def _records(self) -> list[Record]:
         oldest = time.time() - DAY
         rows = self._state.rows(_FOLDER, self._name)

@@ -48,7 +48,7 @@ class Learner:
 
     def rows(self, limit: int, *, remember: bool) -> list[dict[str, Any]]:
         """The errors worth a lesson first. With `remember`, their sightings will rank those lessons in the digest."""
-        seen = [one for one in self._sightings.all() if one.key != REQUEST and one.time >= self._since]
+        seen = [one for one in self._sightings.since(self._since) if one.key != REQUEST]
         groups = [group for group in grouped(seen + self._found) if self._is_worth_a_row(group)]
         groups.sort(key=lambda group: (_worth(group), group.last), reverse=True)
         rows: list[dict[str, Any]] = []

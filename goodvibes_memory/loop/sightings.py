@@ -54,8 +54,8 @@ class Sightings:
     def add(self, *sightings: Sighting) -> None:
         self._state.append(b"\n".join(sighting.line() for sighting in sightings), _LOG, limit=_MAX_BYTES)
 
-    def all(self) -> list[Sighting]:
-        return list(filter(None, map(_parsed, self._data.split(b"\n"))))
+    def since(self, start: float) -> list[Sighting]:
+        return [one for one in map(_parsed, self._data.split(b"\n")) if one and one.time >= start]
 
     def of(self, error: "Signature") -> Iterator[Sighting]:
         """The sightings of an error in any of its wordings, and the requests about it, the latest first."""

@@ -29,10 +29,10 @@ class _Activity(NamedTuple):
 
 def stats(store: Store, since: float) -> dict[str, Any]:
     activity = [_Activity(*row) for row in clone_state(store.root).rows(ACTIVITY) if row[0] >= since]
-    noted = [one for one in Sightings(store.root).all() if one.time >= since]
+    noted = Sightings(store.root).since(since)
     errors = grouped(one for one in noted if one.key != REQUEST)
     requests = grouped(one for one in noted if one.key == REQUEST)
-    entries = [entry for entry in gather(store, kinds=[FAILURE]) if fix_of(entry)]
+    entries = list(filter(fix_of, gather(store, kinds=[FAILURE])))
     index = _Lessons(entries)
     lessons = _counts(index, errors, Counter(entry_id for row in activity for entry_id in row.entries))
     return {

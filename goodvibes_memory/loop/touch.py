@@ -45,11 +45,7 @@ def _tell(turn: Turn, paths: list[str], had: set[str]) -> None:
     scores = {id(entry): max(closeness(entry, path) for path in relative) for entry in entries}
     closest = sorted((entry for entry in entries if scores[id(entry)]), key=lambda entry: -scores[id(entry)])
     chosen = lines.within(_BUDGET, closest, lambda shown: "")
-    if chosen:  # another hook may be giving them too
-        ids = [entry["id"] for entry in chosen]
-        listed = turn.journal.append({"listed": ids, "touched": len(ids)}).listed
-        chosen = [entry for entry in chosen if entry["id"] not in listed]
-    if chosen:
+    if chosen := turn.journal.claim("listed", chosen, touched=len(chosen)):
         turn.say(f"{NAME}: these entries name that file.\n{lines.selection(chosen, '').text}", chosen)
 
 

@@ -48,10 +48,7 @@ class Tracker:
 
     def _show(self, session: Session, entries: list[Entry]) -> None:
         news = [entry for entry in entries if entry["id"] not in session.shown]
-        if news:  # another hook may be showing them too
-            shown = self._turn.journal.append({"shown": [entry["id"] for entry in news]}).shown
-            news = [entry for entry in news if entry["id"] not in shown]
-        if news:
+        if news := self._turn.journal.claim("shown", news):
             self._turn.say(advice.seen_before(news), news)
 
     def _note(self, key: str, kind: str, headline: str, command: str = "") -> None:

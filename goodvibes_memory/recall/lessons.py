@@ -34,9 +34,8 @@ def line(entry: Entry) -> str:
         problem = _without_boilerplate(entry)
     elif isinstance(entry.get("reason"), str):
         problem = f"{one_line(problem, 50)}: {entry['reason']}"
-    marks = "".join(f" ({one_line(mark, 60)})" for mark in lines.marks(entry) if mark != "resolved")
     fix = one_line(str(fix_of(entry)), 200)
-    return f"- [{one_line(entry['id'], 64)}]{marks} {fix} | Avoids {one_line(problem, 110)}"
+    return f"- [{one_line(entry['id'], 64)}]{lines.bracketed_marks(entry)} {fix} | Avoids {one_line(problem, 110)}"
 
 
 def _without_boilerplate(entry: Entry) -> str:

@@ -27,6 +27,11 @@ def marks(entry: Entry) -> list[str]:
     return [mark for mark, applies in found.items() if applies]
 
 
+def bracketed_marks(entry: Entry) -> str:
+    """For a failure that is shown with its fix, which says by itself that it is resolved."""
+    return "".join(f" ({one_line(mark, 60)})" for mark in marks(entry) if mark != "resolved")
+
+
 def title(entry: Entry) -> str:
     text: str = entry[kind_of(entry).headline]
     if entry["kind"] != "preference":

@@ -99,11 +99,7 @@ def _vectors(store: Store, model: _Model, texts: list[str]) -> NDArray[np.float3
             end = "\r" if sys.stderr.isatty() and done < len(missing) else "\n"
             print(f"Embedding entries, once: {done}/{len(missing)}", end=end, file=sys.stderr, flush=True)
     if missing:
-        _write_cache(
-            store,
-            {key: cached[key] for key, _ in missing},
-            keep=max(2 * len(keys), 10_000),
-        )
+        _write_cache(store, {key: cached[key] for key, _ in missing}, keep=max(2 * len(keys), 10_000))
     return np.stack([np.frombuffer(cached[key], np.float32) for key in keys])
 
 

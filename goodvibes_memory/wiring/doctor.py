@@ -78,7 +78,7 @@ def _git(root: str) -> Iterator[Result]:
     elif chosen != "gv-memory":
         yield Result("broken", ".gitattributes does not name the merge driver", _INIT)
     elif not command:
-        yield Result("broken", ".gitattributes names the merge driver, but this clone has not defined it", _INIT)
+        yield Result("broken", "this clone has not defined the merge driver", _INIT)
     elif _merges(command):
         yield Result("ok", "the merge driver merged two sample branches")
     else:

@@ -117,7 +117,7 @@ def test_lessons_are_ranked_by_sessions_and_then_by_how_lately(project):
     names = ("rare", "common", "once common", "unseen")
     project.write("failures", [lesson(f"{name}: not found", f"Fix {name}", fingerprint=name) for name in names])
     project.fail(*CRASH)
-    now = Sightings(str(project.root)).all()[0].time
+    now = Sightings(str(project.root)).since(0)[0].time
     met = {"rare": (2, now), "common": (5, now), "once common": (9, now - 400 * 86400)}
     for key, (count, when) in met.items():
         Sightings(str(project.root)).add(*(Sighting(key, when, str(n), "setup", key) for n in range(count)))
@@ -251,7 +251,7 @@ def test_local_state_stays_bounded_after_100_000_events(project):
         turn.finish()
     logs = {path.name: path.stat().st_size for path in project.root.glob(".g*/**/gv-memory/*.log")}
     assert logs.keys() == {"sightings.log", "activity.log", "offers.log"} and sum(logs.values()) < 7 * 2**20
-    assert len(turn.state.names("sessions")) <= 560 and Sightings(root).all()[-1].key == "99 999"
+    assert len(turn.state.names("sessions")) <= 560 and Sightings(root).since(0)[-1].key == "99 999"
 
 
 def test_one_missing_tool_earns_one_lesson_however_it_is_worded(project):

@@ -200,7 +200,7 @@ def test_entries_fused_by_a_union_merge_are_split_again(project, case, has_histo
 def test_a_clone_without_the_driver_is_told_once(wired):
     wired.commit()
     clone = wired.clone("clone")
-    assert "has not defined it" in clone.gv("doctor", code=1).stdout
+    assert "has not defined the merge driver" in clone.gv("doctor", code=1).stdout
     assert "merge driver" in clone.hook("SessionStart") and clone.hook("SessionStart", session="two") == ""
     clone.gv("init")
     clone.gv("doctor")
