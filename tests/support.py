@@ -38,6 +38,16 @@ def offered(text):
     return re.findall(r"`([^`]* resolve \S+ --fix [^`]*)`", text)[-1]
 
 
+def blocks(path, language):
+    return re.findall(rf"^ *```{language}\n(.*?)^ *```", path.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def example(page, start):
+    """The one block in a page of the docs that starts like this."""
+    (found,) = [block for block in blocks(REPO / "docs" / page, r"\w+") if block.startswith(start)]
+    return found
+
+
 def runs(name):
     return [json.loads(line) for line in (DATA / "runs" / name).read_text("utf-8").split("\n") if line]
 

@@ -7,16 +7,22 @@ import sys
 import pytest
 from jsonschema import Draft202012Validator
 
-from goodvibes_memory import __version__
+from goodvibes_memory import __version__, clients
 from goodvibes_memory.store.kinds import KINDS
-from tests.support import REPO, decision, failure
+from tests.support import REPO, YAML, Project, blocks, decision, example, failure
 
 SKILLS = sorted((REPO / "skills").iterdir())
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md")), *(skill / "SKILL.md" for skill in SKILLS)]
 
 
-def blocks(path, language):
-    return re.findall(rf"^ *```{language}\n(.*?)^ *```", path.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+@pytest.fixture
+def shop(project):
+    """A project with the entries that the examples name."""
+    project.gv("init")
+    project.memory.add("decision", decision("a", id="3f9a", tags=["queue"]))
+    project.memory.add("failure", failure("b", id="7c1e"))
+    project.commit()
+    return project
 
 
 def test_the_command_reference_is_current(project):
@@ -31,18 +37,70 @@ def test_the_readmes_transcript_is_what_the_demo_prints(project):
     assert all(line in printed for line in steady(blocks(REPO / "README.md", "console")[0].strip()))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "gv-memory" in "".join(blocks(page, "sh"))], ids=str)
-def test_shell_examples_run(project, on_path, page):
-    project.gv("init")
-    project.memory.add("decision", decision("a", id="3f9a"))
-    project.memory.add("failure", failure("b", id="7c1e"))
-    project.commit()
-    lines = [line.strip() for block in blocks(page, "sh") for line in block.split("\n")]
-    examples = [line for line in lines if line.startswith(("gv-memory ", "echo "))]
-    assert examples
-    for line in examples:
-        project.run("sh", "-c", line, env=on_path)
-    assert project.faults() == ""
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=str)
+def test_shell_examples_run(shop, on_path, page):
+    lines = [line.strip() for block in blocks(page, "sh") for line in block.splitlines()]
+    for line in lines:
+        if not line.startswith("python3 -m venv"):  # .ci/run types these two
+            shop.run("sh", "-c", line, env=on_path)
+    assert shop.faults() == ""
+
+
+def test_the_examples_in_the_help_run(shop, on_path, home):
+    Project.create(shop.root.parent / "api").memory.add("decision", decision("from the api"))
+    (home / "shop").symlink_to(shop.root)
+    for side in ("base", "ours", "theirs"):
+        (shop.root / f"{side}.json").write_text("[]")
+    lines = re.findall(r"^    (\S.*)$", (REPO / "docs/commands.md").read_text("utf-8"), re.MULTILINE)
+    commands = [line for line in lines if re.match(r"(.* \| )?gv-memory ", line)]
+    assert len(commands) > 40
+    for command in commands:
+        shop.run("sh", "-c", command, env=on_path)
+    assert "from the api" in shop.gv("list").stdout
+
+
+def test_every_other_example_is_read_by_a_test():
+    sources = "".join(path.read_text("utf-8") for path in (REPO / "tests").rglob("*.py"))
+    read = {example(page, start) for page, start in re.findall(r'example\("([\w.-]+)", "([^"]*)"\)', sources)}
+    read.update(blocks(REPO / "README.md", "console")[:1], blocks(SKILLS[0] / "SKILL.md", "json"))
+    read.update(blocks(REPO / "docs/python.md", "python"))
+    pages = [page for page in PAGES if page.name != "commands.md"]
+    assert [block for page in pages for block in blocks(page, r"(?!sh\n)\w+") if block not in read] == []
+
+
+def test_the_automatic_entry_is_the_one_shown(project):
+    for command in ("pytest", "python -m pytest -x") * 3:
+        project.fail(command=command)
+    (entry,) = project.stored("failures")
+    assert json.loads(example("fix-loop.md", "{")) == {**entry, "date": "2026-07-02"}
+
+
+def test_the_command_with_two_halves_is_the_one_that_init_wires(shop):
+    shop.gv("init", "--client", "gemini")
+    (group,) = json.loads((shop.root / ".gemini/settings.json").read_text())["hooks"]["AfterTool"]
+    assert example("clients.md", "set payload").strip() == group["hooks"][0]["command"]
+    for _ in range(6):
+        payload = json.dumps(clients.load("gemini").sample(str(shop.root), "pytest", YAML))
+        reply = shop.run("sh", "-c", example("clients.md", "set payload"), input=payload).stdout
+    assert "recorded as" in reply
+
+
+@pytest.mark.parametrize("has_driver", [True, False])
+def test_a_conflict_that_a_forge_reports_is_merged_in_a_clone(shop, on_path, has_driver):
+    clone = shop.clone("clone")
+    if has_driver:
+        clone.gv("init")
+    clone.git("switch", "-q", "-c", "feature")
+    for side, title in ((shop, "on main"), (clone, "on the branch")):
+        side.memory.add("decision", decision(title))
+        side.commit()
+    clone.git("push", "-q", "-u", "origin", "feature")
+    env = {**on_path, "GIT_EDITOR": "true"}
+    clone.run("sh", "-c", example("teams.md", "git fetch"), env=env, code=0 if has_driver else 1)
+    if not has_driver:
+        clone.run("sh", "-c", example("teams.md", "gv-memory check --fix &&"), env=env)
+    shop.git("merge", "--ff-only", "feature")
+    assert {entry["title"] for entry in shop.stored("decisions")} == {"a", "on main", "on the branch"}
 
 
 def test_python_examples_run(project):
@@ -57,10 +115,10 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_skills_shapes_fit_the_schemas():
-    for kind, example in zip(KINDS, blocks(SKILLS[0] / "SKILL.md", "json"), strict=True):
+    for kind, shape in zip(KINDS, blocks(SKILLS[0] / "SKILL.md", "json"), strict=True):
         schema = json.loads((REPO / f"schemas/{kind.plural}.schema.json").read_text())
-        Draft202012Validator(schema).validate([json.loads(example)])
-        assert set(json.loads(example)) <= set(kind.fields)
+        Draft202012Validator(schema).validate([json.loads(shape)])
+        assert set(json.loads(shape)) <= set(kind.fields)
 
 
 def test_the_review_skills_commands_run(project, on_path):

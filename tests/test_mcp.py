@@ -2,13 +2,14 @@
 
 import os
 import re
+import shlex
 from concurrent.futures import ThreadPoolExecutor
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client, types
 
-from tests.support import BIN, YAML, Project, decision, failure
+from tests.support import BIN, YAML, Project, decision, example, failure
 
 pytestmark = pytest.mark.filterwarnings("ignore:The roots capability")
 
@@ -50,6 +51,13 @@ def test_tools_that_recall_add_and_update(project):
 
     talk(project, conversation)
     assert project.memory.get(dead_end).items() >= {"status": "resolved", "tags": ["deps"]}.items()
+
+
+def test_the_command_that_the_docs_give_to_goose_serves_the_project(project):
+    project.write("decisions", [decision("Use Postgres")])
+    program, *arguments = shlex.split(example("clients.md", "goose"))[-1].split()
+    assert program == "gv-memory"
+    assert "Use Postgres" in talk(project, lambda client, call: call("recall"), arguments)
 
 
 def test_the_server_and_the_command_write_side_by_side(project):

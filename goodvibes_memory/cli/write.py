@@ -174,7 +174,7 @@ def resolve_command(place: Place, id: str, fix: str, is_global: bool) -> None:
 
     \b
     Example:
-      gv-memory resolve 3f9a --fix "Install the dev extra: pip install -e '.[dev]'"
+      gv-memory resolve 7c1e --fix "Install the dev extra: pip install -e '.[dev]'"
     """
     place.is_global |= is_global
     project = None

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.agents.runner import CLIENTS, Call, base_path, run_agent, run_cli
-from tests.support import BIN, REPO, decision
+from tests.support import BIN, REPO, decision, example
 
 FAILING = f"{sys.executable} app.py"
 MCP_ADD = {
@@ -34,6 +34,18 @@ def plugin(tmp_path):
     return shutil.copytree(
         REPO, tmp_path / "plugin", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "tests")
     )
+
+
+def install_as_documented(client, plugin, home):
+    """Returns the arguments that the client must then be started with."""
+    (line,) = [line for line in example("clients.md", "claude plugin").splitlines() if line.startswith(client)]
+    for command in line.split(" && "):
+        words = [str(plugin) if word.startswith("PATH") else word for word in command.split()[1:]]
+        if words[0] != "plugin":
+            return words
+        done = run_cli(client, words, home=home)
+        assert done.returncode == 0, done.stdout + done.stderr
+    return []
 
 
 def first_with(requests, words):
@@ -133,12 +145,8 @@ def test_the_plugin_records_a_failure(project, plugin, home, case):
     client, arguments = case.split()[0], ["--plugin-dir", str(plugin)]
     if "hooks" in case:
         project.gv("init", "--client", client)
-    elif client != "copilot":
-        install = "install" if client == "claude" else "add"
-        for words in (["marketplace", "add", str(plugin)], [install, "goodvibes-memory@goodvibes-memory"]):
-            done = run_cli(client, ["plugin", *words], home=home)
-            assert done.returncode == 0, done.stdout + done.stderr
-        arguments = []
+    else:
+        arguments = install_as_documented(client, plugin, home)
     env = {"PATH": WITH_PACKAGE + base_path()}
     assert_one_exhausted_loop(
         project, run_agent(client, project.root, [FAILING] * 6, home=home, env=env, args=arguments)

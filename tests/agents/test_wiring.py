@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from tests.agents.runner import CLIENTS, Call, base_path, run_agent, run_cli
-from tests.agents.test_agents import FAILING, WITH_PACKAGE, first_with, plugin, project  # noqa: F401
-from tests.support import BIN, REPO, failure
+from tests.agents.runner import CLIENTS, Call, base_path, run_agent
+from tests.agents.test_agents import FAILING, WITH_PACKAGE, first_with, install_as_documented, plugin, project  # noqa: F401
+from tests.support import BIN, example, failure
 from tests.wiring.shells import powershell
 
 # ruff: noqa: F811 (the fixtures)
@@ -146,7 +146,7 @@ def test_allow_lets_an_agent_add_unasked_and_nothing_more(project, home, case):
 
 
 def test_the_policy_in_the_docs_lets_gemini_resolve_unasked_and_nothing_more(project, home):
-    (policy,) = re.findall(r"```toml\n(.*?)```", (REPO / "docs/clients.md").read_text("utf-8"), re.S)
+    policy = example("clients.md", "[[rule]]")
     (home / ".gemini/policies").mkdir(parents=True)
     (home / ".gemini/policies/goodvibes-memory.toml").write_text(policy)
     project.write("failures", [failure("a", id="f1")])
@@ -166,9 +166,7 @@ def test_with_the_plugin_and_init_a_skill_is_listed_once(project, plugin, home, 
     client, arguments = case.split()[0], ["--plugin-dir", str(plugin)]
     project.gv("init", "--client", client)
     if "dir" not in case:
-        for words in (["marketplace", "add", str(plugin)], ["install", "goodvibes-memory@goodvibes-memory"]):
-            assert run_cli(client, ["plugin", *words], home=home).returncode == 0
-        arguments = []
+        arguments = install_as_documented(client, plugin, home)
     (request,) = run_agent(client, project.root, [], home=home, env=ON_PATH, args=arguments)
     lines = [line for line in request.split("\n") if "goodvibes-memory-handoff" in line]
     assert len(lines) == 1, lines

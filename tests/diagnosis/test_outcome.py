@@ -1,8 +1,6 @@
 """Whether a run failed, passed, or shows neither."""
 
 import json
-import subprocess
-import sys
 from collections import Counter, defaultdict
 
 import pytest
@@ -11,7 +9,7 @@ from goodvibes_memory.diagnosis.outcome import Failure, Pass
 from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.event import CMD, POWERSHELL, UNKNOWN
 from tests.diagnosis.runs import failed, outcome, records, replayed
-from tests.support import BIN, DATA, REPO, YAML
+from tests.support import REPO, YAML, example
 
 
 @pytest.mark.parametrize(
@@ -206,7 +204,7 @@ def test_a_hidden_exit_code_on_windows(shell, command, output, verdict):
 
 
 @pytest.mark.parametrize(("mode", "faults"), [("record", "junk"), ("recall", "wrongly_recalled")])
-def test_the_core_runs_through_the_real_hook(mode, faults):
-    command = [sys.executable, REPO / "benchmarks/score_failures.py", DATA / "runs/core.jsonl", mode]
-    score = json.loads(subprocess.check_output([*command, "--", BIN / "gv-memory-hook"]))
+def test_the_core_runs_through_the_real_hook(project, on_path, mode, faults):
+    (command,) = [line for line in example("matching.md", "python benchmarks").splitlines() if f" {mode} " in line]
+    score = json.loads(project.run("sh", "-c", command, cwd=REPO, env=on_path).stdout)
     assert (score["share"], score[faults]) == (1, 0)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from goodvibes_memory import clients
-from tests.support import BIN, Project
+from tests.support import BIN, Project, example
 
 EVERY_CLIENT = pytest.mark.parametrize("name", clients.NAMES)
 SETTINGS = """\
@@ -153,14 +153,25 @@ def test_only_personal_settings_allow_the_program_by_its_path(project):
     assert f"Bash({BIN}/gv-memory add:*)" in set(personal) - set(shared)
 
 
-@pytest.mark.parametrize("options", [[], ["--use-tabs", "--no-semi", "--single-quote", "--print-width=120"]], ids=str)
-def test_prettier_passes_what_init_writes(project, options):
+@pytest.fixture
+def prettier():
     script = os.path.join(os.environ.get("GV_TEST_CLIENTS", ""), "node_modules/prettier/bin/prettier.cjs")
     if not os.path.exists(script):
         pytest.skip("needs Prettier: run `.ci/install-clients DIR` and set GV_TEST_CLIENTS=DIR")
+    return [shutil.which("node"), script]
+
+
+def test_the_line_in_the_docs_keeps_prettier_from_the_memory(project, prettier):
+    project.memory.add("decision", {"title": "a", "rationale": "b", "tags": ["c"]})
+    project.run(*prettier, "--check", ".", code=1)
+    (project.root / ".prettierignore").write_text(example("teams.md", ".goodvibes"))
+    project.run(*prettier, "--check", ".")
+
+
+@pytest.mark.parametrize("options", [[], ["--use-tabs", "--no-semi", "--single-quote", "--print-width=120"]], ids=str)
+def test_prettier_passes_what_init_writes(project, prettier, options):
     project.gv("init", "--mcp", "--allow", *(f"--client={name}" for name in clients.NAMES))
-    prettier = [shutil.which("node"), script, *options]
-    project.run(*prettier, "--write" if options else "--check", "--ignore-unknown", *project.files())
+    project.run(*prettier, *options, "--write" if options else "--check", "--ignore-unknown", *project.files())
     assert project.gv("init", "--mcp", "--allow").stdout == ""
     project.gv("uninstall")
     assert project.files() == {}
