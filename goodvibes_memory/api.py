@@ -132,4 +132,5 @@ class Memory:
                     raise StoreError(f"{base.name} changed meanwhile: {conflicts[0]}. Nothing was written; try again.")
                 return merged
 
-            transaction.rewrite(self._store, chosen, change, draft)
+            transaction.rewrite(self._store, chosen, change)
+        transaction.report_redaction(self._store, [draft])

@@ -26,7 +26,7 @@ def _ran(event: Event, payload: Payload) -> Event:
 
 def _shell_of(program: str) -> str:
     name = program.replace("\\", "/").rpartition("/")[2]
-    return _SHELLS.get(name.lower().removesuffix(".exe"), POSIX)
+    return _SHELLS.get(re.split("[-.]", name.lower())[0], POSIX)
 
 
 def _logged(rollout: str, call: str) -> object:

@@ -58,5 +58,5 @@ class Journal:
 
     def _records(self) -> list[Record]:
         oldest = time.time() - DAY
-        rows = self._state.rows(_FOLDER, self._name)
-        return [row for row in rows if isinstance(row, dict) and row.get("time", 0) > oldest]
+        rows = self._state.rows(lambda record: (record["time"] > oldest, record), _FOLDER, self._name)
+        return [record for is_recent, record in rows if is_recent]

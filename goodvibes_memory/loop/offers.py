@@ -35,5 +35,5 @@ def offer(state: State, entry: Entry) -> str:
 
 
 def offered(state: State, prefix: str) -> dict[str, Entry]:
-    entries = {derived_id(FAILURE, entry): entry for entry in state.rows(_LOG)}
+    entries = {derived_id(FAILURE, entry): entry for entry in state.rows(dict, _LOG)}
     return {entry_id: entry for entry_id, entry in entries.items() if entry_id.startswith(prefix)}

@@ -28,7 +28,8 @@ class _Activity(NamedTuple):
 
 
 def stats(store: Store, since: float) -> dict[str, Any]:
-    activity = [_Activity(*row) for row in clone_state(store.root).rows(ACTIVITY) if row[0] >= since]
+    logged = clone_state(store.root).rows(_Activity._make, ACTIVITY)
+    activity = [row for row in logged if row.time >= since]
     noted = Sightings(store.root).since(since)
     errors = grouped(one for one in noted if one.key != REQUEST)
     requests = grouped(one for one in noted if one.key == REQUEST)

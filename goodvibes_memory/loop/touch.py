@@ -59,8 +59,8 @@ def _entries_with_files(root: str) -> list[Record]:
 def _index(turn: Turn, roots: list[str]) -> list[list[str]]:
     """Each path that an entry names, with that entry's id."""
     stamp = sorted(_stamp(file) for root in roots for file in os.scandir(os.path.join(root, MEMORY)))
-    for kept in turn.state.rows(_INDEX):
-        if kept["stamp"] == stamp:
+    for kept in turn.state.rows(dict, _INDEX):
+        if kept.get("stamp") == stamp:
             return list(kept["paths"])
     from goodvibes_memory.store.entries import strings
 

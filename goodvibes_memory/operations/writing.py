@@ -12,7 +12,7 @@ from goodvibes_memory.operations.given import prepared, refuse_placeholder, warn
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.store.adding import Added, add_all
 from goodvibes_memory.store.draft import Draft
-from goodvibes_memory.store.entries import Entry, fix_of, headline, is_live, kind_of
+from goodvibes_memory.store.entries import Entry, fix_of, headline, is_live, kind_of, long_id
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import FAILURE, Kind
 from goodvibes_memory.store.store import Store, find, matching
@@ -127,8 +127,12 @@ def purge(store: Store, reference: str) -> None:
         restore.purge(store, reference)
         return
     entry = remove(store, reference).entry
-    with suppress(UnknownIdError):  # where the safety net cannot be written, it holds nothing
-        restore.purge(store, f"{entry['kind']}:{entry['id']}")
+    # An id has a suffix while another entry shares it. The safety net may know the entry with or without.
+    stem = entry["id"].rpartition("-")[0]
+    has_suffix = long_id({**entry, "id": stem}) == entry["id"]
+    for entry_id in [entry["id"], stem] if has_suffix else [entry["id"]]:
+        with suppress(UnknownIdError):  # where the safety net cannot be written, it holds nothing
+            restore.purge(store, f"{entry['kind']}:{entry_id}")
 
 
 def own_entry(store: Store, reference: str) -> Entry:

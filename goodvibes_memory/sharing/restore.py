@@ -1,5 +1,6 @@
 """What is in the safety net and no longer in the files: list it, put it back, or purge it."""
 
+import glob
 import json
 import os
 
@@ -69,10 +70,11 @@ def purge(store: Store, reference: str) -> None:
         for folder in (".", "sessions"):  # the hook's own logs
             for log in [name for name in state.names(folder) if name.endswith((".log", ".jsonl"))]:
                 state.drop_lines(lambda line: says(line.decode(errors="replace")), folder, log)
-    for name in store.state.names(BACKUPS):
-        data = store.state.read(BACKUPS, name)
+    for name in glob.glob("*", root_dir=store.state.path(BACKUPS)):
+        path = store.state.path(BACKUPS, name)
+        data = disk.read_bytes(path)
         if says(Decoded(data + b" " * (-len(data) % 4), name).text):
-            disk.discard(store.state.path(BACKUPS, name))
+            os.unlink(path)
 
 
 def _gone_from(store: Store, kind: Kind) -> list[Version]:

@@ -6,7 +6,7 @@ from goodvibes_memory.errors import InvalidEntryError
 from goodvibes_memory.store import entries, schema
 from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import Entry, content, derived_id, read_entries, read_entry, read_fields
+from goodvibes_memory.store.entries import Entry, content, derived_id, read_entries, read_fields
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import MAX_DEPTH, canonical, dump, is_deeper_than, load, same
 from goodvibes_memory.store.kinds import Kind
@@ -24,7 +24,6 @@ class Draft:
         self._read = read_entries(kind, document.values)
         self.entries: list[Entry] = list(filter(None, self._read))
         self._before = {place: entries.copied(entry) for place, entry in enumerate(self._read) if entry}
-        self.changes: list[tuple[Entry | None, Entry | None]] = []  # once rendered: each entry before and after
         self.referred_to: set[str] = set()  # ids that must be written out, though they could be derived
         self.has_redacted = False
         self.keeps_ambiguous_dates = False  # for entries that another store already holds
@@ -65,9 +64,7 @@ class Draft:
             successor = entry.get("superseded_by")
             if isinstance(successor, str) and (origin is None or successor != before[origin].get("superseded_by")):
                 self.referred_to.add(successor)
-        kept = {origin for _, origin in pairs if origin is not None}
-        self.changes = [(entry, None) for place, entry in before.items() if place not in kept]
-        in_use = {before[origin]["id"] for origin in kept}
+        in_use = {before[origin]["id"] for _, origin in pairs if origin is not None}
         items = [(origin, self._stored(entry, origin, in_use)) for entry, origin in pairs]
         for place in sorted(set(range(len(stored))) - before.keys()):
             items.insert(place, (place, stored[place]))
@@ -88,16 +85,13 @@ class Draft:
     def _stored(self, entry: Entry, origin: int | None, in_use: set[str]) -> Any:
         """An entry as the file will hold it."""
         if origin is None:
-            before, value = None, self._new(entry, in_use)
-        else:
-            before, value = self._before[origin], self.document.values[origin]
-            entry.setdefault("id", before["id"])
-            entry["kind"] = before["kind"]
-            if same(entry, before) and entry["id"] not in self.referred_to:
-                return value
-            value = self._changed(entry, before, value, in_use)
-        self.changes.append((before, read_entry(self.kind, value)))
-        return value
+            return self._new(entry, in_use)
+        before, value = self._before[origin], self.document.values[origin]
+        entry.setdefault("id", before["id"])
+        entry["kind"] = before["kind"]
+        if same(entry, before) and entry["id"] not in self.referred_to:
+            return value
+        return self._changed(entry, before, value, in_use)
 
     def _new(self, entry: Entry, in_use: set[str]) -> Entry:
         fields = {**content(entry), "id": entry["id"]} if id(entry) in self._restored else self.admit(entry)

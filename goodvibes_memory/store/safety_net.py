@@ -8,8 +8,10 @@ import json
 import os
 import time
 
+from goodvibes_memory.errors import DamagedFileError
 from goodvibes_memory.store import disk
-from goodvibes_memory.store.entries import Entry
+from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.entries import Entry, read_entry
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import dump, load
 from goodvibes_memory.store.kinds import Kind, kind_named
@@ -65,10 +67,10 @@ class Net:
     def set_stamp(self, root: str, kind: Kind, stamp: str | None) -> None:
         name = f"{short_hash(root)}-{kind.filename}"
         for state in self.states:
-            if stamp is None or state is not self._writable():
-                disk.discard(state.path(self.folder, name))
-            else:
+            if stamp is not None and state is self._writable():
                 state.note(json.dumps([root, kind.name, stamp]).encode(), self.folder, name)
+            elif name in state.names(self.folder):
+                disk.discard(state.path(self.folder, name))
 
     def _writable(self) -> State:
         return self.states[0] if self.states[0].can_write(self.folder) else self.states[-1]
@@ -88,11 +90,11 @@ class Note:
         # After this write, nothing will show any more whether git or a hand changed the file before it.
         self._follows_git = last.rstrip(_UNCHECKED) != now and is_as_git_left_it(self._path)
 
-    def keep(self, changes: list[tuple[Entry | None, Entry | None]]) -> None:
+    def keep(self, old: bytes, new: bytes) -> None:
         from goodvibes_memory.store.redact import redact_value
 
         records: list[Record] = [{"follows_git": True}] if self._follows_git else []
-        for before, after in changes:
+        for before, after in _changes(self._kind, old, new):
             if before:  # a hand may have typed a secret into it
                 before, after = redact_value(before), redact_value(after)
             records.append({"key": os.urandom(6).hex(), "old": before, "new": after})
@@ -111,3 +113,26 @@ def is_as_git_left_it(path: str) -> bool:
     # Unlike `git diff`, this goes by the file's time, so it also sees a hand edit that restored the old bytes.
     is_untouched = git(folder, "diff-files", "--quiet", "--", name, timeout=1) is not None
     return is_untouched and bool(git(folder, "ls-files", "--", name, timeout=1))
+
+
+def _changes(kind: Kind, old: bytes, new: bytes) -> list[tuple[Entry | None, Entry | None]]:
+    """Each entry that differs, before and after."""
+    try:
+        old_texts, new_texts = ({repr(value): value for value in Document(data, "").values} for data in (old, new))
+    except DamagedFileError:  # a repair writes nothing new, and leaves a backup
+        return []
+    before, after = _only_in(kind, old_texts, new_texts), _only_in(kind, new_texts, old_texts)
+    by_id = {entry["id"]: entry for entry in before}
+    pairs: list[tuple[Entry | None, Entry | None]] = []
+    for entry in after:
+        # Of two entries with one id, the changed one has that id written out with a suffix.
+        earlier = by_id.pop(entry["id"], None) or by_id.pop(entry["id"].rpartition("-")[0], None)
+        if earlier:
+            earlier["id"] = entry["id"]
+        pairs.append((earlier, entry))
+    continued = {id(earlier) for earlier, _ in pairs}
+    return pairs + [(entry, None) for entry in before if id(entry) not in continued]
+
+
+def _only_in(kind: Kind, values: dict[str, Any], others: dict[str, Any]) -> list[Entry]:
+    return list(filter(None, (read_entry(kind, value) for text, value in values.items() if text not in others)))

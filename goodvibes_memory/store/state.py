@@ -10,7 +10,7 @@ from collections.abc import Callable
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.location import common_dir, git_dir, inside
-from goodvibes_memory.typing_names import Any
+from goodvibes_memory.typing_names import Any, T
 
 # The GoodVibes plugin keeps files in .goodvibes/state too, so ours have a folder of their own.
 STATE = os.path.join(".goodvibes", "state", "gv-memory")
@@ -65,13 +65,13 @@ class State:
         except StoreError:
             return b""
 
-    def rows(self, *parts: str) -> list[Any]:
-        """The values in a log of JSON lines."""
+    def rows(self, convert: Callable[[Any], T], *parts: str) -> list[T]:
+        """The values in a log of JSON lines, as `convert` makes them."""
         rows = []
         for line in filter(None, self.read(*parts).split(b"\n")):
             try:
-                rows.append(json.loads(line))
-            except ValueError:  # torn by a kill or a full disk
+                rows.append(convert(json.loads(line)))
+            except (ValueError, TypeError, KeyError):  # torn by a kill or a full disk
                 continue
         return rows
 
@@ -106,10 +106,16 @@ class State:
         return True
 
     def drop_lines(self, is_unwanted: Callable[[bytes], bool], *parts: str) -> None:
-        if any(map(is_unwanted, self.read(*parts).split(b"\n"))):
+        """Raises StoreError unless they are sure to be gone."""
+        path = self.path(*parts)
+        if not any(map(is_unwanted, disk.read_bytes(path).split(b"\n"))):
+            return
+        try:
             with self._turn():
-                kept = [line for line in self.read(*parts).split(b"\n") if not is_unwanted(line)]
+                kept = [line for line in disk.read_bytes(path).split(b"\n") if not is_unwanted(line)]
                 self.write(b"\n".join(kept), *parts)
+        except OSError as error:
+            raise disk.unwritable(path, error) from None
 
     def _turn(self) -> io.FileIO:
         """Keep a log's writers apart, without the cost of loading filelock. After a second, go ahead regardless."""

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -22,7 +22,8 @@ Contents = dict[Kind, bytes]
 _TRIES = 10
 _POLL = 0.1 if disk.IS_WINDOWS else 0.03  # there, asking often slows the holder
 _SAVE_TIME = 1  # seconds for which an empty file is taken to be in the middle of a save
-_LOCKS: dict[str, Any] = {}  # by path, so that a thread which holds a lock can take it again
+# A thread that holds a lock can take it again. A forked process must not use its parent's.
+_LOCKS: dict[tuple[int, str], Any] = {}
 
 
 def update(store: Store, kind: Kind, change: Callable[[Draft], T]) -> T:
@@ -32,20 +33,27 @@ def update(store: Store, kind: Kind, change: Callable[[Draft], T]) -> T:
 
 def update_all(store: Store, kinds: Iterable[Kind], change: Callable[[dict[Kind, Draft]], T]) -> T:
     """Change the entries of several files: all of them, or none. They are written in the order given."""
-    results = []
+    tries = []
 
-    def render(old: Contents) -> tuple[Contents, Sequence[Draft]]:
+    def render(old: Contents) -> Contents:
         drafts = {kind: Draft(kind, Document(data, store.name(kind))) for kind, data in old.items()}
-        results.append(change(drafts))
-        return {kind: draft.render() for kind, draft in drafts.items()}, list(drafts.values())
+        tries.append((change(drafts), drafts))
+        return {kind: draft.render() for kind, draft in drafts.items()}
 
     _write(store, list(kinds), render)
-    return results[-1]
+    result, drafts = tries[-1]
+    report_redaction(store, drafts.values())
+    return result
 
 
-def rewrite(store: Store, kind: Kind, change: Callable[[bytes], bytes], *drafts: Draft) -> None:
-    """Change a file's bytes. If that changes entries, give the draft in which they were changed."""
-    _write(store, [kind], lambda old: ({kind: change(old[kind])}, drafts))
+def rewrite(store: Store, kind: Kind, change: Callable[[bytes], bytes]) -> None:
+    """Change a file's bytes."""
+    _write(store, [kind], lambda old: {kind: change(old[kind])})
+
+
+def report_redaction(store: Store, drafts: Iterable[Draft]) -> None:
+    if any(draft.has_redacted for draft in drafts):
+        store.warn("Redacted what looked like a secret.")
 
 
 def locked(store: Store) -> AbstractContextManager[object]:
@@ -56,7 +64,7 @@ def locked(store: Store) -> AbstractContextManager[object]:
         before = list(map(disk.stamp_of, paths))
         try:
             path = _lock_path(store)
-            lock: FileLock = _LOCKS.setdefault(path, FileLock(path))
+            lock: FileLock = _LOCKS.setdefault((os.getpid(), path), FileLock(path))
             return lock.acquire(timeout=store.patience, poll_interval=_POLL)
         except Timeout:
             # A long queue that moves is worth waiting in, unless the caller is in a hurry.
@@ -66,22 +74,17 @@ def locked(store: Store) -> AbstractContextManager[object]:
             raise disk.unwritable(error.filename, error) from None
 
 
-def _write(store: Store, kinds: list[Kind], change: Callable[[Contents], tuple[Contents, Sequence[Draft]]]) -> None:
+def _write(store: Store, kinds: list[Kind], change: Callable[[Contents], Contents]) -> None:
     with locked(store):
         for _ in range(_TRIES):  # editors take no lock, so a file may change meanwhile
             old = {kind: _settled_data(store, kind) for kind in kinds}
-            contents, drafts = change(old)
-            new = {kind: data for kind, data in contents.items() if data != old[kind]}
+            new = {kind: data for kind, data in change(old).items() if data != old[kind]}
             notes = {kind: Note(store, kind) for kind in new}
             if _replace_all(store, old, new):
-                break
-        else:
-            raise StoreError(f"{store.name(kinds[0])} keeps changing under us. Nothing was written; try again.")
-        changes = {draft.kind: draft.changes for draft in drafts}
-        for kind, note in notes.items():
-            note.keep(changes.get(kind, []))
-    if any(draft.has_redacted for draft in drafts):
-        store.warn("Redacted what looked like a secret.")
+                for kind, note in notes.items():
+                    note.keep(old[kind], new[kind])
+                return
+    raise StoreError(f"{store.name(kinds[0])} keeps changing under us. Nothing was written; try again.")
 
 
 def _settled_data(store: Store, kind: Kind) -> bytes:

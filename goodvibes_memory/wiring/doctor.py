@@ -190,7 +190,6 @@ def _try_hook(root: str, client: Client, command: str) -> str:
 def _hook_state(store: Store) -> Iterator[Result]:
     try:
         log_path = store.state.path(FAULT_LOG)
-        log = read_bytes(log_path)
     except StoreError as error:
         yield Result("broken", "the hook cannot keep its state", str(error))
         return
@@ -203,7 +202,8 @@ def _hook_state(store: Store) -> Iterator[Result]:
         advice = "Finish any merge or rebase and mend failures.json; the next hook call writes them."
         yield Result("warning", f"entries waiting to be written: {len(waiting)}", advice)
     week = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 7 * DAY))
-    for line in [line for line in log.decode("utf-8", "replace").split("\n") if line >= week][-5:]:
+    log = store.state.read(FAULT_LOG).decode("utf-8", "replace")
+    for line in [line for line in log.split("\n") if line >= week][-5:]:
         yield Result("warning", f"hook fault: {line}", f"Mend its cause, then delete {log_path}.")
 
 

@@ -18,7 +18,7 @@ from goodvibes_memory.sharing import losses
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.state import State
 from goodvibes_memory.store.store import Store
-from tests.support import Project, decision
+from tests.support import Project, decision, offered, posix_only
 
 NOBODY = 4242
 IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
@@ -64,6 +64,33 @@ def test_on_windows_a_read_or_replace_that_is_denied_for_a_moment_is_tried_again
     monkeypatch.setattr(disk, "open", denying(open), raising=False)
     project.memory.add("decision", decision("b"))
     assert [entry["title"] for entry in project.memory.read("decisions")] == ["a", "b"]
+
+
+@posix_only
+def test_a_forked_process_writes_after_its_parent_has(project):
+    script = """
+import multiprocessing
+from goodvibes_memory import Memory
+def add(title):
+    Memory(".").add("decision", {"title": title, "rationale": "r"})
+add("parent")
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    pool.map(add, "abcd")
+"""
+    project.run(sys.executable, "-c", script)
+    assert len(project.stored("decisions")) == 5
+
+
+@pytest.mark.parametrize("line", [b"{}", b"7", b"[1, 2]", b'{"time": null}', b'{"ti'])
+def test_a_stray_line_in_each_log_is_passed_over(project, line):
+    project.fail("sh: 1: shoptest: not found", "shoptest", exit_code=127)
+    request = project.succeed("./check")
+    for name in ("activity.log", "offers.log", "sessions/*.log"):
+        (log,) = project.root.glob(f"**/gv-memory/{name}")
+        log.write_bytes(log.read_bytes() + b"\n" + line)
+    assert project.gv_json("stats")["requests"] == 1
+    project.gv("resolve", offered(request).split()[-3], "--fix", "Run ./check")
+    assert "Run ./check" in project.fail("sh: 1: shoptest: not found", "shoptest", exit_code=127)
 
 
 def test_twenty_writers_lose_no_line_while_a_log_is_trimmed(project):

@@ -13,7 +13,7 @@ from goodvibes_memory.sharing import losses, restore
 from goodvibes_memory.store import safety_net
 from goodvibes_memory.store.entries import headline
 from goodvibes_memory.store.store import Store
-from tests.support import Project, decision, failure
+from tests.support import Project, decision, failure, posix_only
 
 OLD = failure("old", suggestion="first fix")
 
@@ -279,6 +279,50 @@ def test_a_purge_reaches_the_hooks_logs_and_spares_other_backups(team):
     assert len(list(team.root.glob(".goodvibes/state/*/backups/*"))) == 1
     for path in filter(os.path.isfile, team.root.rglob("*")):
         assert b"swordfish" not in path.read_bytes(), path
+
+
+@pytest.mark.parametrize("is_removed_first", [False, True])
+def test_a_purge_finds_an_entry_that_shares_its_id(team, is_removed_first):
+    team.memory.add("decision", decision("twin", rationale="the door code is 4711"))
+    team.write("decisions", [*team.stored("decisions"), decision("twin")])
+    secret = team.memory.read("decisions")[1]["id"]
+    if is_removed_first:
+        team.gv("remove", secret)
+    team.gv("remove", secret, "--purge")
+    assert team.stored("decisions") == [decision("shared"), decision("twin")]
+    for path in filter(os.path.isfile, team.root.rglob("*")):
+        assert b"door code" not in path.read_bytes(), path
+
+
+@posix_only
+def test_a_purge_that_cannot_reach_the_backups_says_so(team, tmp_path):
+    entry = team.memory.add("decision", decision("mine"))
+    (team.root / ".goodvibes/state/gv-memory/backups").symlink_to(tmp_path)
+    assert "backups is a symlink" in team.gv("remove", entry["id"], "--purge", code=1).stderr
+
+
+@posix_only
+def test_a_write_succeeds_where_a_link_stands_in_place_of_the_spare_log(team, tmp_path):
+    team.memory.add("decision", decision("first"))
+    (team.root / ".goodvibes/state/gv-memory" / safety_net.Net(str(team.root)).folder).symlink_to(tmp_path)
+    team.memory.add("decision", decision("second"))
+    assert len(team.stored("decisions")) == 3
+
+
+def test_what_a_repair_rewrote_comes_back(team):
+    team.write("decisions", "// agreed with ops\n" + json.dumps([decision("by hand")]))
+    team.gv("check", "--fix")
+    team.git("checkout", "--", ".")
+    assert restore.gone(store(team))[0].entry["comments"] == ["agreed with ops"]
+
+
+def test_an_edit_that_was_merged_with_a_save_comes_back_whole(team):
+    entry = team.memory.add("decision", decision("mine"))
+    with team.memory.edit("decisions") as entries:
+        entries[1]["rationale"] = "from the block"
+        team.write("decisions", [decision("shared"), decision("mine", tags=["typed"])])
+    team.git("checkout", "--", ".")
+    assert put_back(team, entry["id"]) == [{**entry, "rationale": "from the block", "tags": ["typed"]}]
 
 
 def test_a_worktree_without_its_git_folder_keeps_the_net_to_itself(tmp_path):
