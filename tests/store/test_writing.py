@@ -147,7 +147,10 @@ def test_an_entrys_old_faults_do_not_block_an_edit(project):
     assert project.memory.resolve(project.memory.read("failures")[0]["id"], "b")["status"] == "resolved"
 
 
-def test_a_write_starts_again_if_an_editor_saved_meanwhile(project):
+@pytest.mark.parametrize("before", [b"", b"[]"], ids=["an empty file", "an empty array"])
+def test_a_write_starts_again_if_an_editor_saved_meanwhile(project, before):
+    project.write("decisions", before)
+
     def change(draft):
         if not draft.entries:
             project.write("decisions", [decision("by hand")])
@@ -155,6 +158,19 @@ def test_a_write_starts_again_if_an_editor_saved_meanwhile(project):
 
     transaction.update(Store(str(project.root)), DECISION, change)
     assert [entry["title"] for entry in project.stored("decisions")] == ["by hand", "ours"]
+
+
+def test_a_block_warns_that_it_redacted(project, caplog):
+    with project.memory.edit("decisions") as entries:
+        entries.append(decision("a", rationale="DB_PASSWORD=swordfish"))
+    assert caplog.messages == ["Redacted what looked like a secret."]
+
+
+def test_a_new_suggestion_is_not_blamed_for_the_old_ones_failure(project):
+    fields = {"approach": "a", "reason": "b", "suggestion": "old", "fix_did_not_help": "2026-07-03"}
+    id = project.memory.add("failure", fields)["id"]
+    assert "fix_did_not_help" in project.memory.update(id, {"reason": "c"})
+    assert "fix_did_not_help" not in project.memory.update(id, {"suggestion": "new"})
 
 
 def test_a_block_is_merged_with_an_editors_save_or_refused(project):
