@@ -12,6 +12,7 @@ from goodvibes_memory.loop import offers
 from goodvibes_memory.loop.journal import Journal
 from goodvibes_memory.loop.sightings import Sighting, Sightings
 from goodvibes_memory.loop.turn import Turn
+from goodvibes_memory.store.state import State
 from tests.support import REPO, YAML, Project, decision, failure, offered
 
 MISSING = ("bash: line 1: pytest: command not found", "pytest -q")
@@ -287,3 +288,15 @@ def test_an_error_from_long_ago_is_not_asked_about(project):
     record = json.loads(log.read_text())
     log.write_text(json.dumps({**record, "time": record["time"] - 3600}))
     assert project.succeed("uv run ruff check") == ""
+
+
+def test_no_id_is_offered_that_resolve_would_not_know(project):
+    (project.root / ".goodvibes/state/gv-memory/offers.log").mkdir(parents=True)
+    project.fail("sh: 1: shoptest: not found", "shoptest", exit_code=127)
+    assert project.succeed("./check") == ""
+
+
+def test_of_two_hooks_that_find_one_entry_only_the_first_shows_it(project):
+    first, second = (Journal(State(str(project.root)), "one") for _ in range(2))
+    assert first.claim("shown", [{"id": "a"}]) == [{"id": "a"}]
+    assert second.claim("shown", [{"id": "a"}, {"id": "b"}]) == [{"id": "b"}]
