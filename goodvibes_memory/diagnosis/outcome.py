@@ -7,7 +7,7 @@ from goodvibes_memory.diagnosis import vocabulary
 from goodvibes_memory.diagnosis.headline import MAX_HEADLINE
 from goodvibes_memory.diagnosis.output import readable
 from goodvibes_memory.diagnosis.root_error import Diagnosis
-from goodvibes_memory.diagnosis.scrub import clipped, impersonal
+from goodvibes_memory.diagnosis.scrub import clipped, impersonal, slashed
 from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.diagnosis.vocabulary import is_suspicious, says
 from goodvibes_memory.event import FAILED, SHELL, SUCCEEDED, Event
@@ -77,7 +77,8 @@ def _shows_no_work(run: Pass, steps: list[Step]) -> bool:
 def _failure_of_tool(event: Event, root: str) -> Failure:
     diagnosis = Diagnosis(event.output, root)
     message = diagnosis.headline.partition(" Note: your current")[0] or "no message"  # that varies with `cd`
-    return Failure(diagnosis, [], clipped(message, 140) + _attempted(event.attempt, root))
+    target = slashed(impersonal(event.attempt, root))
+    return Failure(diagnosis, [], clipped(message, 140) + _attempted(target, root))
 
 
 def _reported_failure(event: Event, steps: list[Step], root: str) -> Failure | None:

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from goodvibes_memory.diagnosis.outcome import Failure, Pass
+from goodvibes_memory.diagnosis.outcome import Failure, Pass, judge
 from goodvibes_memory.diagnosis.signature import Signature
-from goodvibes_memory.event import CMD, POWERSHELL, UNKNOWN
+from goodvibes_memory.event import CMD, FAILED, POWERSHELL, UNKNOWN, Event
 from tests.diagnosis.runs import failed, outcome, records, replayed
 from tests.support import REPO, YAML, example
 
@@ -201,6 +201,14 @@ def test_the_echoed_exit_code_is_not_the_error():
 )
 def test_a_hidden_exit_code_on_windows(shell, command, output, verdict):
     assert type(outcome(command, output, shell=shell)) is (verdict or type(None))
+
+
+@pytest.mark.parametrize(
+    ("root", "path"), [("/my shop", "/my shop/src/a.txt"), ("C:\\my shop", "C:\\my shop\\src\\a.txt")]
+)
+def test_a_tools_target_is_the_same_on_every_system(root, path):
+    event = Event(FAILED, session="s", cwd=root, tool="Read", attempt=path, output="File does not exist.")
+    assert judge(event, root).headline == "File does not exist. (for src/a.txt)"
 
 
 @pytest.mark.parametrize(("mode", "faults"), [("record", "junk"), ("recall", "wrongly_recalled")])
