@@ -17,7 +17,7 @@ import uuid
 from pathlib import Path
 
 REPO = Path(__file__).parent.parent
-ROUNDS = 21
+ROUNDS = 61
 WORDS = (
     "queue cache index retry token schema worker deploy module socket batch record cursor branch export import "
     "timeout session handler migration database request response latency config storage service client parser"

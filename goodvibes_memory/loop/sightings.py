@@ -69,13 +69,14 @@ class Sightings:
     def meetings(self, keys: Collection[str]) -> dict[str, tuple[int, float]]:
         """For each of these keys that has recent sightings: how many, and when the last was."""
         lines = self._data[-_RECENT_BYTES:].split(b"\n")
-        firsts = [line[: line.find(b"\t")] for line in lines]
+        firsts = [line.partition(b"\t")[0] for line in lines]
         counts, lasts = Counter(firsts), dict(zip(firsts, lines, strict=True))
+        wanted = {_key(key).encode(): key for key in keys}
         found = {}
-        for key in keys:
-            fields = lasts.get(stored := _key(key).encode(), b"").split(b"\t", 2)
-            if len(fields) == 3:  # or else it is absent, or torn
-                found[key] = counts[stored], float(fields[1])
+        for stored in wanted.keys() & lasts.keys():
+            fields = lasts[stored].split(b"\t", 2)
+            if len(fields) == 3:  # or else it is torn
+                found[wanted[stored]] = counts[stored], float(fields[1])
         return found
 
     def _holding(self, text: str) -> Iterator[bytes]:

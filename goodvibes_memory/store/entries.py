@@ -184,7 +184,8 @@ def _as_text(value: Any) -> Any:
 
 
 def _as_list(value: Any) -> Any:
-    return [_as_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
+    items = value if isinstance(value, list) else [value]
+    return [item if type(item) is str else _as_text(item) for item in items if item is not None]
 
 
 def _as_date(value: Any) -> Any:
