@@ -1,4 +1,4 @@
-"""The Python API. Search, the fix loop and merging are imported by the calls that need them."""
+"""The Python API. `open`, `read`, `add` and `edit` need only `store/`; each other call imports its verb."""
 
 import logging
 import os
@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.operations import writing
 from goodvibes_memory.store import location, transaction
+from goodvibes_memory.store.adding import add_all
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.entries import is_live
@@ -55,23 +55,34 @@ class Memory:
 
     def add(self, kind: str, entry: Mapping[str, Any], *, supersedes: str | None = None) -> Entry:
         """Add an entry, dated today unless it has a date, and return it. An identical one is added only once."""
-        return writing.add(self._store, kind_named(kind), [entry], supersedes=supersedes)[0].entry
+        fields: Any = dict(entry) if isinstance(entry, Mapping) else entry  # the store refuses what is no entry
+        if isinstance(fields, dict) and "error" in fields:
+            from goodvibes_memory.operations import writing
+
+            return writing.add(self._store, kind_named(kind), [fields], supersedes=supersedes)[0].entry
+        return add_all(self._store, kind_named(kind), [fields], supersedes=supersedes)[0].entry
 
     def update(self, id: str, fields: Mapping[str, Any]) -> Entry:
         """Set some of an entry's fields. Its id stays."""
+        from goodvibes_memory.operations import writing
+
         return writing.edit(self._store, writing.own_entry(self._store, id), fields).entry
 
     def resolve(self, id: str, fix: str) -> Entry:
         """Record what ended a failure."""
+        from goodvibes_memory.operations import writing
+
         return writing.resolve(self._store, id, fix, {}).entry
 
     def remove(self, id: str) -> Entry:
         """Delete an entry, and return it."""
+        from goodvibes_memory.operations import writing
+
         return writing.remove(self._store, id).entry
 
     def restore(self, id: str) -> Entry:
         """Put back an entry that has gone from the files, and return it."""
-        from goodvibes_memory.sharing.restore import put_back
+        from goodvibes_memory.upkeep.restore import put_back
 
         return put_back(self._store, [id])[0]
 

@@ -3,6 +3,8 @@
 SHELL = "Bash"  # the name under which every client's shell tool is recorded
 
 START = "start"  # a session or subagent began, or goes on with a new context
+PROMPTED = "prompted"  # the user, or a parent agent, sent `prompt`
+BEFORE = "before"  # a command is about to run, and a reply stops it
 COMPACTED = "compacted"  # the context is being dropped, and the client takes no text just now
 DETACHED = "detached"  # a command went on in the background, as `job`
 FAILED = "failed"
@@ -41,6 +43,7 @@ class Event:
         self.call = call  # the same for two deliveries of one event; empty if the client gives nothing to go by
         self.shell = POSIX  # the language of the command
         self.files: list[str] = []  # what was read or edited: absolute, or relative to `cwd`
+        self.prompt = ""  # never stored
         self.job = ""  # the client's id for a background command. Its ending need not repeat the command
         self.is_cut = False  # the client dropped the end of the output
 

@@ -8,10 +8,22 @@ import time
 
 from goodvibes_memory import clients
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.event import COMPACTED, DETACHED, EDITED, FAILED, READ, SHELL, START, SUCCEEDED, UNKNOWN, Event
-from goodvibes_memory.loop.turn import LOCK_PATIENCE, Turn
+from goodvibes_memory.event import (
+    BEFORE,
+    COMPACTED,
+    DETACHED,
+    EDITED,
+    FAILED,
+    READ,
+    START,
+    SUCCEEDED,
+    UNKNOWN,
+    Event,
+)
+from goodvibes_memory.loop.session import Session
 from goodvibes_memory.store import location
 from goodvibes_memory.store.state import FAULT_LOG, WAITING, State, hook_mode
+from goodvibes_memory.telling.turn import LOCK_PATIENCE, Turn
 
 MAX_PAYLOAD = 16 * 2**20
 USAGE = f"""Usage: gv-memory-hook [--client {"|".join(clients.NAMES)}|generic] < PAYLOAD
@@ -41,7 +53,8 @@ def _serve() -> None:
         event = client.read(payload) if payload else None
         root = _project_of(event) if event else None
         if event and root and (text := _respond(event, root)):
-            _write(json.dumps(client.reply(payload, text)))
+            reply = client.denial if event.what == BEFORE else client.reply
+            _write(json.dumps(reply(payload, text)))
     except Exception as error:
         _log_fault(error, root)
     return None
@@ -51,9 +64,9 @@ def _respond(event: Event, root: str) -> str:
     mode, _ = hook_mode(root)
     if mode == "off" or event.what not in HANDLERS:
         return ""
-    turn = Turn(event, root, is_quiet=mode == "quiet")
+    turn = Turn(event, root, lambda: _program(event, root), is_quiet=mode == "quiet")
     _write_waiting(turn)
-    if turn.session.lacks_digest and event.what not in (START, COMPACTED):
+    if turn.context.lacks_digest and event.what not in (START, COMPACTED):
         _started(turn)
     HANDLERS[event.what](turn)
     return turn.finish()
@@ -61,9 +74,10 @@ def _respond(event: Event, root: str) -> str:
 
 # Most events are commands that pass, so each handler imports what it needs only once it is needed.
 def _started(turn: Turn) -> None:
-    from goodvibes_memory import briefing
+    from goodvibes_memory.loop.sightings import Sightings
+    from goodvibes_memory.telling import start
 
-    briefing.brief(turn, _program(turn))
+    start.tell(turn, Sightings(turn.root).meetings)
 
 
 def _compacted(turn: Turn) -> None:
@@ -79,18 +93,20 @@ def _detached(turn: Turn) -> None:
 def _tool_ended(turn: Turn) -> None:
     event = turn.event
     if event.job and not event.attempt:
-        event.attempt = turn.journal.append({"jobs": {event.job: ""}}).jobs.get(event.job, "")  # each ends once
-    if turn.session.could_learn_from(event, time.time()):
+        before = Session(turn.journal.append({"jobs": {event.job: ""}}))  # each job ends once
+        event.attempt = before.jobs.get(event.job, "")
+    session = Session(turn.records)
+    if session.could_learn_from(event, time.time()):
         from goodvibes_memory.loop.tracker import Tracker
 
-        Tracker(turn, lambda: _program(turn)).follow()
+        Tracker(turn, session).follow()
     _check_memory_files(turn)
 
 
 def _file_read(turn: Turn) -> None:
-    from goodvibes_memory.loop import touch
+    from goodvibes_memory.telling import files
 
-    touch.note(turn)
+    files.tell(turn)
 
 
 def _file_edited(turn: Turn) -> None:
@@ -110,28 +126,19 @@ HANDLERS = {
 }
 
 
-def _program(turn: Turn) -> str:
+def _program(event: Event, root: str) -> str:
     """How the agent can start gv-memory on this store, exactly as printed."""
     from goodvibes_memory.wiring.launcher import program
 
-    return program(turn.root, turn.event.cwd, turn.event.shell)
+    return program(root, event.cwd, event.shell)
 
 
 def _check_memory_files(turn: Turn) -> None:
-    """Tell an agent at once if the memory file that its command or edit names is damaged."""
     attempt = turn.event.attempt
-    if ".json" not in attempt or ".goodvibes" not in attempt + turn.event.cwd:
-        return
-    from goodvibes_memory.loop import advice
-    from goodvibes_memory.sharing.check import check_file
-    from goodvibes_memory.store.kinds import KINDS
-    from goodvibes_memory.store.store import Store
+    if ".json" in attempt and ".goodvibes" in attempt + turn.event.cwd:
+        from goodvibes_memory.loop import damage
 
-    findings = [found for kind in KINDS if kind.filename in attempt for found in check_file(Store(turn.root), kind)]
-    errors = [str(finding) for finding in reversed(findings) if finding.level == "error"]  # newest first
-    quiet_for = 600 if turn.event.tool == SHELL else 10  # seconds; a command may only be looking at the file
-    if errors and turn.journal.is_first_to_say("\n".join(errors), within=quiet_for):
-        turn.say(advice.damaged(errors))
+        damage.report(turn)
 
 
 def _write_waiting(turn: Turn) -> None:

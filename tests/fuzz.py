@@ -14,12 +14,12 @@ with atheris.instrument_imports(include=["goodvibes_memory"]):
     from goodvibes_memory.diagnosis.outcome import Failure, judge
     from goodvibes_memory.diagnosis.signature import Signature
     from goodvibes_memory.event import FAILED, SUCCEEDED, Event
-    from goodvibes_memory.sharing.conflicts import from_text
-    from goodvibes_memory.sharing.salvage import Salvage
     from goodvibes_memory.store.document import Document
     from goodvibes_memory.store.draft import Draft
     from goodvibes_memory.store.kinds import DECISION
     from goodvibes_memory.store.redact import redact
+    from goodvibes_memory.upkeep.conflicts import from_text
+    from goodvibes_memory.upkeep.salvage import Salvage
 
 NEW = {"title": "new", "date": "2026-07-02", "rationale": "é"}
 

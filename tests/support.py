@@ -1,4 +1,7 @@
-"""A project on disk, driven through real processes."""
+"""A project on disk, with real git.
+
+`gv` and `send` call our entry points in this process. Where the process is the point, pass `process=True` or use `run`.
+"""
 
 import json
 import os
@@ -13,6 +16,7 @@ import pytest
 
 from goodvibes_memory import Memory
 from goodvibes_memory.store.disk import patiently
+from tests import inprocess
 
 REPO = Path(__file__).parent.parent
 DATA = REPO / "tests" / "data"
@@ -86,8 +90,17 @@ class Project:
         assert code is None or done.returncode == code, done.stdout + done.stderr
         return done
 
+    def call(self, program, *arguments, code=0, input="", env=None, cwd=None, process=False, **options):
+        env = env or {}
+        if process or options or not inprocess.is_possible(env):
+            return self.run(BIN / program, *arguments, code=code, input=input, env=env, cwd=cwd, **options)
+        command = [str(word) for word in (BIN / program, *arguments)]
+        done = inprocess.run(command, cwd=cwd or self.root, env={"PATH": PATH, **env}, input=input)
+        assert code is None or done.returncode == code, done.stdout + done.stderr
+        return done
+
     def gv(self, *arguments, **options):
-        done = self.run(BIN / "gv-memory", *arguments, **options)
+        done = self.call("gv-memory", *arguments, **options)
         assert "Traceback (most" not in done.stderr
         return done
 
@@ -124,7 +137,7 @@ class Project:
 
     def send(self, payload, *arguments, **options):
         """Give the hook a payload, and return its reply."""
-        done = self.run(BIN / "gv-memory-hook", *arguments, input=json.dumps(payload), **options)
+        done = self.call("gv-memory-hook", *arguments, input=json.dumps(payload), **options)
         assert done.stderr == ""
         return json.loads(done.stdout or "{}")
 

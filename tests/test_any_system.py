@@ -6,11 +6,14 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support import Project, offered
 
 SHELL = "cmd" if os.name == "nt" else "posix"
 
 
+@pytest.mark.slow
 def test_200_parallel_adds_lose_none_and_a_polling_reader_never_fails(project):
     project.write("decisions", [])
     sizes = []

@@ -46,22 +46,20 @@ def test_reading_loads_neither_the_validator_nor_the_lock(project, arguments):
     assert loaded(project, "cli", *arguments) & {"click", "jsonschema", "filelock"} == {"click"}
 
 
-def test_the_library_opens_reads_and_adds_with_the_store_alone(project):
+def test_the_library_opens_reads_adds_and_edits_with_the_store_alone(project):
     script = """
 import sys
 from goodvibes_memory import Memory
 memory = Memory.open()
 memory.add("failure", {"approach": "a", "reason": "b", "files": ["c"]})
+with memory.edit("failures") as entries:
+    entries[0]["reason"] = "d"
 assert len(memory.read("failures")) == 1
 print(*sys.modules)
 """
     modules = project.run(sys.executable, "-c", script).stdout.split()
     ours = {name.split(".")[1] for name in modules if name.startswith("goodvibes_memory.")}
-    assert (
-        {"api", "store"}
-        <= ours
-        <= {"api", "operations", "store", "errors", "resources", "quoting", "git", "typing_names"}
-    )
+    assert ours == {"api", "errors", "store"}
     assert not {"click", "jsonschema"} & set(modules)
 
 

@@ -12,15 +12,19 @@ from tests.support import REPO
 
 TOP = "goodvibes_memory"
 LAYERS = [
-    {"errors", "typing_names", "extras", "resources", "quoting", "git", "event"},
+    {"errors"},
     {"store"},
+    {"event", "extras", "quoting", "words"},
     {"shell"},
     {"diagnosis"},
-    {"loop", "recall", "sharing"},
+    {"upkeep", "sharing"},
+    {"recall"},
+    {"telling"},
+    {"loop"},
     {"clients"},
     {"wiring"},
     {"operations"},
-    {"api", "briefing", "cli", "hook", "mcp_server", "mcp_tools", "__main__"},
+    {"api", "cli", "hook", "mcp", "__main__"},
 ]
 LEVEL = {name: number for number, layer in enumerate(LAYERS) for name in layer}
 
@@ -102,6 +106,10 @@ def test_imports_run_one_way():
     assert faults(package_sources()) == []
 
 
+def test_the_layers_are_the_packages_folders():
+    assert {module_name(path).split(".")[1] for path in package_sources() if path != "__init__.py"} == LEVEL.keys()
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -128,10 +136,10 @@ def test_every_form_of_an_upward_import_is_seen(text):
     [
         {"store/a.py": "from . import b", "store/b.py": "from . import c", "store/c.py": "def f(): from .a import x"},
         {
-            "loop/a.py": "from ..recall import b",
-            "recall/b.py": "",
-            "recall/c.py": "from ..loop import d",
-            "loop/d.py": "",
+            "upkeep/a.py": "from ..sharing import b",
+            "sharing/b.py": "",
+            "sharing/c.py": "from ..upkeep import d",
+            "upkeep/d.py": "",
         },
         {"cli/__init__.py": "import_module(f'{__name__}.{verb}')", "cli/a.py": "from . import main"},
     ],

@@ -9,6 +9,8 @@ import pytest
 
 from tests.support import BIN, PATH, REPO, YAML, Project
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def source(tmp_path):

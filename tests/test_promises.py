@@ -13,7 +13,7 @@ import pytest
 import goodvibes_memory
 from goodvibes_memory import Memory
 from goodvibes_memory.cli import cli
-from goodvibes_memory.mcp_tools import TOOLS
+from goodvibes_memory.mcp.tools import TOOLS
 from tests.support import DATA
 
 FROZEN = DATA / "store-v1"

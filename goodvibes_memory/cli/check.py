@@ -8,12 +8,12 @@ import click
 from goodvibes_memory.cli.common import Place, json_option, print_json, print_quoted, tell
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import inert
-from goodvibes_memory.recall.upkeep import advice
-from goodvibes_memory.sharing.check import Finding, check_file
-from goodvibes_memory.sharing.repair import repair
 from goodvibes_memory.store.entries import Entry, read_entries
 from goodvibes_memory.store.kinds import KINDS, Kind
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.upkeep.advice import advice
+from goodvibes_memory.upkeep.findings import Finding, check_file
+from goodvibes_memory.upkeep.repair import repair
 
 
 @click.command("check")

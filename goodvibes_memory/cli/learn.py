@@ -8,7 +8,7 @@ import click
 
 from goodvibes_memory.cli.common import Place, json_option, print_json, print_quoted, since_option, tell
 from goodvibes_memory.operations import learning
-from goodvibes_memory.operations.transcripts import History
+from goodvibes_memory.operations.transcripts import Archive
 from goodvibes_memory.quoting import one_line
 
 _LONG_RUN = 20 * 2**20  # bytes of transcripts
@@ -32,18 +32,18 @@ def learn_command(place: Place, paths: tuple[str, ...], since: str | None, limit
       gv-memory learn --since 30d --json
     """
     store = place.open()
-    history = learning.find_transcripts(store, paths, since)
-    size = sum(transcript.size for transcript in history.transcripts)
+    archive = learning.find_transcripts(store, paths, since)
+    size = sum(transcript.size for transcript in archive.transcripts)
     bar: Any = click.progressbar(length=size, label="Reading transcripts", file=sys.stderr)
     is_watched = size > _LONG_RUN and sys.stderr.isatty()
     with ExitStack() as stack:
         progress = stack.enter_context(bar).update if is_watched else int
-        rows = learning.learn(store, history, since=since, limit=limit, is_own=not paths, progress=progress)
+        rows = learning.learn(store, archive, since=since, limit=limit, is_own=not paths, progress=progress)
     if as_json:
         print_json(rows)
     elif rows:
         print_quoted([line for row in rows for line in _error_lines(row)])
-    tell(*_summary(history, rows))
+    tell(*_summary(archive, rows))
 
 
 def _error_lines(row: dict[str, Any]) -> list[str]:
@@ -54,13 +54,13 @@ def _error_lines(row: dict[str, Any]) -> list[str]:
     ]
 
 
-def _summary(history: History, rows: list[dict[str, Any]]) -> list[str]:
-    lines = [f"Transcripts read: {len(history.transcripts)}."]
-    if history.skipped_lines or history.skipped_files:
-        lines[0] += f" Could not read {history.skipped_lines} lines and {len(history.skipped_files)} files."
+def _summary(archive: Archive, rows: list[dict[str, Any]]) -> list[str]:
+    lines = [f"Transcripts read: {len(archive.transcripts)}."]
+    if archive.skipped_lines or archive.skipped_files:
+        lines[0] += f" Could not read {archive.skipped_lines} lines and {len(archive.skipped_files)} files."
     if rows:
         return [*lines, 'Check each remedy, then record it: gv-memory resolve ID --fix "WHAT TO RUN INSTEAD, AND WHY"']
-    return [*lines, "Found no recurring error without a lesson. Looked in:", *(f"  {one}" for one in history.places)]
+    return [*lines, "Found no recurring error without a lesson. Looked in:", *(f"  {one}" for one in archive.places)]
 
 
 @click.command("stats")

@@ -9,10 +9,10 @@ from goodvibes_memory.cli import common
 from goodvibes_memory.cli.common import Place, json_option, kind_argument, print_json, tell, typed
 from goodvibes_memory.operations import reading
 from goodvibes_memory.quoting import block, inert, one_line
-from goodvibes_memory.recall import lines
 from goodvibes_memory.recall.sources import has_lost_its_files
 from goodvibes_memory.store.entries import Entry
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.telling import lines
 
 _BUDGET_HELP = "At most this much text. Default: 4000, unless --limit is given."
 _all_option = click.option("--all", "superseded", is_flag=True, help="Include superseded entries.")

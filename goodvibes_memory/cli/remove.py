@@ -5,10 +5,10 @@ import click
 from goodvibes_memory.cli.common import Place, json_option, print_json, print_quoted, tell
 from goodvibes_memory.operations import writing
 from goodvibes_memory.quoting import inert, one_line
-from goodvibes_memory.recall import lines
-from goodvibes_memory.sharing import restore
-from goodvibes_memory.sharing.losses import Version
 from goodvibes_memory.store.entries import Entry
+from goodvibes_memory.telling import lines
+from goodvibes_memory.upkeep import restore
+from goodvibes_memory.upkeep.losses import Version
 
 
 @click.command("remove")

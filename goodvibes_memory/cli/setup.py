@@ -138,7 +138,7 @@ def mcp_command(place: Place, project: str | None) -> None:
     Example:
       gv-memory --root ~/shop mcp
     """
-    from goodvibes_memory.mcp_server import serve
+    from goodvibes_memory.mcp.server import serve
 
     is_named = project or place.root or place.is_global or os.environ.get("GV_MEMORY_ROOT")
     serve(place.open(project or ".").root if is_named else None)

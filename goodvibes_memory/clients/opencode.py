@@ -8,7 +8,7 @@ from goodvibes_memory.clients.payload import Payload, attempt, get, text
 from goodvibes_memory.clients.record import ANY, SERVER, Client, edited, patched, started, viewed
 from goodvibes_memory.clients.transcript import Calls, Transcript
 from goodvibes_memory.event import FAILED, START, Event
-from goodvibes_memory.resources import template
+from goodvibes_memory.store.resources import template
 
 _PARTS = """SELECT CAST(data AS BLOB) AS data FROM part WHERE session_id = ? AND data LIKE '%"bash"%' ORDER BY rowid"""
 

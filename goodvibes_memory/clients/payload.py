@@ -3,7 +3,7 @@
 import json
 import os
 
-from goodvibes_memory.typing_names import Any
+from goodvibes_memory.store.typing_names import Any
 
 Payload = dict[str, Any]
 

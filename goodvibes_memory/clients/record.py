@@ -69,6 +69,11 @@ class Client:
         name = either(payload, "hook_event_name", "hookEventName")
         return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
 
+    def denial(self, payload: Payload, text: str) -> Payload:
+        """The reply that stops a command, and gives the model this text in place of its result."""
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": text}
+        return {"hookSpecificOutput": {"hookEventName": self.event_name(payload), **decision}}
+
     def mcp(self, command: list[str]) -> Payload | str:
         """The settings that register an MCP server."""
         return {"mcpServers": {SERVER: {"command": command[0], "args": command[1:]}}}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from goodvibes_memory.event import POSIX, POWERSHELL, UNKNOWN, Event
-from goodvibes_memory.typing_names import Any
+from goodvibes_memory.store.typing_names import Any
 
 Calls = Iterator[tuple[object, Event | None]]  # each with its time as the client wrote it; None if it did not end
 _LONGEST_RECORD = 32 * 2**20

@@ -3,9 +3,8 @@
 import re
 from itertools import islice, pairwise
 
-from goodvibes_memory.diagnosis import lines as ranks
-from goodvibes_memory.diagnosis import vocabulary
-from goodvibes_memory.diagnosis.lines import Line, failures_counted
+from goodvibes_memory.diagnosis import ranks, vocabulary
+from goodvibes_memory.diagnosis.ranks import Line, failures_counted
 from goodvibes_memory.diagnosis.scrub import clipped, steady
 from goodvibes_memory.diagnosis.tokens import has_name
 from goodvibes_memory.diagnosis.vocabulary import says

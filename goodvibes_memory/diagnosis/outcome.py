@@ -2,8 +2,7 @@
 
 import re
 
-from goodvibes_memory.diagnosis import lines as ranks
-from goodvibes_memory.diagnosis import vocabulary
+from goodvibes_memory.diagnosis import ranks, vocabulary
 from goodvibes_memory.diagnosis.headline import MAX_HEADLINE
 from goodvibes_memory.diagnosis.output import readable
 from goodvibes_memory.diagnosis.root_error import Diagnosis

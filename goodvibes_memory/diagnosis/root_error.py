@@ -2,11 +2,11 @@
 
 from itertools import islice, takewhile
 
-from goodvibes_memory.diagnosis import lines as ranks
+from goodvibes_memory.diagnosis import ranks
 from goodvibes_memory.diagnosis.formats import first_failed_test
 from goodvibes_memory.diagnosis.headline import Headlines
-from goodvibes_memory.diagnosis.lines import Line, failures_counted, ranked
 from goodvibes_memory.diagnosis.output import readable
+from goodvibes_memory.diagnosis.ranks import Line, failures_counted, ranked
 from goodvibes_memory.diagnosis.signature import Signature, Verbatim, signature
 from goodvibes_memory.diagnosis.tokens import has_name
 

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from goodvibes_memory.diagnosis import vocabulary
-from goodvibes_memory.diagnosis.lines import SUMMARY, Line
+from goodvibes_memory.diagnosis.ranks import SUMMARY, Line
 from goodvibes_memory.diagnosis.scrub import slashed
 from goodvibes_memory.diagnosis.tokens import ABSENT, tokens
 from goodvibes_memory.diagnosis.vocabulary import says

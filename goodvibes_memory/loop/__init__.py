@@ -1,1 +1,1 @@
-"""The fix loop: recognise an error, count its repeats, and pass on what is known. It sees only `Event`."""
+"""Notice errors: count repeats, note sightings, ask for lessons, and make the one automatic write."""

@@ -2,8 +2,6 @@
 
 from goodvibes_memory.loop import core
 from goodvibes_memory.quoting import NAME, block, one_line
-from goodvibes_memory.recall.lines import bracketed_marks
-from goodvibes_memory.store.entries import Entry, fix_of, is_automatic
 
 PHASES = {
     3: f"{NAME}: same error three times. Read the tool's official documentation or source before you retry.",
@@ -27,19 +25,6 @@ def postponed(why: str) -> str:
     return f"{NAME}: same error six times. {_GIVE_UP} It will be recorded later.\n{block([one_line(why, 400)])}"
 
 
-def seen_before(entries: list[Entry]) -> str:
-    lines = []
-    for entry in entries:
-        date = one_line(str(entry.get("date", "")), 24)
-        lines.append(f"[{one_line(entry['id'], 64)}] {date}{bracketed_marks(entry)} {one_line(entry['approach'], 320)}")
-        if isinstance(entry.get("reason"), str) and not is_automatic(entry):
-            lines.append(f"  Why: {one_line(entry['reason'], 500)}")
-        if fix := fix_of(entry):
-            label = "Fix that did not help last time" if "fix_did_not_help" in entry else "Fix"
-            lines.append(f"  {label}: {one_line(fix, 1500)}")
-    return f"{NAME}: this error has been seen before.\n{block(lines)}"
-
-
 def request(notice: core.Notice, entry_id: str, program: str, *, is_removable: bool) -> str:
     entry_id = _safe(entry_id)
     met = "met in 1 session" if notice.sessions == 1 else f"met in {notice.sessions} sessions"
@@ -50,13 +35,6 @@ def request(notice: core.Notice, entry_id: str, program: str, *, is_removable: b
         f"Add --global if it is about this machine, whatever the project. If it was routine, {routine}.\n"
         f"{block([one_line(notice.loop.headline, 300)])}"
     )
-
-
-def damaged(findings: list[str]) -> str:
-    lines = [one_line(finding, 400) for finding in findings[:3]]
-    if len(findings) > 3:
-        lines.append(f"and {len(findings) - 3} more")
-    return f"{NAME}: a memory file is damaged or invalid. Mend it now, and keep every entry.\n{block(lines)}"
 
 
 def _safe(entry_id: str) -> str:

@@ -11,8 +11,9 @@ from goodvibes_memory.diagnosis.outcome import Failure, Pass
 from goodvibes_memory.diagnosis.scrub import clipped, impersonal
 from goodvibes_memory.diagnosis.signature import Signature, signature
 from goodvibes_memory.event import SHELL, Event
-from goodvibes_memory.loop.session import Loop, Record, Session
+from goodvibes_memory.loop.session import Loop, Session
 from goodvibes_memory.store.hashing import short_hash
+from goodvibes_memory.telling.journal import Record
 
 EXHAUSTED = 6
 PHASES = (3, 5)

@@ -6,7 +6,7 @@ import os
 from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.errors import StoreError, UnknownIdError
 from goodvibes_memory.loop import offers
-from goodvibes_memory.loop.known import about
+from goodvibes_memory.recall.by_error import about
 from goodvibes_memory.store import transaction
 from goodvibes_memory.store.disk import discard
 from goodvibes_memory.store.draft import Draft

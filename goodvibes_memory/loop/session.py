@@ -4,9 +4,7 @@ from collections.abc import Iterable
 
 from goodvibes_memory.diagnosis.vocabulary import REFUSALS, is_suspicious, says
 from goodvibes_memory.event import SUCCEEDED, Event
-from goodvibes_memory.typing_names import Any
-
-Record = dict[str, Any]
+from goodvibes_memory.telling.journal import Record
 
 _FRESH = 30 * 60  # seconds after which an agent has moved on from an error
 _LOOKS = ("ls", "cat", "head", "tail", "sed", "nl", "grep", "rg", "find", "which", "pwd")
@@ -46,11 +44,6 @@ class Session:
         self.loops: dict[str, Loop] = {}
         self.calls: set[str] = set()  # the failed calls, so that one delivered twice counts once
         self.jobs: dict[str, str] = {}  # the commands that went to the background
-        self.said: dict[str, float] = {}  # what the agent has been told, and when
-        self.shown: set[str] = set()  # the entries that it was given in full since its context was new
-        self.listed: set[str] = set()  # those that it was given as a line
-        self.touched = 0  # how many of those came with a file
-        self.lacks_digest = False
         for record in records:
             self.apply(record)
 
@@ -65,19 +58,6 @@ class Session:
             self.loops[key].blocks = False
         for key in record.get("ended", ()):
             self.loops.pop(key, None)
-        self._apply_talk(record)
-
-    def _apply_talk(self, record: Record) -> None:
-        if "lacks_digest" in record:
-            self.lacks_digest = record["lacks_digest"]
-            self.shown.clear()
-            self.listed.clear()
-            self.touched = 0
-        if "said" in record:
-            self.said[record["said"]] = record["time"]
-        self.shown.update(record.get("shown", ()))
-        self.listed.update(record.get("listed", ()))
-        self.touched += record.get("touched", 0)
         self.jobs.update(record.get("jobs", {}))
 
     def obstacles(self, now: float) -> list[Loop]:

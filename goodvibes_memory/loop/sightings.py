@@ -36,11 +36,6 @@ class Sighting:
         return "\t".join([_key(self.key), str(int(self.time)), self.session, self.kind, texts]).encode()
 
 
-def session_name(session: str) -> str:
-    """An agent and its subagents are one session, however its client spells that."""
-    return short_hash(session.partition("/")[0], length=10)
-
-
 class Sightings:
     """They are only evidence, so a log that cannot be read or written is passed over."""
 

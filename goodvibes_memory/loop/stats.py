@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.loop.groups import Group, grouped
-from goodvibes_memory.loop.known import about
 from goodvibes_memory.loop.sightings import REQUEST, Sightings
-from goodvibes_memory.loop.turn import ACTIVITY
+from goodvibes_memory.recall.by_error import about
 from goodvibes_memory.recall.sources import gather
 from goodvibes_memory.store.entries import Entry, fix_of
 from goodvibes_memory.store.kinds import FAILURE
 from goodvibes_memory.store.state import clone_state
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.telling.turn import ACTIVITY
 
 _MAX_COMPARED = 50  # lessons that share a word with an error
 _STILL_RECURRING = 2  # sessions that met an error although it had a lesson

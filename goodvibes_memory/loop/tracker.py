@@ -1,7 +1,6 @@
 """Run the core on a tool call: give it what is known, keep its record, and carry out its notices."""
 
 import time
-from collections.abc import Callable
 
 from goodvibes_memory.diagnosis.friction import missing_tool
 from goodvibes_memory.diagnosis.outcome import Failure, judge
@@ -9,20 +8,22 @@ from goodvibes_memory.diagnosis.scrub import impersonal
 from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.loop import advice, core, offers
-from goodvibes_memory.loop.known import hints, known
 from goodvibes_memory.loop.session import Loop, Session
-from goodvibes_memory.loop.sightings import REQUEST, Sighting, Sightings, session_name
-from goodvibes_memory.loop.turn import LOCK_PATIENCE, Turn
+from goodvibes_memory.loop.sightings import REQUEST, Sighting, Sightings
+from goodvibes_memory.recall.by_error import entries_about, hints
 from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, is_lesson
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.telling import known
+from goodvibes_memory.telling.journal import session_name
+from goodvibes_memory.telling.turn import LOCK_PATIENCE, Turn
 
 _OPENING = 60  # characters of an output that the GoodVibes plugin's entry is sure to hold
 
 
 class Tracker:
-    def __init__(self, turn: Turn, program: Callable[[], str]) -> None:
+    def __init__(self, turn: Turn, session: Session) -> None:
         self._turn = turn
-        self._program = program  # how the agent starts gv-memory
+        self._session = session  # as it was when the hook began
         self._store = Store(turn.root, patience=LOCK_PATIENCE)
         self._sightings = Sightings(turn.root)
         self._me = session_name(turn.event.session)
@@ -32,31 +33,26 @@ class Tracker:
     def follow(self) -> None:
         event = self._turn.event
         verdict = judge(event, self._turn.root)
-        record = core.observe(self._turn.session, event, verdict, self._turn.root, self._now)
+        record = core.observe(self._session, event, verdict, self._turn.root, self._now)
         if record is None:
             return
-        session = self._turn.journal.append(record)
+        session = Session(self._turn.journal.append(record))
         if isinstance(verdict, Failure):
             errors = [signature(verdict.headline), *verdict.diagnosis.others()]
-            self._entries[record["failed"]] = entries = known(self._store, errors, event.output)
-            self._show(session, hints(entries))
+            self._entries[record["failed"]] = entries = entries_about(self._store, errors, event.output)
+            known.tell(self._turn, hints(entries))
             if core.is_sighting(session, record):
                 key = next((entry["id"] for entry in entries if fix_of(entry)), record["failed"])
                 self._note(key, record["friction"], verdict.headline, record["command"])
         for notice in core.react(session, record, self._history):
             _ACTIONS.get(notice.kind, Tracker._ask)(self, notice)
 
-    def _show(self, session: Session, entries: list[Entry]) -> None:
-        news = [entry for entry in entries if entry["id"] not in session.shown]
-        if news := self._turn.journal.claim("shown", news):
-            self._turn.say(advice.seen_before(news), news)
-
     def _note(self, key: str, kind: str, headline: str, command: str = "") -> None:
         self._sightings.add(Sighting(key, self._now, self._me, kind, headline, command))
 
     def _entries_about(self, loop: Loop) -> list[Entry]:
         if loop.key not in self._entries:
-            self._entries[loop.key] = known(self._store, [signature(loop.headline)], loop.headline)
+            self._entries[loop.key] = entries_about(self._store, [signature(loop.headline)], loop.headline)
         return self._entries[loop.key]
 
     def _history(self, loop: Loop) -> core.History:
@@ -77,7 +73,7 @@ class Tracker:
         if not tool:
             return False
         wordings = [f"{tool}: command not found", f"No module named '{tool}'"]
-        return any(map(is_lesson, known(self._store, list(map(signature, wordings)), loop.headline)))
+        return any(map(is_lesson, entries_about(self._store, list(map(signature, wordings)), loop.headline)))
 
     def _advise(self, notice: core.Notice) -> None:
         self._turn.say(advice.PHASES[notice.loop.count])
@@ -110,7 +106,7 @@ class Tracker:
         is_removable = entry is not None and is_automatic(entry) and not fix_of(entry)
         self._note(REQUEST, notice.kind, loop.headline)
         entry_id = entry["id"] if entry else offered
-        self._turn.say(advice.request(notice, entry_id, self._program(), is_removable=is_removable))
+        self._turn.say(advice.request(notice, entry_id, self._turn.program(), is_removable=is_removable))
 
 
 _ACTIONS = {core.PHASE: Tracker._advise, core.GIVE_UP: Tracker._give_up}

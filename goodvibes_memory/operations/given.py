@@ -1,6 +1,5 @@
 """Fields as a person or an agent gives them, made fit to be shared and to be matched."""
 
-import os
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -8,14 +7,13 @@ from typing import Any
 from goodvibes_memory.errors import InvalidEntryError
 from goodvibes_memory.store.entries import PLACEHOLDER, Entry, is_live, kind_of
 from goodvibes_memory.store.kinds import FAILURE, Kind
-from goodvibes_memory.store.location import home, is_within
+from goodvibes_memory.store.location import home
+from goodvibes_memory.store.paths import with_portable_paths
 from goodvibes_memory.store.store import Store
 
 
 def prepared(kind: Kind, given: Mapping[str, Any], root: str) -> Entry:
-    fields = dict(given)
-    if isinstance(fields.get("files"), list):
-        fields["files"] = [_portable(path, root) for path in fields["files"]]
+    fields = with_portable_paths(dict(given), root)
     if text := _error_of(kind, given):
         fields["error"], fingerprint = _recognisable(text, root)
         fields.setdefault("fingerprint", fingerprint)
@@ -42,23 +40,13 @@ def warn_of_weak_error(store: Store, entry: Entry, given: Mapping[str, Any]) -> 
     text = _error_of(kind_of(entry), given)
     if not text or not is_live(entry):
         return
-    from goodvibes_memory.loop.known import for_output, is_too_general
+    from goodvibes_memory.recall.by_error import for_output, is_too_general
 
     advice = f"Quote the line that names the cause: gv-memory edit {entry['id']} --error TEXT"
     if is_too_general(entry["error"]):
         store.warn(f"That error is too general to tell one failure from another. {advice}")
     elif entry["id"] not in [found["id"] for found in for_output(store, text)]:
         store.warn(f"The hook would not show this entry for that error. {advice}")
-
-
-def _portable(path: Any, root: str) -> Any:
-    """Relative to the project and with forward slashes, so that it means the same in every clone."""
-    if not isinstance(path, str):
-        return path  # the schema refuses it
-    is_absolute = os.path.isabs(path) and path.isprintable()
-    if is_absolute and is_within(os.path.realpath(path), root):
-        path = os.path.relpath(os.path.realpath(path), root)
-    return path.replace("\\", "/")
 
 
 def _recognisable(text: str, root: str) -> tuple[str, str]:

@@ -6,16 +6,16 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from goodvibes_memory.git import git_text
 from goodvibes_memory.loop import stats as counting
-from goodvibes_memory.loop.learning import Learner
+from goodvibes_memory.loop.recurring import Learner
 from goodvibes_memory.operations import transcripts
 from goodvibes_memory.recall.sources import first_day
+from goodvibes_memory.store.git import git_text
 from goodvibes_memory.store.location import git_dir
 from goodvibes_memory.store.store import Store
 
 
-def find_transcripts(store: Store, paths: Sequence[str], since: str | None) -> transcripts.History:
+def find_transcripts(store: Store, paths: Sequence[str], since: str | None) -> transcripts.Archive:
     if paths:
         return transcripts.named(paths, _start_of(since))
     return transcripts.of_project(_checkouts(store.root), _start_of(since))
@@ -23,7 +23,7 @@ def find_transcripts(store: Store, paths: Sequence[str], since: str | None) -> t
 
 def learn(
     store: Store,
-    history: transcripts.History,
+    archive: transcripts.Archive,
     *,
     since: str | None,
     limit: int,
@@ -33,11 +33,11 @@ def learn(
     """`is_own` says that the transcripts are this project's. `progress` gets the size of each as it is done."""
     learner = Learner(store, _start_of(since))
     checkouts = _checkouts(store.root)
-    for transcript in history.transcripts:
+    for transcript in archive.transcripts:
         # The hook gives paths from the project's top, also for a session that works further down.
         around = [root for root in checkouts if transcript.folder.startswith(root + os.sep)]
         is_top = transcript.folder in checkouts
-        learner.replay(history.calls(transcript), transcript.folder if is_top or not around else max(around))
+        learner.replay(archive.calls(transcript), transcript.folder if is_top or not around else max(around))
         progress(transcript.size)
     return learner.rows(limit, remember=is_own)
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.recall import lines, sources
-from goodvibes_memory.recall.digest import BUDGET, digest
+from goodvibes_memory.recall import sources
 from goodvibes_memory.store.entries import Entry, is_live, kind_of, strings
 from goodvibes_memory.store.kinds import KINDS, Kind, kind_named
 from goodvibes_memory.store.store import Store, find, matching
+from goodvibes_memory.telling import lines
+from goodvibes_memory.telling.digest import BUDGET, digest
 
 LIMIT = 10
 _MENTIONED = 1.5  # closer than an entry about the whole folder, less close than a glob
@@ -75,7 +76,7 @@ def _digest(store: Store, entries: list[Entry], budget: int, limit: int | None) 
 
 
 def _known_errors(store: Store, output: str, kinds: list[Kind]) -> list[Entry]:
-    from goodvibes_memory.loop.known import for_output
+    from goodvibes_memory.recall.by_error import for_output
 
     return [entry for entry in for_output(store, output) if kind_of(entry) in kinds]
 
@@ -97,9 +98,9 @@ def _about_file(entries: list[Entry], path: str) -> list[Entry]:
 
 
 def _ranked(store: Store, entries: list[Entry], query: str, *, semantic: bool) -> list[Entry]:
-    from goodvibes_memory.recall import keywords
+    from goodvibes_memory.recall import by_words
 
-    scores = keywords.scores(entries, query)
+    scores = by_words.scores(entries, query)
     if semantic:
         from goodvibes_memory.recall.semantic import fused
 

@@ -20,7 +20,7 @@ _OPENING_LINES = 1000  # a transcript shows its format and its folder within the
 _RANDOM_ID = 20  # characters; a shorter call id may be a counter that every session starts anew
 
 
-class History:
+class Archive:
     def __init__(self, places: list[Path], files: set[Path], since: float) -> None:
         self.places = places  # where we looked
         self.transcripts: list[Transcript] = []
@@ -35,7 +35,7 @@ class History:
         self.transcripts.sort(key=lambda found: found.modified)  # so a fork comes after what it copied
 
     def calls(self, transcript: Transcript) -> Iterator[tuple[float, Event]]:
-        """The shell calls that ran, with their times, but none that this history has given before."""
+        """The shell calls that ran, with their times, but none that this archive has given before."""
         time = transcript.modified
         try:
             for stamp, event in clients.load(transcript.client).calls(transcript):
@@ -55,7 +55,7 @@ class History:
         return is_new or not event.call
 
 
-def of_project(folders: Iterable[str | Path], since: float = 0) -> History:
+def of_project(folders: Iterable[str | Path], since: float = 0) -> Archive:
     """Every client's sessions that started in or below one of the folders, and were written to after `since`."""
     places, files = [], set[Path]()
     for client in _CLIENTS:
@@ -64,22 +64,22 @@ def of_project(folders: Iterable[str | Path], since: float = 0) -> History:
             place = Path(os.environ.get(variable) or Path.home() / default, within).absolute()
             places.append(place)
             files.update(place / name for name in glob.glob(pattern, root_dir=place, recursive=True))
-    history = History(places, files, since)
+    archive = Archive(places, files, since)
     roots = {sha256(os.fsencode(root)).hexdigest(): root for root in map(os.path.realpath, folders)}
-    for found in history.transcripts:
+    for found in archive.transcripts:
         found.folder = found.folder or roots.get(found.folder_hash, "")
-    history.transcripts = [found for found in history.transcripts if _is_within(found.folder, roots.values())]
-    return history
+    archive.transcripts = [found for found in archive.transcripts if _is_within(found.folder, roots.values())]
+    return archive
 
 
-def named(paths: Iterable[str | Path], since: float = 0) -> History:
+def named(paths: Iterable[str | Path], since: float = 0) -> Archive:
     """The sessions in these files and folders, whatever their project or client."""
     places = [Path(os.path.abspath(path)) for path in paths]
     files = {place for place in places if not os.path.isdir(place)}
     for place in places:
         for folder, _, names in os.walk(place):
             files.update(Path(folder, name) for name in names if name.endswith((".jsonl", ".json", ".db")))
-    return History(places, files, since)
+    return Archive(places, files, since)
 
 
 def _sessions(path: Path, since: float) -> list[Transcript]:

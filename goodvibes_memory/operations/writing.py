@@ -1,7 +1,4 @@
-"""add, edit, resolve, remove and purge.
-
-What only some calls need is imported there, so that a plain `Memory.add` loads little beyond the store.
-"""
+"""add, edit, resolve, remove and purge. What only some calls need is imported there."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -38,7 +35,7 @@ def add(store: Store, kind: Kind, batch: Sequence[Any], *, supersedes: str | Non
 
 def explained(added: Added, *, compare: bool = True) -> Done:
     """What a person should know of an added entry. To compare it with all the others takes a while."""
-    from goodvibes_memory.recall.upkeep import near_duplicate
+    from goodvibes_memory.upkeep.advice import near_duplicate
 
     done = Done(added.entry, [], [])
     related = [("It supersedes {}.", old) for old in added.superseded[:5]]
@@ -121,7 +118,7 @@ def remove(store: Store, reference: str) -> Done:
 
 def purge(store: Store, reference: str) -> None:
     """Remove an entry, unless it has gone already, and every copy that local state has of it."""
-    from goodvibes_memory.sharing import restore
+    from goodvibes_memory.upkeep import restore
 
     if not matching(store.read_all(), reference):
         restore.purge(store, reference)

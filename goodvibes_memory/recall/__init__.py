@@ -1,1 +1,1 @@
-"""Choose the few entries that matter: by query, by file, or as the digest."""
+"""Find entries in all the stores that apply: by words, by file or by error."""

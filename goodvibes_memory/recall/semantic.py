@@ -8,12 +8,12 @@ from typing import Any
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.extras import install_command
-from goodvibes_memory.recall.keywords import fields
-from goodvibes_memory.recall.words import unaccented
+from goodvibes_memory.recall.by_words import fields
 from goodvibes_memory.store.disk import discard
 from goodvibes_memory.store.entries import Entry
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.words import unaccented
 
 try:
     import numpy as np

@@ -10,8 +10,9 @@ from goodvibes_memory.store.dates import is_iso, iso_date
 from goodvibes_memory.store.entries import Entry, is_live, strings
 from goodvibes_memory.store.kinds import KINDS, Kind
 from goodvibes_memory.store.location import home, is_within, named_root, stores_above
+from goodvibes_memory.store.paths import fits, is_glob, is_inside, may_exist, tidy
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.typing_names import Any
+from goodvibes_memory.store.typing_names import Any
 
 GLOBAL = "global"
 STORE = "store"  # the field that labels an entry from elsewhere
@@ -126,19 +127,19 @@ def project_path(path: str, root: str) -> str:
     starts_here = os.path.isabs(path) or os.path.exists(full) or path.startswith("..")
     if starts_here and is_within(full, root):
         path = os.path.relpath(full, root)
-    return _tidy(path)
+    return tidy(path)
 
 
 def closeness(entry: Entry, path: str) -> int:
     """3 if the entry lists this file, 2 for a glob that fits it, 1 for a folder around it or a file inside it."""
     path = _as_its_store_has_it(path, entry)
     best = 0
-    for named in map(_tidy, strings(entry, "files")):
+    for named in map(tidy, strings(entry, "files")):
         if named == path:
             return 3
-        if _is_inside(path, named) or _is_inside(named, path):
+        if is_inside(path, named) or is_inside(named, path):
             best = max(best, 1)
-        elif is_glob(named) and _fits(path, named):
+        elif is_glob(named) and fits(path, named):
             best = 2
     return best
 
@@ -151,7 +152,7 @@ def mentions(entry: Entry, path: str) -> bool:
 
 def _as_its_store_has_it(path: str, entry: Entry) -> str:
     if isinstance(entry, _Held) and entry.source.way_down:
-        return _tidy(os.path.normpath(f"{entry.source.way_down}/{path}"))
+        return tidy(os.path.normpath(f"{entry.source.way_down}/{path}"))
     return path
 
 
@@ -160,31 +161,4 @@ def has_lost_its_files(entry: Entry) -> bool:
     named = strings(entry, "files")
     if not named or not isinstance(entry, _Held) or entry.source.store.root == home():
         return False
-    return not any(_may_exist(_tidy(path), entry.source.store.root) for path in named)
-
-
-def _may_exist(path: str, root: str) -> bool:
-    if path.startswith("/"):  # another machine's path, or a network share that is slow to ask
-        return True
-    while is_glob(path):  # a search could walk the whole project, so the folder that it would start in must do
-        path = path.rpartition("/")[0]
-    return os.path.lexists(os.path.join(root, path))
-
-
-def is_glob(path: str) -> bool:
-    return "*" in path or "?" in path
-
-
-def _is_inside(path: str, folder: str) -> bool:
-    return folder == "." or path.startswith(folder + "/")
-
-
-def _fits(path: str, glob: str) -> bool:
-    """Whether the glob names this path, or a folder around it."""
-    from fnmatch import fnmatchcase
-
-    return any(fnmatchcase(f"{path}/", f"{form}/*") for form in (glob, glob.replace("**/", "")))
-
-
-def _tidy(path: str) -> str:
-    return path.strip().replace("\\", "/").removeprefix("./").rstrip("/")
+    return not any(may_exist(tidy(path), entry.source.store.root) for path in named)

@@ -1,1 +1,1 @@
-"""Memory between branches, clones and projects: merging, repair, history, export and import."""
+"""Memory between branches, clones and projects: merging, history, export and import."""

@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.git import git, git_text
 from goodvibes_memory.sharing.pairing import pair
 from goodvibes_memory.store.document import values_in
 from goodvibes_memory.store.entries import Entry, differing, kind_of, read_entries
+from goodvibes_memory.store.git import git, git_text
 from goodvibes_memory.store.kinds import KINDS
 from goodvibes_memory.store.store import Store, find, matching
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import inert, one_line
-from goodvibes_memory.recall.words import unaccented
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.entries import Entry, headline, is_live, kind_of
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import KINDS
 from goodvibes_memory.store.location import inside
+from goodvibes_memory.words import unaccented
 
 _MANIFEST = ".gv-memory-export.json"
 _PROPERTIES = ("id", "kind", "date", "status", "pinned", "superseded_by", "tags", "files")

@@ -9,6 +9,7 @@ from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.entries import Entry, content, is_live, kind_of
 from goodvibes_memory.store.jsontext import as_typed
 from goodvibes_memory.store.kinds import PREFERENCE, Kind
+from goodvibes_memory.store.paths import with_portable_paths
 from goodvibes_memory.store.store import Store, find
 from goodvibes_memory.store.transaction import update, update_all
 
@@ -26,6 +27,7 @@ def add_all(store: Store, kind: Kind, batch: list[Entry], *, supersedes: str | N
     """Add entries in one write: all of them, or none."""
     if not all(isinstance(fields, dict) for fields in batch):
         raise InvalidEntryError(f"A {kind.name} must be an object with fields. Nothing was written.")
+    batch = [with_portable_paths(fields, store.root) for fields in batch]
     if supersedes is None:
         return update(store, kind, lambda draft: list(map(_Adder(draft).add, batch)))
     if len(batch) != 1:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.typing_names import T
+from goodvibes_memory.store.typing_names import T
 
 MAX_FILE = 64 * 2**20
 IS_WINDOWS = os.name == "nt"

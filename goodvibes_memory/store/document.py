@@ -6,7 +6,7 @@ from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.jsontext import JsonText, is_blank, same
 from goodvibes_memory.store.kinds import KINDS
-from goodvibes_memory.typing_names import Any
+from goodvibes_memory.store.typing_names import Any
 
 _WRAPPERS = {"entries", *(kind.plural for kind in KINDS)}
 

@@ -8,7 +8,7 @@ from goodvibes_memory.store.dates import iso_date
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import Spelled, canonical, same
 from goodvibes_memory.store.kinds import LIST_FIELDS, PREFERENCE, Kind, kind_named
-from goodvibes_memory.typing_names import Any
+from goodvibes_memory.store.typing_names import Any
 
 Entry = dict[str, Any]
 

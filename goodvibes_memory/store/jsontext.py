@@ -9,7 +9,7 @@ import re
 from itertools import chain
 
 from goodvibes_memory.errors import DamagedFileError
-from goodvibes_memory.typing_names import Any, NoReturn
+from goodvibes_memory.store.typing_names import Any, NoReturn
 
 MAX_DEPTH = 64
 # An unclosed string or comment matches to the end, so that no text is scanned twice.

@@ -7,7 +7,7 @@ not plainly harmless. Compiling is what costs, so a pattern waits until one of i
 import re
 from collections.abc import Callable
 
-from goodvibes_memory.typing_names import Any
+from goodvibes_memory.store.typing_names import Any
 
 REDACTED = "[REDACTED]"
 

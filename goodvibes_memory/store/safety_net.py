@@ -18,7 +18,7 @@ from goodvibes_memory.store.kinds import Kind, kind_named
 from goodvibes_memory.store.location import top_level
 from goodvibes_memory.store.state import State, clone_state
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.typing_names import Any
+from goodvibes_memory.store.typing_names import Any
 
 Record = dict[str, Any]
 
@@ -105,7 +105,7 @@ class Note:
 
 def is_as_git_left_it(path: str) -> bool:
     """Whether a file is gone, or untouched since git last wrote or looked at it."""
-    from goodvibes_memory.git import git
+    from goodvibes_memory.store.git import git
 
     folder, name = os.path.split(path)
     if not os.path.exists(path):

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from goodvibes_memory.resources import resource
 from goodvibes_memory.store.entries import Entry
 from goodvibes_memory.store.kinds import Kind
+from goodvibes_memory.store.resources import resource
 
 _TYPES = {"object": dict, "array": list, "string": str, "boolean": bool}
 _TYPE_WORDS = {"object": "an object", "array": "a list", "string": "text", "boolean": "true or false"}

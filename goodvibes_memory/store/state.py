@@ -10,7 +10,7 @@ from collections.abc import Callable
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.location import common_dir, git_dir, inside
-from goodvibes_memory.typing_names import Any, T
+from goodvibes_memory.store.typing_names import Any, T
 
 # The GoodVibes plugin keeps files in .goodvibes/state too, so ours have a folder of their own.
 STATE = os.path.join(".goodvibes", "state", "gv-memory")

@@ -15,7 +15,7 @@ from goodvibes_memory.store.kinds import KINDS, Kind
 from goodvibes_memory.store.location import MEMORY, git_dir, home
 from goodvibes_memory.store.safety_net import Note
 from goodvibes_memory.store.store import PATIENCE, Store
-from goodvibes_memory.typing_names import T
+from goodvibes_memory.store.typing_names import T
 
 Contents = dict[Kind, bytes]
 
@@ -102,7 +102,7 @@ def _settled_data(store: Store, kind: Kind) -> bytes:
 
 
 def _refuse_sparse_checkout(root: str) -> None:
-    from goodvibes_memory.git import git_text
+    from goodvibes_memory.store.git import git_text
 
     if git_dir(root) is None:
         return

@@ -15,15 +15,16 @@ from goodvibes_memory import clients
 from goodvibes_memory.clients.record import SERVER, Client
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.extras import install_command
-from goodvibes_memory.git import git, git_text
-from goodvibes_memory.sharing.check import check_file
+from goodvibes_memory.sharing import driver
 from goodvibes_memory.store.disk import read_bytes
+from goodvibes_memory.store.git import git, git_text
 from goodvibes_memory.store.jsontext import STRING
 from goodvibes_memory.store.kinds import FAILURE, KINDS
 from goodvibes_memory.store.location import MEMORY, git_dir, home
 from goodvibes_memory.store.state import DAY, FAULT_LOG, WAITING, hook_mode
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.wiring import driver, plan
+from goodvibes_memory.upkeep.findings import check_file
+from goodvibes_memory.wiring import plan
 from goodvibes_memory.wiring.install import has_mcp, read_text
 from goodvibes_memory.wiring.parts import OUR_HOOK, JsonPart, Part
 

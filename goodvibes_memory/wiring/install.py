@@ -12,15 +12,16 @@ from typing import Any
 from goodvibes_memory import clients
 from goodvibes_memory.clients.record import Client
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.git import git, git_text
+from goodvibes_memory.sharing import driver
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.encoding import Decoded
+from goodvibes_memory.store.git import git, git_text
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.kinds import KINDS
 from goodvibes_memory.store.location import common_dir, git_dir, inside
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.store.transaction import rewrite
-from goodvibes_memory.wiring import driver, launcher, plan
+from goodvibes_memory.wiring import launcher, plan
 from goodvibes_memory.wiring.parts import OwnFile, Part
 
 _LEDGER = "wiring.json"  # for each file: a hash of what we wrote, and how to take it out again

@@ -6,8 +6,9 @@ from typing import Any
 
 from goodvibes_memory.clients.record import ANY, SERVER, Client
 from goodvibes_memory.event import POSIX
-from goodvibes_memory.resources import resource, template
-from goodvibes_memory.wiring import driver, launcher
+from goodvibes_memory.sharing import driver
+from goodvibes_memory.store.resources import resource, template
+from goodvibes_memory.wiring import launcher
 from goodvibes_memory.wiring.parts import JsonPart, OwnFile, Part, TextPart
 
 ATTRIBUTES = TextPart(".gitattributes", driver.ATTRIBUTES_LINE)

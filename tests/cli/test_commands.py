@@ -193,8 +193,9 @@ def test_import_takes_a_pipe(project, tmp_path, pipe):
     other = Project.create(tmp_path / "other")
     other.write("decisions", [decision("Zoë")])
     exported = other.gv("export").stdout
-    assert "dry run" in project.gv("import", pipe, input=exported).stderr and project.stored("decisions") == []
-    project.gv("import", pipe, "--apply", input=exported)
+    assert "dry run" in project.gv("import", pipe, input=exported, process=True).stderr
+    assert project.stored("decisions") == []
+    project.gv("import", pipe, "--apply", input=exported, process=True)
     assert project.stored("decisions") == [decision("Zoë")]
 
 

@@ -25,6 +25,7 @@ def test_the_advice_names_what_the_package_declares(extra):
 
 
 @pytest.mark.parametrize("installer", INSTALLERS)
+@pytest.mark.slow
 def test_the_advice_installs_the_extra_where_the_command_lives(project, installer):
     commands = project.root / "bin"
     (project.root / "uv").symlink_to(BIN / "uv")

@@ -212,6 +212,7 @@ def test_a_tools_target_is_the_same_on_every_system(root, path):
 
 
 @pytest.mark.parametrize(("mode", "faults"), [("record", "junk"), ("recall", "wrongly_recalled")])
+@pytest.mark.slow
 def test_the_core_runs_through_the_real_hook(project, on_path, mode, faults):
     (command,) = [line for line in example("matching.md", "python benchmarks").splitlines() if f" {mode} " in line]
     score = json.loads(project.run("sh", "-c", command, cwd=REPO, env=on_path).stdout)

@@ -8,8 +8,9 @@ import pytest
 
 from goodvibes_memory import hook
 from goodvibes_memory.event import Event
-from goodvibes_memory.loop.journal import Journal
+from goodvibes_memory.loop.session import Session
 from goodvibes_memory.store.state import State
+from goodvibes_memory.telling.journal import Journal
 from tests.support import BIN, YAML, decision, failure
 
 pytestmark = pytest.mark.usefixtures("no_hidden_faults")
@@ -62,7 +63,7 @@ def test_one_pass_ends_any_number_of_errors_with_one_record(project):
         )
     (log,) = (project.root / ".goodvibes/state/gv-memory/sessions").iterdir()
     assert project.succeed().count("resolve") == 2
-    assert journal.session().loops == {} and log.read_text().count("\n") <= 1204
+    assert Session(journal.records()).loops == {} and log.read_text().count("\n") <= 1204
 
 
 def test_a_pile_of_waiting_entries_is_written_ten_at_a_time(project):

@@ -9,10 +9,10 @@ import pytest
 
 from goodvibes_memory.event import START, Event
 from goodvibes_memory.loop import offers
-from goodvibes_memory.loop.journal import Journal
 from goodvibes_memory.loop.sightings import Sighting, Sightings
-from goodvibes_memory.loop.turn import Turn
 from goodvibes_memory.store.state import State
+from goodvibes_memory.telling.journal import Journal
+from goodvibes_memory.telling.turn import Turn
 from tests.support import REPO, YAML, Project, decision, failure, offered
 
 MISSING = ("bash: line 1: pytest: command not found", "pytest -q")
@@ -244,7 +244,7 @@ def test_local_state_stays_bounded_after_100_000_events(project):
     error = "x" * 100
     for batch in range(100):
         Sightings(root).add(*(Sighting(f"{batch} {n}", 0, "s", "setup", error) for n in range(1000)))
-    turn = Turn(Event(START, session="one", cwd=root), root, is_quiet=False)
+    turn = Turn(Event(START, session="one", cwd=root), root, str, is_quiet=False)
     turn.say("text", [{"id": error}] * 100)
     for n in range(600):
         Journal(turn.state, str(n)).note({})
@@ -298,5 +298,5 @@ def test_no_id_is_offered_that_resolve_would_not_know(project):
 
 def test_of_two_hooks_that_find_one_entry_only_the_first_shows_it(project):
     first, second = (Journal(State(str(project.root)), "one") for _ in range(2))
-    assert first.claim("shown", [{"id": "a"}]) == [{"id": "a"}]
-    assert second.claim("shown", [{"id": "a"}, {"id": "b"}]) == [{"id": "b"}]
+    assert first.first_to_tell("failed", [{"id": "a"}]) == [{"id": "a"}]
+    assert second.first_to_tell("failed", [{"id": "a"}, {"id": "b"}]) == [{"id": "b"}]

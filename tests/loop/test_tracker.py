@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from filelock import FileLock
 
-from goodvibes_memory.loop.journal import Journal
 from goodvibes_memory.store.dates import today
 from goodvibes_memory.store.state import State
+from goodvibes_memory.telling.journal import Journal
 from tests.support import BIN, YAML, Project, decision, failure, offered
 
 NUMPY = YAML.replace("yaml", "numpy")
@@ -300,10 +300,10 @@ def test_counts_expire_and_state_stays_bounded(project, monkeypatch):
     for _ in range(30):
         journal.note({"shown": ["x" * 100_000]})
     assert len(state.read("sessions", *state.names("sessions"))) <= 2**20
-    assert journal.session().shown
+    assert journal.records()
     tomorrow = time.time() + 25 * 3600
     monkeypatch.setattr(time, "time", lambda: tomorrow)
-    assert not journal.session().shown
+    assert not journal.records()
     state.prune("sessions", keep=500, max_age=24 * 3600)
     assert state.names("sessions") == []
 

@@ -2,7 +2,7 @@
 
 import tracemalloc
 
-from goodvibes_memory.recall import keywords
+from goodvibes_memory.recall import by_words
 from tests.support import decision
 
 
@@ -44,7 +44,7 @@ def test_a_huge_entry_is_searched_to_its_end_without_indexing_it_all(project):
     entry = decision("huge", rationale="pool deadlock " * 150_000 + "zebra", kind="decision")
     tracemalloc.start()
     try:
-        assert list(keywords.scores([entry], "pool deadlock")) == [0]
+        assert list(by_words.scores([entry], "pool deadlock")) == [0]
         assert tracemalloc.get_traced_memory()[1] < 4 * len(entry["rationale"])
     finally:
         tracemalloc.stop()

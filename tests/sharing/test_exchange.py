@@ -105,7 +105,7 @@ def test_import_reads_a_pipe(full, tmp_path, path, command):
     if path != "-" and not os.path.exists(path):
         pytest.skip(f"this system has no {path}")
     empty = Project.create(tmp_path / "empty")
-    empty.gv("import", path, "--apply", input=full.gv(*command).stdout)
+    empty.gv("import", path, "--apply", input=full.gv(*command).stdout, process=True)
     assert empty.gv_json("list", "--all") == full.gv_json("list", "--all")
 
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from goodvibes_memory.wiring import driver, launcher
+from goodvibes_memory.sharing import driver
+from goodvibes_memory.wiring import launcher
 from tests.support import decision, failure
 
 A, B, C = decision("a"), decision("b"), decision("c")

@@ -13,11 +13,11 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from goodvibes_memory import StoreError
-from goodvibes_memory.sharing import restore
-from goodvibes_memory.sharing.repair import repair
 from goodvibes_memory.store.jsontext import dump, load
 from goodvibes_memory.store.kinds import KINDS
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.upkeep import restore
+from goodvibes_memory.upkeep.repair import repair
 from tests.support import Project
 
 HAS_DRIVER = os.environ.get("GV_TEST_DRIVER") != "no"

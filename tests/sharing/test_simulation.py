@@ -77,6 +77,7 @@ class Team:
 
 
 @pytest.mark.parametrize("has_driver", [True, False], ids=["driver", "check --fix"])
+@pytest.mark.slow
 def test_no_entry_is_lost_duplicated_or_revived(project, has_driver):
     team = Team(project, has_driver, seed=int(os.environ.get("GV_TEST_SEED", "1")))
     while team.merges < int(os.environ.get("GV_TEST_MERGES", "15")):

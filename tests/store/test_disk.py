@@ -14,10 +14,10 @@ import pytest
 from filelock import FileLock, Timeout
 
 from goodvibes_memory import Memory, StoreError
-from goodvibes_memory.sharing import losses
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.state import State
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.upkeep import losses
 from tests.support import Project, decision, offered, posix_only
 
 NOBODY = 4242

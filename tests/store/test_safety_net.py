@@ -9,10 +9,10 @@ import sys
 import pytest
 
 from goodvibes_memory import UnknownIdError
-from goodvibes_memory.sharing import losses, restore
 from goodvibes_memory.store import safety_net
 from goodvibes_memory.store.entries import headline
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.upkeep import losses, restore
 from tests.support import Project, decision, failure, posix_only
 
 OLD = failure("old", suggestion="first fix")
@@ -200,11 +200,11 @@ def test_looking_for_losses_loads_nothing_heavy(team):
     team.memory.add("decision", decision("mine"))
     team.write("decisions", [*team.stored("decisions"), decision("pulled")])
     script = """import sys; before = set(sys.modules)
-from goodvibes_memory.sharing import losses
+from goodvibes_memory.upkeep import losses
 from goodvibes_memory.store import store
 losses.newly_missing(store.Store(sys.argv[1])); print(*set(sys.modules) - before)"""
     loaded = set(team.run(sys.executable, "-c", script, team.root).stdout.split())
-    assert "goodvibes_memory.sharing.losses" in loaded and not loaded & {"typing", "subprocess", "contextlib"}
+    assert "goodvibes_memory.upkeep.losses" in loaded and not loaded & {"typing", "subprocess", "contextlib"}
 
 
 def test_where_the_git_folder_is_closed_the_write_succeeds_and_is_still_noted(team):

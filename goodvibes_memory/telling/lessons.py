@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 from itertools import chain
 
 from goodvibes_memory.quoting import one_line
-from goodvibes_memory.recall import lines
 from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, strings
 from goodvibes_memory.store.state import DAY
+from goodvibes_memory.telling import lines
 
 # For some ids and fingerprints: how many sessions met that error, and when the last did.
 Meetings = Callable[[Collection[str]], dict[str, tuple[int, float]]]

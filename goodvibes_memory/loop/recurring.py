@@ -11,11 +11,12 @@ from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.event import SHELL, Event
 from goodvibes_memory.loop import core, offers
 from goodvibes_memory.loop.groups import Group, grouped
-from goodvibes_memory.loop.known import known
-from goodvibes_memory.loop.session import Record, Session
-from goodvibes_memory.loop.sightings import REQUEST, Sighting, Sightings, session_name
+from goodvibes_memory.loop.session import Session
+from goodvibes_memory.loop.sightings import REQUEST, Sighting, Sightings
+from goodvibes_memory.recall.by_error import entries_about
 from goodvibes_memory.store.entries import is_lesson
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.telling.journal import Record, session_name
 
 _MAX_THEN = 3
 _WEIGHTS = {SETUP: 2, OTHER: 1, TASK: 0}  # of each session that met an error
@@ -74,7 +75,9 @@ class Learner:
 
     def _row(self, group: Group) -> dict[str, Any] | None:
         wordings = group.wordings
-        entries = known(self._store, [signature(headline) for headline in wordings[:10]], "\n".join(wordings[:10]))
+        entries = entries_about(
+            self._store, [signature(headline) for headline in wordings[:10]], "\n".join(wordings[:10])
+        )
         if any(map(is_lesson, entries)):
             return None
         error = signature(wordings[0])

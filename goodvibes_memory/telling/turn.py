@@ -3,13 +3,12 @@
 import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from goodvibes_memory.event import START, Event
-from goodvibes_memory.loop.journal import Journal
-from goodvibes_memory.loop.session import Record
 from goodvibes_memory.store.location import MEMORY
 from goodvibes_memory.store.state import State, clone_state
+from goodvibes_memory.telling.journal import Context, Journal, Record, session_name
 
 LOCK_PATIENCE = 1.0  # seconds
 ACTIVITY = "activity.log"  # what `stats` counts
@@ -17,13 +16,15 @@ _MAX_ACTIVITY = 2 * 2**20
 
 
 class Turn:
-    def __init__(self, event: Event, root: str, *, is_quiet: bool) -> None:
+    def __init__(self, event: Event, root: str, program: Callable[[], str], *, is_quiet: bool) -> None:
         self.event = event
         self.root = root
+        self.program = program  # how the agent starts gv-memory
         self.is_quiet = is_quiet
         self.state = State(root)
         self.journal = Journal(self.state, event.session)
-        self.session = self.journal.session()  # as it was when the hook began
+        self.records = self.journal.records()  # as they were when the hook began
+        self.context = Context(self.records)
         self._texts: list[str] = []
         self._entries: list[str] = []
 
@@ -36,8 +37,6 @@ class Turn:
         """All that the model is told. A start, and anything said, is counted for `stats`."""
         text = "\n".join(self._texts)
         if text or (self.event.what == START and os.path.isdir(os.path.join(self.root, MEMORY))):
-            from goodvibes_memory.loop.sightings import session_name
-
             row = [int(time.time()), session_name(self.event.session), self.event.what, len(text), self._entries]
             clone_state(self.root).append(json.dumps(row).encode(), ACTIVITY, limit=_MAX_ACTIVITY)
         return text

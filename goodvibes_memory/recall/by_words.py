@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.recall.sources import texts
-from goodvibes_memory.recall.words import compounds, query_words, spaced, unaccented
 from goodvibes_memory.store.entries import PLACEHOLDER, Entry, kind_of, strings
+from goodvibes_memory.words import compounds, query_words, spaced, unaccented
 
 _UNSEARCHED = frozenset({"id", "kind", "date", "status", "pinned", "superseded_by", "fingerprint", "store"})
 _K1, _B = 1.2, 0.75  # BM25's usual constants

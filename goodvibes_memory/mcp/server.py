@@ -10,7 +10,7 @@ from urllib.request import url2pathname
 from goodvibes_memory import __version__
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.extras import install_command
-from goodvibes_memory.mcp_tools import TOOLS, Reply, call
+from goodvibes_memory.mcp.tools import TOOLS, Reply, call
 from goodvibes_memory.quoting import NAME, for_a_model, inert, one_line
 from goodvibes_memory.store.location import choose_root
 from goodvibes_memory.store.store import Store

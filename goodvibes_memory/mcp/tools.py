@@ -11,13 +11,13 @@ from jsonschema.exceptions import best_match
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.operations import reading, writing
 from goodvibes_memory.quoting import inert_json, one_line
-from goodvibes_memory.recall import lines
-from goodvibes_memory.recall.digest import BUDGET
 from goodvibes_memory.store.entries import kind_of
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import FAILURE, KINDS, PREFERENCE, Kind, kind_named
 from goodvibes_memory.store.schema import entry_schema
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.telling import lines
+from goodvibes_memory.telling.digest import BUDGET
 
 _MAX_REPLY = 8000
 _NOT_OFFERED = ("id", "date", "status", "superseded_by", "fingerprint", "fix_did_not_help")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from goodvibes_memory.errors import DamagedFileError, StoreError
-from goodvibes_memory.sharing.losses import REMOVED, Version, versions_in
 from goodvibes_memory.store import schema
 from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
@@ -14,6 +13,7 @@ from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.redact import redact, redact_value
 from goodvibes_memory.store.safety_net import Net
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.upkeep.losses import REMOVED, Version, versions_in
 
 _FIX = "`gv-memory check --fix` rewrites it"
 

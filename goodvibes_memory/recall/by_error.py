@@ -23,7 +23,7 @@ _MAX_TEXT = 2000  # bytes of each
 def for_output(store: Store, output: str) -> list[Entry]:
     """The entries that the hook shows when a command fails with this output."""
     diagnosis = Diagnosis(output, store.root)
-    return hints(known(store, [signature(diagnosis.headline), *diagnosis.others()], output))
+    return hints(entries_about(store, [signature(diagnosis.headline), *diagnosis.others()], output))
 
 
 def is_too_general(text: str) -> bool:
@@ -38,7 +38,7 @@ def hints(entries: list[Entry]) -> list[Entry]:
     return [entry for entry in entries if fix_of(entry) or not is_automatic(entry)][:_MAX_HINTS]
 
 
-def known(store: Store, errors: list[Signature], output: str) -> list[Entry]:
+def entries_about(store: Store, errors: list[Signature], output: str) -> list[Entry]:
     """The live entries about these errors, or whose `error` stands in the output. The nearest store's come first."""
     is_silent = not output.strip()  # then the command is all there is to go by, and the fingerprint holds it
     errors = [error for error in errors if error.names_cause or is_silent]

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goodvibes_memory.sharing.repair import repair
 from goodvibes_memory.store.kinds import DECISION
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.upkeep.repair import repair
 from tests.support import decision
 
 ENTRIES = [decision("a}", tags=["x"]), decision('b"é', extra={"k": [1.5, None]}), decision("c")]

@@ -2,21 +2,23 @@
 
 import os
 
-from goodvibes_memory.loop.sightings import Sightings
-from goodvibes_memory.loop.turn import Turn
+from goodvibes_memory.event import START
 from goodvibes_memory.quoting import NAME, block, one_line
-from goodvibes_memory.recall.digest import BUDGET, digest
 from goodvibes_memory.recall.sources import gather
-from goodvibes_memory.sharing.losses import newly_missing
+from goodvibes_memory.sharing import driver
 from goodvibes_memory.store.entries import Entry, headline
 from goodvibes_memory.store.location import is_within
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.wiring import driver
+from goodvibes_memory.telling.digest import BUDGET, digest
+from goodvibes_memory.telling.lessons import Meetings
+from goodvibes_memory.telling.turn import Turn
+from goodvibes_memory.upkeep.losses import newly_missing
 
 _SAME_START = 10  # seconds within which two deliveries are one event
 
 
-def brief(turn: Turn, program: str) -> None:
+def tell(turn: Turn, meetings: Meetings) -> None:
+    program = turn.program()
     warnings: list[str] = []
     store = Store(turn.root, warn=warnings.append)
     entries = gather(store)
@@ -33,10 +35,10 @@ def brief(turn: Turn, program: str) -> None:
         turn.root,
         budget=BUDGET - sum(len(notice) + 1 for notice in notices),
         program=program,
-        meetings=Sightings(turn.root).meetings,
+        meetings=meetings,
         package=_package(turn),
     )
-    turn.journal.note({"lacks_digest": False, "listed": [entry["id"] for entry in found.entries]})
+    turn.journal.note({"lacks_digest": False, "moment": START, "told": [entry["id"] for entry in found.entries]})
     turn.say(found.text, found.entries)
     for notice in notices:
         turn.say(notice)

@@ -21,6 +21,6 @@ def is_missing(root: str) -> bool:
             return False  # the usual case, settled without starting git
     except StoreError:
         return False
-    from goodvibes_memory.git import git
+    from goodvibes_memory.store.git import git
 
     return git(root, "config", SETTING, timeout=1) is None

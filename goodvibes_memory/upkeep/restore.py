@@ -5,7 +5,6 @@ import json
 import os
 
 from goodvibes_memory.errors import StoreError, UnknownIdError
-from goodvibes_memory.sharing.losses import LOST, Index, Version, versions_in
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.encoding import Decoded
@@ -16,6 +15,7 @@ from goodvibes_memory.store.safety_net import Net
 from goodvibes_memory.store.state import BACKUPS
 from goodvibes_memory.store.store import Store, find, matching
 from goodvibes_memory.store.transaction import update_all
+from goodvibes_memory.upkeep.losses import LOST, Index, Version, versions_in
 
 
 def gone(store: Store) -> list[Version]:

@@ -5,13 +5,13 @@ import re
 from typing import Any
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.git import git
 from goodvibes_memory.sharing.merge import Merge
 from goodvibes_memory.sharing.merge_files import merge_documents
-from goodvibes_memory.sharing.salvage import Salvage
 from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.git import git
 from goodvibes_memory.store.jsontext import CONFLICT_MARKER
 from goodvibes_memory.store.kinds import Kind
+from goodvibes_memory.upkeep.salvage import Salvage
 
 _MARKER = r"(<{7,}|\|{7,}|>{7,})(?: .*)?|(={7,})"
 _FOLLOWS = {"<": " ", "|": "<", "=": "<|", ">": "="}

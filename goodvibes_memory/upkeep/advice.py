@@ -7,11 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from goodvibes_memory.recall.sources import is_glob
-from goodvibes_memory.recall.words import STOP_WORDS, unaccented
 from goodvibes_memory.store.entries import Entry, content, headline, is_live, strings
 from goodvibes_memory.store.jsontext import same
 from goodvibes_memory.store.kinds import PREFERENCE, Kind
+from goodvibes_memory.store.paths import is_glob
+from goodvibes_memory.words import STOP_WORDS, unaccented
 
 _ALIKE = 0.7  # the share of two headlines' words that they must have in common
 _MAX_COMPARED = 20

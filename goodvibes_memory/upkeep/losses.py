@@ -11,7 +11,7 @@ from goodvibes_memory.store.jsontext import as_typed, same
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.safety_net import Net, Record, is_as_git_left_it
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.typing_names import Any
+from goodvibes_memory.store.typing_names import Any
 
 LOST, REPLACED, REMOVED = "lost", "replaced", "removed"  # the last two were done through us
 _BOOKKEEPING = ("status", "superseded_by", "fix_did_not_help", "pinned", "date")
@@ -141,7 +141,7 @@ def _uncommitted(store: Store, kind: Kind, missing: list[Version]) -> list[Versi
     """Those that no branch, tag or stash holds, as far as the file's latest versions show."""
     if not missing:
         return []
-    from goodvibes_memory.git import versions_of
+    from goodvibes_memory.store.git import versions_of
 
     for data in versions_of(store.root, store.path(kind), limit=_MAX_SEARCHED):
         committed = Index(kind, values_in(data))

@@ -7,11 +7,8 @@ from functools import cache
 from typing import Any
 
 from goodvibes_memory.errors import DamagedFileError
-from goodvibes_memory.sharing import conflicts
-from goodvibes_memory.sharing.check import as_stored, loose_forms
 from goodvibes_memory.sharing.history import recent_values
 from goodvibes_memory.sharing.merge import add_comment
-from goodvibes_memory.sharing.salvage import Salvage
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.entries import Entry, field_names, read_fields
@@ -21,6 +18,9 @@ from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.state import BACKUPS, STATE
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.store.transaction import rewrite
+from goodvibes_memory.upkeep import conflicts
+from goodvibes_memory.upkeep.findings import as_stored, loose_forms
+from goodvibes_memory.upkeep.salvage import Salvage
 
 _MAX_BACKUPS = 40
 _MERGED = "merged both sides of the conflict (`git add` the file to go on)"

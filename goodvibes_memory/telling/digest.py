@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 
 from goodvibes_memory.quoting import block
-from goodvibes_memory.recall import lessons, lines
-from goodvibes_memory.recall.sources import closeness, is_glob, newest_first, origin
+from goodvibes_memory.recall.sources import closeness, newest_first, origin
 from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, is_lesson, strings
+from goodvibes_memory.store.paths import is_glob
+from goodvibes_memory.telling import lessons, lines
 
 BUDGET = 4000
 _LESSONS_SHARE = 0.4  # of the budget, before the kinds take turns
@@ -132,7 +133,7 @@ def _could_name(entry: Entry, parts: set[str]) -> bool:
 
 
 def _changed_paths(root: str) -> list[str]:
-    from goodvibes_memory.git import git_text
+    from goodvibes_memory.store.git import git_text
 
     # `git status` names paths from the top of the repository, which may be above the project.
     status = git_text(root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", ".", timeout=1)

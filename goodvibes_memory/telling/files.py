@@ -6,25 +6,25 @@ Most files have none. So local state keeps the paths that entries name, and the 
 import json
 import os
 
-from goodvibes_memory.loop.session import Record
-from goodvibes_memory.loop.turn import Turn
+from goodvibes_memory.event import READ
 from goodvibes_memory.store.location import MEMORY, stores_above
+from goodvibes_memory.telling.journal import Record
+from goodvibes_memory.telling.turn import Turn
 
 _BUDGET = 1000  # characters for one event
 _MAX_A_SESSION = 30  # entries, besides those in its digest
 _INDEX = "files.json"
 
 
-def note(turn: Turn) -> None:
-    session = turn.session
+def tell(turn: Turn) -> None:
     roots = [root for root in (turn.root, *stores_above(turn.root)) if os.path.isdir(os.path.join(root, MEMORY))]
-    if not roots or session.touched >= _MAX_A_SESSION:
+    if not roots or len(turn.context.had(READ)) >= _MAX_A_SESSION:
         return
     paths = [os.path.realpath(os.path.join(turn.event.cwd, file)) for file in turn.event.files]
-    had = session.shown | session.listed
+    had = turn.context.had()
     for entry_id, named in _index(turn, roots):
         if entry_id not in had and any(_could_fit(named, path) for path in paths):
-            _tell(turn, paths, had)
+            _tell_closest(turn, paths, had)
             return
 
 
@@ -35,17 +35,17 @@ def _could_fit(named: str, path: str) -> bool:
     return parts[0].removeprefix("./").rstrip("/.") in path and parts[-1].rpartition("]")[2].strip("/.") in path
 
 
-def _tell(turn: Turn, paths: list[str], had: set[str]) -> None:
+def _tell_closest(turn: Turn, paths: list[str], had: set[str]) -> None:
     from goodvibes_memory.quoting import NAME
-    from goodvibes_memory.recall import lines
     from goodvibes_memory.recall.sources import closeness, newest_first
+    from goodvibes_memory.telling import lines
 
     relative = [os.path.relpath(path, turn.root).replace(os.sep, "/") for path in paths]
     entries = [entry for entry in newest_first(_entries_with_files(turn.root)) if entry["id"] not in had]
     scores = {id(entry): max(closeness(entry, path) for path in relative) for entry in entries}
     closest = sorted((entry for entry in entries if scores[id(entry)]), key=lambda entry: -scores[id(entry)])
     chosen = lines.within(_BUDGET, closest, lambda shown: "")
-    if chosen := turn.journal.claim("listed", chosen, touched=len(chosen)):
+    if chosen := turn.journal.first_to_tell(READ, chosen):
         turn.say(f"{NAME}: these entries name that file.\n{lines.selection(chosen, '').text}", chosen)
 
 

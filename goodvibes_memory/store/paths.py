@@ -1,0 +1,50 @@
+"""The files, folders and globs that an entry names in `files`."""
+
+import os
+
+from goodvibes_memory.store.entries import Entry
+from goodvibes_memory.store.location import is_within
+from goodvibes_memory.store.typing_names import Any
+
+
+def with_portable_paths(fields: Entry, root: str) -> Entry:
+    """Relative to the project and with forward slashes, so that they mean the same in every clone."""
+    if not isinstance(fields.get("files"), list):
+        return fields
+    return {**fields, "files": [_portable(path, root) for path in fields["files"]]}
+
+
+def _portable(path: Any, root: str) -> Any:
+    if not isinstance(path, str):
+        return path  # the schema refuses it
+    is_absolute = os.path.isabs(path) and path.isprintable()
+    if is_absolute and is_within(os.path.realpath(path), root):
+        path = os.path.relpath(os.path.realpath(path), root)
+    return path.replace("\\", "/")
+
+
+def is_glob(path: str) -> bool:
+    return "*" in path or "?" in path
+
+
+def tidy(path: str) -> str:
+    return path.strip().replace("\\", "/").removeprefix("./").rstrip("/")
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return folder == "." or path.startswith(folder + "/")
+
+
+def fits(path: str, glob: str) -> bool:
+    """Whether the glob names this path, or a folder around it."""
+    from fnmatch import fnmatchcase
+
+    return any(fnmatchcase(f"{path}/", f"{form}/*") for form in (glob, glob.replace("**/", "")))
+
+
+def may_exist(path: str, root: str) -> bool:
+    if path.startswith("/"):  # another machine's path, or a network share that is slow to ask
+        return True
+    while is_glob(path):  # a search could walk the whole project, so the folder that it would start in must do
+        path = path.rpartition("/")[0]
+    return os.path.lexists(os.path.join(root, path))
