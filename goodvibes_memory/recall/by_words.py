@@ -63,6 +63,23 @@ def scores(entries: list[Entry], query: str) -> dict[int, float]:
     return _with_kindred(totals, entries)
 
 
+def clear_fits(entries: list[Entry], prompt: str) -> list[Entry]:
+    """The entries that have two or more of a prompt's words, which carry much of its weight. The best come first."""
+    index = _Index()
+    stems = index.stems(query_words(prompt))
+    documents = [(unaccented(head), unaccented(body)) for head, body in map(fields, entries)]
+    index.add(_candidates(documents, stems))
+    shared: dict[int, list[float]] = defaultdict(list)
+    whole = 0.0
+    for found in map(index.places, set(stems)):
+        rarity = _rarity(len(found), len(entries))
+        whole += rarity
+        for number in found:
+            shared[number].append(rarity)
+    totals = {number: sum(weights) for number, weights in shared.items() if len(weights) > 1}
+    return [entries[number] for number in sorted(totals, key=lambda at: -totals[at]) if totals[number] > 0.4 * whole]
+
+
 def _searched(text: str, words: list[str]) -> str:
     """An index takes fifty times its text. So of a huge one, take the start and one later passage for each word."""
     if len(text) > _MAX_TEXT:
