@@ -29,8 +29,11 @@ _UNCHECKED = "?"  # ends a stamp if the file had also changed behind our back
 class Net:
     """The log of one store, shared by a clone's worktrees."""
 
-    def __init__(self, root: str) -> None:
-        self.folder = "net-" + short_hash(os.path.relpath(root, top_level(root) or root), length=8)
+    def __init__(self, store: Store) -> None:
+        root = store.root
+        self.folder = ("net-local-" if store.is_local else "net-") + short_hash(
+            os.path.relpath(root, top_level(root) or root), length=8
+        )
         # The git folder outlives `git clean`. Where a sandbox protects it, the project's own state has to do.
         shared = clone_state(root)
         self.states = [shared] if type(shared) is State else [shared, State(root)]
@@ -83,7 +86,7 @@ class Note:
         self._kind = kind
         self._root = store.root
         self._path = store.path(kind)
-        self._net = Net(store.root)
+        self._net = Net(store)
         now = disk.stamp_of(self._path)
         last = next((stamp for *file, stamp in self._net.stamps() if file == [store.root, kind]), now)
         self._is_checked = last == now

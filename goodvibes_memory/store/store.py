@@ -1,5 +1,6 @@
 """A project's four files, and the entries in them. Reading takes no lock: a file is only ever replaced whole."""
 
+import os
 from collections.abc import Callable, Iterable
 
 from goodvibes_memory.errors import StoreError, UnknownIdError
@@ -15,11 +16,14 @@ PATIENCE = 60  # seconds to wait for a lock whose holder writes nothing
 
 
 class Store:
+    is_local = False
+
     def __init__(self, root: str, *, warn: Callable[[str], object] = lambda text: None, patience: float = PATIENCE):
         self.root = root
         self.warn = warn
         self.patience = patience
         self.state = State(root)
+        self.locks = [self.state]  # a writer takes the lock in each
 
     def exists(self) -> bool:
         return has_store(self.root)
@@ -33,6 +37,17 @@ class Store:
 
     def data(self, kind: Kind) -> bytes:
         return disk.read_bytes(self.path(kind))
+
+    def replace(self, kind: Kind, old: bytes, new: bytes) -> bool:
+        """Replace a file, unless it no longer holds `old`. This is for `transaction`, which holds the lock."""
+        path = self.path(kind)
+        disk.refuse_oversize(path, len(new))
+        if not old and os.path.exists(path):
+            return disk.fill(path, new)
+        if not self.state.can_write("tmp"):
+            return disk.replace(path, new, expected=old)
+        self.state.prune("tmp", keep=100, max_age=60)  # what killed writers left
+        return disk.replace(path, new, expected=old, scratch=self.state.path("tmp"))
 
     def document(self, kind: Kind) -> Document:
         return Document(self.data(kind), self.name(kind))

@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import Any
 
 from goodvibes_memory.errors import StoreError
@@ -14,6 +14,7 @@ from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.kinds import KINDS, Kind
 from goodvibes_memory.store.location import MEMORY, git_dir, home
 from goodvibes_memory.store.safety_net import Note
+from goodvibes_memory.store.state import State
 from goodvibes_memory.store.store import PATIENCE, Store
 from goodvibes_memory.store.typing_names import T
 
@@ -56,22 +57,44 @@ def report_redaction(store: Store, drafts: Iterable[Draft]) -> None:
         store.warn("Redacted what looked like a secret.")
 
 
-def locked(store: Store) -> AbstractContextManager[object]:
+@contextmanager
+def locked(store: Store) -> Iterator[None]:
+    with ExitStack() as held:
+        for state in store.locks:
+            held.enter_context(_lock_in(state, store))
+        yield
+
+
+def _lock_in(state: State, store: Store) -> AbstractContextManager[object]:
+    path = state.path("lock")  # refuses a link out of the project
+    with suppress(OSError):  # it may be root's, or behind a sandbox
+        if state.can_write():
+            return _acquire(path, store)
+    import tempfile
+
+    path = os.path.join(tempfile.gettempdir(), f"gv-memory-{short_hash(state.root, home())}.lock")
+    try:
+        return _acquire(path, store)
+    except OSError as error:
+        raise disk.unwritable(path, error) from None
+
+
+def _acquire(path: str, store: Store) -> AbstractContextManager[object]:
     from filelock import FileLock, Timeout
 
-    paths = [os.path.join(store.root, MEMORY, kind.filename) for kind in KINDS]
+    lock: FileLock = _LOCKS.setdefault((os.getpid(), path), FileLock(path))
     while True:
-        before = list(map(disk.stamp_of, paths))
+        before = _stamps(store)
         try:
-            path = _lock_path(store)
-            lock: FileLock = _LOCKS.setdefault((os.getpid(), path), FileLock(path))
             return lock.acquire(timeout=store.patience, poll_interval=_POLL)
         except Timeout:
             # A long queue that moves is worth waiting in, unless the caller is in a hurry.
-            if store.patience < PATIENCE or list(map(disk.stamp_of, paths)) == before:
+            if store.patience < PATIENCE or _stamps(store) == before:
                 raise StoreError("Another process holds the memory's lock. Try again when it is done.") from None
-        except OSError as error:
-            raise disk.unwritable(error.filename, error) from None
+
+
+def _stamps(store: Store) -> list[str]:
+    return [disk.stamp_of(os.path.join(store.root, MEMORY, kind.filename)) for kind in KINDS]
 
 
 def _write(store: Store, kinds: list[Kind], change: Callable[[Contents], Contents]) -> None:
@@ -93,7 +116,7 @@ def _settled_data(store: Store, kind: Kind) -> bytes:
     while not (data := store.data(kind)):
         status = disk.status_of(store.path(kind))
         if status is None:
-            _refuse_sparse_checkout(store.root)
+            _refuse_sparse_checkout(store)
             break
         if time.time() - status.st_mtime > _SAVE_TIME or time.monotonic() > deadline:
             break
@@ -101,10 +124,11 @@ def _settled_data(store: Store, kind: Kind) -> bytes:
     return data
 
 
-def _refuse_sparse_checkout(root: str) -> None:
+def _refuse_sparse_checkout(store: Store) -> None:
     from goodvibes_memory.store.git import git_text
 
-    if git_dir(root) is None:
+    root = store.root
+    if store.is_local or git_dir(root) is None:
         return
     for line in git_text(root, "ls-files", "-z", "-t", "--full-name", "--", MEMORY).split("\0"):
         if line.startswith("S ") and not os.path.exists(os.path.join(root, MEMORY, os.path.basename(line))):
@@ -119,32 +143,11 @@ def _replace_all(store: Store, old: Contents, new: Contents) -> bool:
     replaced = []
     try:
         for kind, data in new.items():
-            if not _replace(store, kind, old[kind], data):
+            if not store.replace(kind, old[kind], data):
                 return False
             replaced.append(kind)
     finally:
         if len(replaced) < len(new):
             for kind in replaced:
-                _replace(store, kind, new[kind], old[kind] or b"[]\n")
+                store.replace(kind, new[kind], old[kind] or b"[]\n")
     return True
-
-
-def _replace(store: Store, kind: Kind, old: bytes, new: bytes) -> bool:
-    path = store.path(kind)
-    disk.refuse_oversize(path, len(new))
-    if not old and os.path.exists(path):
-        return disk.fill(path, new)
-    if not store.state.can_write("tmp"):
-        return disk.replace(path, new, expected=old)
-    store.state.prune("tmp", keep=100, max_age=60)  # what killed writers left
-    return disk.replace(path, new, expected=old, scratch=store.state.path("tmp"))
-
-
-def _lock_path(store: Store) -> str:
-    path = store.state.path("lock")  # refuses a link out of the project
-    is_anothers = not disk.IS_WINDOWS and os.path.exists(path) and not os.access(path, os.W_OK)
-    if store.state.can_write() and not is_anothers:
-        return path
-    import tempfile
-
-    return os.path.join(tempfile.gettempdir(), f"gv-memory-{short_hash(store.root, home())}.lock")

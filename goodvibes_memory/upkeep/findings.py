@@ -50,7 +50,7 @@ def check_file(store: Store, kind: Kind) -> list[Finding]:
 
 def _removed_here(store: Store, kind: Kind) -> dict[str, Version]:
     """By id, the entries whose removal was the last thing that we did to them in this checkout."""
-    latest = {version.entry["id"]: version for version in versions_in(Net(store.root).records(kind))}
+    latest = {version.entry["id"]: version for version in versions_in(Net(store).records(kind))}
     return {id: last for id, last in latest.items() if last.why == REMOVED and last.record["root"] == store.root}
 
 

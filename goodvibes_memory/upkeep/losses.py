@@ -92,7 +92,7 @@ def versions_in(records: list[Record]) -> list[Version]:
 def newly_missing(store: Store) -> list[Entry]:
     """What we wrote and git has erased since, unless it is safe in a commit or was returned before."""
     entries: dict[str, Entry] = {}
-    net = Net(store.root)
+    net = Net(store)
     for root, kind, stamp in net.stamps():
         is_own = root == store.root
         try:

@@ -56,7 +56,7 @@ def put_back(store: Store, references: list[str]) -> list[Entry]:
 
 def purge(store: Store, reference: str) -> None:
     """Take every version of an entry out of local state."""
-    net = Net(store.root)
+    net = Net(store)
     logged = [version.entry for kind in KINDS for version in versions_in(net.records(kind))]
     target = find(logged, reference)
     quotes = _quotes(matching(logged, f"{target['kind']}:{target['id']}"))
@@ -78,10 +78,12 @@ def purge(store: Store, reference: str) -> None:
 
 
 def _gone_from(store: Store, kind: Kind) -> list[Version]:
-    versions = versions_in(Net(store.root).records(kind))
+    versions = versions_in(Net(store).records(kind))
     here = Index(kind, store.document(kind).values)
     roots = {version.record["root"] for version in versions} - {store.root}
-    worktrees = {root: Index(kind, Store(root).document(kind).values) for root in roots if _is_beside(root, store.root)}
+    worktrees = {
+        root: Index(kind, type(store)(root).document(kind).values) for root in roots if _is_beside(root, store.root)
+    }
     found = []
     for version in reversed(versions):
         if not here.holds(version) and not worktrees.get(version.record["root"], here).holds(version):

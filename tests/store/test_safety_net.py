@@ -304,7 +304,7 @@ def test_a_purge_that_cannot_reach_the_backups_says_so(team, tmp_path):
 @posix_only
 def test_a_write_succeeds_where_a_link_stands_in_place_of_the_spare_log(team, tmp_path):
     team.memory.add("decision", decision("first"))
-    (team.root / ".goodvibes/state/gv-memory" / safety_net.Net(str(team.root)).folder).symlink_to(tmp_path)
+    (team.root / ".goodvibes/state/gv-memory" / safety_net.Net(store(team)).folder).symlink_to(tmp_path)
     team.memory.add("decision", decision("second"))
     assert len(team.stored("decisions")) == 3
 
