@@ -1,7 +1,7 @@
 """Read a command line well enough to tell what it ran, and whose exit code the shell reported."""
 
 import re
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from goodvibes_memory.event import CMD, POSIX, POWERSHELL
 from goodvibes_memory.shell.steps import Step, program_name, words
@@ -11,7 +11,7 @@ _TOKEN = (
     r"""#[^\n]*|[\d*]*[<>]&[\d-]+|&>>?|[\d*]?(?:>>?|<<?<?)(?!\()|&&|\|[|&]?|[;&\n()]"""
     r"""|(?:[$<>]\([^()]*\)?|[^\s"'\\;&|<>()]|\\[\s\S]|'[^']*'?|"(?:[^"\\]|\\[\s\S])*"?)+"""
 )
-_HEREDOC = r"""(?<!<)<<-? ?['"]?(\w+)['"]?([^\n]*)\n[\s\S]*?(?:\n\s{0,16}\1(?=\n|\Z)|\Z)"""
+_HEREDOC = r"""(?<!<)<<-? ?[\\'"]?([\w-]+)['"]?([^\n]*)\n[\s\S]*?(?:\n\s{0,16}\1(?=\n|\Z)|\Z)"""
 _OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", "\n": ";", "&": "&", "(": "", ")": ""}
 # The replacements, in order, after which a command splits as it would in a POSIX shell.
 _SPELLINGS = {
@@ -23,9 +23,9 @@ _NESTING = {"if": 1, "case": 1, "fi": -1, "esac": -1}
 _MAX_STEPS = 100
 _MAX_DEPTH = 3
 
+_KEYWORDS = words("if then elif else do while until ! {")
 # Words that only start the real program, and those of their options that take a value.
 _LAUNCHERS = words("time env sudo nice nohup exec timeout stdbuf npx pnpx bunx uvx xvfb-run rtk call command")
-_LAUNCHERS |= words("if then else do while until ! {")
 _RUNNERS = words("uv:run poetry:run pipenv:run pdm:run hatch:run pipx:run bundle:exec pnpm:exec npm:exec yarn:exec")
 _RUNNERS |= words("rtk:proxy rtk:test rtk:err")
 _UP_TO_DASHES = (["mise", "x"], ["mise", "exec"])
@@ -38,16 +38,27 @@ _TAKE_A_SCRIPT = words("-c -lc -ec - -Command -command /c /C")
 
 
 def parse(command: str, shell: str = POSIX) -> list[Step]:
-    steps = _steps(command.replace("\r\n", "\n"), shell, 0)[-_MAX_STEPS:]
+    steps = _steps(command, shell, 0)[-_MAX_STEPS:]
     _mark_hidden(steps)
     _mark_skippable(steps)
     return steps
 
 
+def typed_steps(command: str, shell: str = POSIX) -> list[list[str]]:
+    """The words of each step as they were typed, from its program on. Quotes and redirections are taken out."""
+    steps = (list(dropwhile(_precedes_program, written)) for written, _, _ in split(command, shell))
+    return list(filter(None, steps))
+
+
+def _precedes_program(word: str) -> bool:
+    variable, equals, _ = word.partition("=")
+    return word in _KEYWORDS or bool(equals and variable.isidentifier())
+
+
 def _steps(command: str, shell: str, depth: int) -> list[Step]:
     steps: list[Step] = []
     open_conditions = 0
-    for written, writes, operator in _split(command, shell):
+    for written, writes, operator in split(command, shell):
         is_filter = bool(steps) and steps[-1].then == "|"
         for step in _started_by(written, shell, depth):
             step.is_filter |= is_filter
@@ -61,7 +72,7 @@ def _steps(command: str, shell: str, depth: int) -> list[Step]:
     return steps
 
 
-def _split(command: str, shell: str) -> list[tuple[list[str], list[str], str]]:
+def split(command: str, shell: str) -> list[tuple[list[str], list[str], str]]:
     """Each simple command: its words, the files that its output goes to, and the operator after it."""
     operators = _OPERATORS | {"&": ";"} if shell == CMD else _OPERATORS
     commands = []
@@ -84,7 +95,7 @@ def _split(command: str, shell: str) -> list[tuple[list[str], list[str], str]]:
 
 
 def _tokens(command: str, shell: str) -> list[str]:
-    for spelling, posix in _SPELLINGS[shell]:
+    for spelling, posix in (("\r\n", "\n"), *_SPELLINGS[shell]):
         command = command.replace(spelling, posix)
     if "<<" in command:  # a here-document is data: one word that tells two of them apart
         command = re.sub(_HEREDOC, lambda match: f" {short_hash(match[0], length=6)} {match[2]}", command)
@@ -115,8 +126,7 @@ def _unlaunched(written: list[str]) -> list[str]:
     at = 0
     while at < len(written):
         name = program_name(written[at])
-        variable, equals, _ = written[at].partition("=")
-        if equals and variable.isidentifier():
+        if _precedes_program(written[at]):
             at += 1
         elif ":".join([name, *written[at + 1 : at + 2]]) in _RUNNERS:
             at = _after_options(written, at + 2)

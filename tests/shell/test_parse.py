@@ -1,7 +1,7 @@
 import pytest
 
 from goodvibes_memory.event import CMD, POSIX, POWERSHELL
-from goodvibes_memory.shell.parse import parse
+from goodvibes_memory.shell.parse import parse, typed_steps
 
 
 @pytest.mark.parametrize(
@@ -54,3 +54,22 @@ def test_type_reads_on_windows_and_answers_elsewhere():
 
 def test_an_ampersand_starts_a_background_job_except_in_cmd():
     assert [parse("a & b", shell)[0].then for shell in (POSIX, CMD)] == ["&", ";"]
+
+
+@pytest.mark.parametrize(
+    ("command", "steps"),
+    [
+        ("cd api && CI=1 uv run pytest -q 2>&1 | tail", [["cd", "api"], ["uv", "run", "pytest", "-q"], ["tail"]]),
+        ("if true; then git push 'my fork' > log; fi", [["true"], ["git", "push", "my fork"], ["fi"]]),
+        ("echo 'git push; ls' # git push", [["echo", "git push; ls"]]),
+        ("A=1", []),
+    ],
+)
+def test_steps_as_typed(command, steps):
+    assert typed_steps(command) == steps
+
+
+@pytest.mark.parametrize("opener", ["END", "'END'", "\\END", '"END-1"'])
+def test_a_here_document_holds_no_steps(opener):
+    command = f"cat > a <<{opener}\ngit push, it's said\n" + opener.strip("\\'\"") + "\nmake"
+    assert [step[0] for step in typed_steps(command)] == ["cat", "make"]
