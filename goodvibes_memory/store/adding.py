@@ -25,12 +25,9 @@ class Added(NamedTuple):
 
 def add_all(store: Store, kind: Kind, batch: list[Entry], *, supersedes: str | None = None) -> list[Added]:
     """Add entries in one write: all of them, or none."""
-    if not all(isinstance(fields, dict) for fields in batch):
-        raise InvalidEntryError(f"A {kind.name} must be an object with fields. Nothing was written.")
-    batch = [with_portable_paths(fields, store.root) for fields in batch]
     if supersedes is None:
-        return update(store, kind, lambda draft: list(map(_Adder(draft).add, batch)))
-    if len(batch) != 1:
+        return update(store, kind, lambda draft: _Adder(draft, store.root).add_all(batch))
+    if len(batch) != 1 or not isinstance(batch[0], dict):
         raise StoreError("Only one entry can supersede another. Add them one at a time.")
     target = find(store.read_all(), supersedes)
     old_kind = kind_of(target)
@@ -38,7 +35,7 @@ def add_all(store: Store, kind: Kind, batch: list[Entry], *, supersedes: str | N
     def supersede(drafts: dict[Kind, Draft]) -> list[Added]:
         old = find(drafts[old_kind].entries, target["id"])
         inherited = {name: old[name] for name in _INHERITED if name in old and name not in batch[0]}
-        added = _Adder(drafts[kind]).add({**batch[0], **inherited})
+        added = _Adder(drafts[kind], store.root).add({**batch[0], **inherited})
         if old is not added.entry and old not in added.superseded:
             old.update(status="superseded", superseded_by=added.entry["id"])
             drafts[kind].referred_to.add(added.entry["id"])
@@ -50,46 +47,73 @@ def add_all(store: Store, kind: Kind, batch: list[Entry], *, supersedes: str | N
 
 
 class _Adder:
-    """Adds entries to a draft. The live ones are indexed, so that a long batch takes linear time."""
+    """Adds entries to a draft. They are indexed, so that a long batch takes linear time."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, root: str) -> None:
         self._draft = draft
+        self._root = root
         self._by_headline: dict[str, list[Entry]] = defaultdict(list)
-        for entry in filter(is_live, draft.entries):
+        for entry in draft.entries:
             self._by_headline[entry[draft.kind.headline]].append(entry)
         self._by_content: dict[str, list[Entry]] = defaultdict(list)
+        self._live_values: dict[str, list[Entry]] = {}  # of each preference's key
+        self._ids = {entry["id"] for entry in draft.entries}
+        self._earlier: set[str] = set()  # ids that count as a row's twin even if they are superseded
+
+    def add_all(self, batch: list[Entry]) -> list[Added]:
+        if len(batch) == 1:
+            return [self.add(batch[0])]
+        # When a batch is run again, a row that was superseded since, perhaps by a later row, must not come back.
+        self._earlier = set(self._ids)
+        added = []
+        for number, fields in enumerate(batch, 1):
+            try:
+                added.append(self.add(fields))
+            except InvalidEntryError as error:
+                raise InvalidEntryError(f"Row {number}: {error}") from None
+        return added
 
     def add(self, fields: Entry) -> Added:
         draft = self._draft
-        entry = draft.admit({"date": today(), **fields})
+        if not isinstance(fields, dict):
+            raise InvalidEntryError(f"A {draft.kind.name} must be an object with fields. Nothing was written.")
+        entry = draft.admit({"date": today(), **with_portable_paths(fields, self._root)})
+        namesakes = self._by_headline.pop(entry[draft.kind.headline], [])
+        for stored in namesakes:  # only these are worth the cost of indexing by content
+            self._by_content[_essence(stored)].append(stored)
         twin = self._twin_of(entry, is_dated="date" in fields)
         if twin is None:
-            draft.name(entry)
-            entry["kind"] = draft.kind.name
-            draft.entries.append(entry)
-            self._by_content[_undated(entry)].append(entry)
+            self._append(entry)
         entry = twin or entry
         superseded = []
-        if draft.kind is PREFERENCE and is_live(entry):  # a key has one live value
-            superseded = [other for other in self._by_headline[entry["key"]] if other is not entry]
-            self._by_headline[entry["key"]] = [entry]
+        if draft.kind is PREFERENCE:
+            live = self._live_values.setdefault(entry["key"], list(filter(is_live, namesakes)))
+            if is_live(entry):  # a key has one live value
+                superseded = [other for other in live if other is not entry]
+                live[:] = [entry]
         for other in superseded:
             other.update(status="superseded", superseded_by=entry["id"])
         return Added(entry, twin is None, superseded, draft.entries)
 
+    def _append(self, entry: Entry) -> None:
+        self._draft.name(entry)
+        if entry["id"] in self._ids:
+            raise InvalidEntryError(f'The "id" {entry["id"]} belongs to another entry. Nothing was written.')
+        self._ids.add(entry["id"])
+        entry["kind"] = self._draft.kind.name
+        self._draft.entries.append(entry)
+        self._by_content[_essence(entry)].append(entry)
+
     def _twin_of(self, new: Entry, *, is_dated: bool) -> Entry | None:
-        """The live entry that says the same. Saying it again on a later day adds nothing."""
-        headline = new[self._draft.kind.headline]
-        namesakes = self._by_headline[headline]
-        for stored in namesakes:  # only these are worth the cost of indexing by content
-            self._by_content[_undated(stored)].append(stored)
-        if self._draft.kind is not PREFERENCE:
-            namesakes.clear()
-        for stored in filter(is_live, self._by_content[_undated(new)]):
-            if new.get("id", stored["id"]) == stored["id"] and (not is_dated or new["date"] == stored.get("date")):
+        """The entry that says the same. Saying it again on a later day adds nothing."""
+        for stored in self._by_content[_essence(new)]:
+            is_named_alike = new.get("id", stored["id"]) == stored["id"]
+            is_dated_alike = not is_dated or new["date"] == stored.get("date")
+            has_its_status = new.get("status") == stored.get("status") and is_live(new) == is_live(stored)
+            if is_named_alike and is_dated_alike and (has_its_status or stored["id"] in self._earlier):
                 return stored
         return None
 
 
-def _undated(entry: Entry) -> str:
-    return as_typed({**content(entry), "date": None})
+def _essence(entry: Entry) -> str:
+    return as_typed({**content(entry), "date": None, "status": None, "superseded_by": None})
