@@ -128,7 +128,7 @@ class Memory:
             base = self._store.document(chosen)
             draft = Draft(chosen, base)
             yield draft.entries
-            edited = draft.render()
+            edited = draft.render(self._store.root)
 
             def change(current: bytes) -> bytes:
                 if current == base.data:

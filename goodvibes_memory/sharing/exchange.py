@@ -5,6 +5,7 @@ import sys
 from typing import Any, NamedTuple
 
 from goodvibes_memory.errors import DamagedFileError, InvalidEntryError, StoreError
+from goodvibes_memory.sharing.pairing import error_key
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.draft import Draft
@@ -88,9 +89,7 @@ class _Import:
         draft.keeps_ambiguous_dates = True
         self._by_content = {_essence(entry): entry for entry in draft.entries}
         self._by_id = {entry["id"]: entry for entry in draft.entries}
-        self._errors = {
-            str(ours["fingerprint"]): ours for ours in filter(is_live, draft.entries) if "fingerprint" in ours
-        }
+        self._errors = {error_key(ours): ours for ours in filter(is_live, draft.entries) if "fingerprint" in ours}
         entries = read_entries(draft.kind, [value for _, value in rows])
         for (place, value), entry in zip(rows, entries, strict=True):
             try:
@@ -121,9 +120,11 @@ class _Import:
 
     def _own_version(self, kind: Kind, entry: Entry) -> Entry | None:
         namesake = self._by_id.get(entry["id"])
+        if namesake and "fingerprint" in entry and entry.get("files") != namesake.get("files"):
+            return None
         if namesake and any(entry.get(name) == namesake.get(name) for name in (kind.headline, kind.body)):
             return namesake
-        return self._errors.get(str(entry.get("fingerprint"))) if is_automatic(entry) else None
+        return self._errors.get(error_key(entry)) if is_automatic(entry) else None
 
     def _keep_our_preferences(self, draft: Draft) -> None:
         added = {id(entry) for entry in self.outcome.added}

@@ -9,6 +9,7 @@ from goodvibes_memory.store.jsontext import as_typed, same
 from goodvibes_memory.store.kinds import LIST_FIELDS, PREFERENCE, Kind
 
 ABSENT: Any = object()
+RIVAL_FIX = "\nOr: "  # stands between the fixes that two branches gave one error, until somebody chooses
 
 
 class Slot(NamedTuple):
@@ -48,12 +49,17 @@ class Merge:
         twins = pair(kind, _without(mine, our_origins), _without(other, their_origins), is_descendant=False)
         if base is not None:
             twins = {a: b for a, b in twins.items() if not _are_namesakes(kind, ours[a], theirs[b])}
-        twins |= {place: to_theirs[origin] for place, origin in our_origins.items() if origin in to_theirs}
-        for place, value in mine.items():
-            twin = twins.get(place)
-            self._settle(place, twin, _at(old, our_origins.get(place)), value, _at(other, twin))
-        for place, value in _without(other, _inverse(twins)).items():
-            self._settle(None, place, _at(old, their_origins.get(place)), ABSENT, value)
+        for place, origin in list(our_origins.items()):
+            twin = to_theirs.get(origin)
+            if twin is None:
+                continue
+            if _are_fixed_for_other_files(old[origin], ours[place], theirs[twin]):
+                del our_origins[place], their_origins[twin]
+            else:
+                twins[place] = twin
+        for place, twin in _in_order(len(ours), len(theirs), twins):
+            origin = our_origins.get(place, their_origins.get(twin, -1))
+            self._settle(place, twin, old.get(origin, ABSENT), mine.get(place, ABSENT), other.get(twin, ABSENT))
 
     def values(self) -> list[Any]:
         return [slot.ours for slot in self.slots if slot.ours is not ABSENT]
@@ -135,7 +141,7 @@ def _one_error(base: Entry, ours: _Version, theirs: _Version) -> Entry:
     agreed = {}
     fixes = list(filter(None, (fix_of(first.read), fix_of(second.read))))
     if fixes and not fix_of(base):
-        agreed["suggestion"] = _containing(fixes) or "\nOr: ".join(fixes)
+        agreed["suggestion"] = RIVAL_FIX.join(dict.fromkeys(RIVAL_FIX.join(fixes).split(RIVAL_FIX)))
     if "fix_did_not_help" in first.read.keys() & second.read.keys():
         agreed["fix_did_not_help"] = min(str(first.get("fix_did_not_help")), str(second.get("fix_did_not_help")))
     if not base:
@@ -163,8 +169,33 @@ def _are_namesakes(kind: Kind, ours: Any, theirs: Any) -> bool:
     if kind is PREFERENCE or same(ours, theirs):
         return False
     mine, other = read_fields(kind, ours), read_fields(kind, theirs)
+    if "fingerprint" in mine and mine.get("files") != other.get("files"):  # a lesson for each package
+        return True
     is_one = "id" in mine or "id" in other or (is_automatic(mine) and is_automatic(other))
     return not is_one and mine.get(kind.body) != other.get(kind.body)
+
+
+def _are_fixed_for_other_files(base: Any, ours: Any, theirs: Any) -> bool:
+    """Whether each side made an error with no fix into the lesson of another package."""
+    if not isinstance(base, dict) or "fingerprint" not in base or fix_of(base):
+        return False
+    is_fixed_twice = fix_of(ours) and fix_of(theirs) and fix_of(ours) != fix_of(theirs)
+    return bool(is_fixed_twice) and ours.get("files") != theirs.get("files")
+
+
+def _in_order(ours: int, theirs: int, twins: dict[int, int]) -> list[tuple[Any, Any]]:
+    """Each entry's place on our side and on theirs, or None. Our order is kept.
+
+    An entry that only they have stays before the one that followed it, so that `init --spread` is not undone.
+    """
+    ranks: dict[Any, tuple[int, int]] = {(place, twins.get(place)): (place, theirs) for place in range(ours)}
+    our_places = _inverse(twins)
+    following = ours
+    for place in reversed(range(theirs)):
+        following = our_places.get(place, following)
+        if place not in our_places:
+            ranks[None, place] = (following, place)
+    return sorted(ranks, key=ranks.__getitem__)
 
 
 def _is_only_tidied(version: _Version, base: _Version) -> bool:
@@ -186,10 +217,6 @@ def _containing(texts: list[str]) -> str | None:
     """The text that holds all the others, if there is one."""
     longest = max(texts, key=len)
     return longest if all(text in longest for text in texts) else None
-
-
-def _at(values: dict[int, Any], place: int | None) -> Any:
-    return ABSENT if place is None else values[place]
 
 
 def _inverse(pairs: dict[int, int]) -> dict[int, int]:

@@ -54,11 +54,18 @@ def _entries(kind: Kind, values: dict[int, Any], paired: set[int]) -> dict[int, 
     return {place: entry for place, entry in entries.items() if entry}
 
 
+def error_key(entry: Entry) -> str:
+    """One error can have a lesson for each package, so the files are part of what an entry is about."""
+    return canonical([entry.get("fingerprint"), entry.get("files")])
+
+
 def _error_key(entry: Entry, is_descendant: bool) -> Hashable:
     """Two people's own accounts of one error are two entries. The hook's two records of it are one."""
-    if "fingerprint" in entry and (is_descendant or (is_automatic(entry) and is_live(entry))):
+    if "fingerprint" not in entry:
+        return None
+    if is_descendant:
         return str(entry["fingerprint"])
-    return None
+    return error_key(entry) if is_automatic(entry) and is_live(entry) else None
 
 
 def _unique(entries: dict[int, Entry], key: Callable[[Entry], Hashable]) -> dict[Hashable, int]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from goodvibes_memory.errors import InvalidEntryError
-from goodvibes_memory.store import entries, schema
+from goodvibes_memory.store import entries, schema, spread
 from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.entries import Entry, content, derived_id, read_entries, read_fields
@@ -56,8 +56,8 @@ class Draft:
         self.entries.append(entry)
         self._restored.add(id(entry))
 
-    def render(self) -> bytes:
-        """The file's new bytes. Afterwards `entries` holds what is stored, ids included."""
+    def render(self, root: str = "") -> bytes:
+        """The file's new bytes, in the project at `root`. Afterwards `entries` holds what is stored, ids included."""
         stored, before = self.document.values, self._before
         pairs = list(zip(self.entries, self._origins(), strict=True))
         for entry, origin in pairs:
@@ -68,7 +68,7 @@ class Draft:
         items = [(origin, self._stored(entry, origin, in_use)) for entry, origin in pairs]
         for place in sorted(set(range(len(stored))) - before.keys()):
             items.insert(place, (place, stored[place]))
-        return self.document.with_values(items)
+        return self.document.with_values(spread.placed(items, root))
 
     def _origins(self) -> list[int | None]:
         """Where each entry was in the file: known by the object itself, or else by its id."""

@@ -39,7 +39,7 @@ def update_all(store: Store, kinds: Iterable[Kind], change: Callable[[dict[Kind,
     def render(old: Contents) -> Contents:
         drafts = {kind: Draft(kind, Document(data, store.name(kind))) for kind, data in old.items()}
         tries.append((change(drafts), drafts))
-        return {kind: draft.render() for kind, draft in drafts.items()}
+        return {kind: draft.render(store.root) for kind, draft in drafts.items()}
 
     _write(store, list(kinds), render)
     result, drafts = tries[-1]

@@ -129,3 +129,14 @@ def test_markdown_keeps_underscores_as_text_and_waits_for_no_disk(project, monke
     markdown.export([{**entry, "id": f"d{n}"} for n in range(20)], str(project.root / "notes"))
     assert r"\_\_init\_\_ and \_x\_ in snake_case" in (project.root / "notes/decisions/a-d0.md").read_text()
     assert len(syncs) <= 2
+
+
+@pytest.mark.parametrize("date", ["2026-07-02", "2026-07-09"])
+def test_another_packages_lesson_for_the_same_error_is_imported(project, tmp_path, date):
+    api = failure("Bash failed: x", reason="Failed once", fingerprint="v1:1", suggestion="uv sync", files=["api"])
+    other = Project.create(tmp_path / "other")
+    project.write("failures", [api])
+    other.write("failures", [{**api, "suggestion": "pnpm i", "files": ["web"], "date": date}])
+    for _ in range(2):
+        project.gv("import", other.root, "--apply")
+    assert [entry["suggestion"] for entry in project.stored("failures")] == ["uv sync", "pnpm i"]

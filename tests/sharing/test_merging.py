@@ -5,6 +5,7 @@ import json
 import pytest
 
 from goodvibes_memory.sharing import driver
+from goodvibes_memory.sharing.merge import RIVAL_FIX
 from goodvibes_memory.wiring import launcher
 from tests.support import decision, failure
 
@@ -342,3 +343,26 @@ def test_a_removal_wins_over_a_repair_but_not_over_an_edit_inside_it(wired, time
     diverge(wired, [{**A, "date": "2026-07-02T09:00Z"}], [], [{**A, "original_date": f"2026-07-02T{time}Z"}])
     wired.git("merge", "topic", code=code)
     assert (time in wired.file("decisions").read_text()) == bool(code)
+
+
+UNSOLVED = failure("Bash failed: x", reason="Failed once", fingerprint="v1:1")
+
+
+@pytest.mark.parametrize("base", [[], [UNSOLVED]], ids=["recorded apart", "recorded before"])
+def test_opposed_fixes_are_both_kept(wired, base):
+    fixes = ["pin Node", "Never pin Node"]
+    diverge(wired, base, *([{**UNSOLVED, "suggestion": fix}] for fix in fixes), "failures")
+    wired.git("merge", "topic")
+    (entry,) = wired.stored("failures")
+    assert sorted(entry["suggestion"].split(RIVAL_FIX)) == sorted(fixes)
+
+
+@pytest.mark.parametrize("base", [[], [UNSOLVED]], ids=["recorded apart", "recorded before"])
+@pytest.mark.parametrize("date", ["2026-07-02", "2026-07-09"])
+def test_each_package_keeps_its_own_lesson_for_one_error(wired, base, date):
+    api = {**UNSOLVED, "suggestion": "Run uv sync", "files": ["packages/api"]}
+    web = {**UNSOLVED, "suggestion": "Run pnpm i", "files": ["packages/web"], "date": date}
+    diverge(wired, base, [api], [web], "failures")
+    wired.git("merge", "topic")
+    assert wired.stored("failures") == [api, web]
+    assert len({entry["id"] for entry in wired.memory.read("failures")}) == 2
