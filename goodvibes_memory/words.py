@@ -58,3 +58,8 @@ def _pairs(match: re.Match[str]) -> str:
 
 def _with_parts(match: re.Match[str]) -> str:
     return match[0] + " " + re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", match[0])
+
+
+def tag_key(tag: str) -> str:
+    """The same for `CI_CD` and `ci-cd`, and for `packageManager` and `package_manager`."""
+    return re.sub(r"[-_./ ]", "", tag).casefold()

@@ -26,7 +26,14 @@ def iso_date(text: str) -> str:
     if is_iso(text):
         return text
     readings = _readings(text.strip())
-    return readings.pop() if len(readings) == 1 else text
+    if len(readings) != 1:
+        return text
+    import datetime
+
+    try:
+        return str(datetime.date.fromisoformat(readings.pop()))
+    except ValueError:  # the 31st of February
+        return text
 
 
 def is_ambiguous(text: str) -> bool:

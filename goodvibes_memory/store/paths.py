@@ -36,15 +36,23 @@ def is_inside(path: str, folder: str) -> bool:
 
 
 def fits(path: str, glob: str) -> bool:
-    """Whether the glob names this path, or a folder around it."""
+    """Whether the glob names this path, or a folder around it. `[id]` may be a folder's name, or a set of letters."""
     from fnmatch import fnmatchcase
 
-    return any(fnmatchcase(f"{path}/", f"{form}/*") for form in (glob, glob.replace("**/", "")))
+    forms = [glob, glob.replace("[", "[[]")]
+    forms += [form.replace("**/", "") for form in forms]
+    return any(fnmatchcase(f"{path}/", f"{form}/*") for form in forms)
+
+
+def plain_part(path: str) -> str:
+    """The path itself, or the folder that a glob starts in."""
+    while is_glob(path):
+        path = path.rpartition("/")[0]
+    return path
 
 
 def may_exist(path: str, root: str) -> bool:
     if path.startswith("/"):  # another machine's path, or a network share that is slow to ask
         return True
-    while is_glob(path):  # a search could walk the whole project, so the folder that it would start in must do
-        path = path.rpartition("/")[0]
-    return os.path.lexists(os.path.join(root, path))
+    # Trying a glob could walk the whole project, so its folder must do.
+    return os.path.lexists(os.path.join(root, plain_part(path)))

@@ -5,15 +5,17 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from heapq import nlargest
 from typing import NamedTuple
 
 from goodvibes_memory.store.entries import Entry, content, headline, is_live, strings
 from goodvibes_memory.store.jsontext import same
 from goodvibes_memory.store.kinds import PREFERENCE, Kind
 from goodvibes_memory.store.paths import is_glob
-from goodvibes_memory.words import STOP_WORDS, unaccented
+from goodvibes_memory.words import STOP_WORDS, spaced, tag_key, unaccented
 
-_ALIKE = 0.7  # the share of two headlines' words that they must have in common
+_ALIKE = 0.7  # the share of two headlines' words that near-duplicates have in common
+_CLOSE = 1 / 3  # as with "Use npm" and "Use pnpm"
 _MAX_COMPARED = 20
 
 
@@ -24,15 +26,17 @@ class Advice(NamedTuple):
     level: str = "note"
 
 
-def near_duplicate(entry: Entry, others: list[Entry]) -> Entry | None:
-    if entry["kind"] == PREFERENCE.name:
-        return next((other for other in reversed(others) if _bare_key(other) == _bare_key(entry)), None)
+def closest(entry: Entry, others: list[Entry]) -> list[Entry]:
+    """The few whose headlines are most like this one's. Whether they say the same or the opposite is for a reader."""
     words = _words(entry)
-    clues = sorted(words, key=len)[-_enough(words) :]
-    for other in reversed(others):
-        if any(map(_plain(other).__contains__, clues)) and _are_alike(entry, words, other, _words(other)):
-            return other
-    return None
+    if entry["kind"] != PREFERENCE.name:  # a quick look spares most of a large store
+        others = [other for other in others if 3 * sum(map(_plain(other).__contains__, words)) >= len(words)]
+    ranked = nlargest(3, reversed(others), key=lambda other: _likeness(entry, words, other, _words(other)))
+    return [other for other in ranked if _likeness(entry, words, other, _words(other)) >= _CLOSE]
+
+
+def near_duplicate(entry: Entry, others: list[Entry]) -> Entry | None:
+    return next(iter(closest(entry, others)), None)
 
 
 def advice(kind: Kind, entries: list[Entry], root: str, ids: set[str]) -> Iterator[Advice]:
@@ -52,7 +56,7 @@ def advice(kind: Kind, entries: list[Entry], root: str, ids: set[str]) -> Iterat
 def _second_values(preferences: list[Entry]) -> Iterator[Advice]:
     first: dict[str, Entry] = {}
     for entry in preferences:
-        other = first.setdefault(_bare_key(entry), entry)
+        other = first.setdefault(tag_key(entry["key"]), entry)
         if same(other.get("value"), entry.get("value")):
             continue
         beside = f"a second live value, beside {other['id']}"
@@ -61,11 +65,6 @@ def _second_values(preferences: list[Entry]) -> Iterator[Advice]:
         else:  # adding either again would leave the other live
             spellings = f"{entry['key']} and {other['key']} are one key"
             yield Advice(entry, "key", f"{beside}: {spellings}. Remove or supersede the wrong one.", "warning")
-
-
-def _bare_key(preference: Entry) -> str:
-    """`packageManager` and `package_manager` give the same."""
-    return re.sub(r"[-_. ]", "", preference["key"]).casefold()
 
 
 def _exists(root: str, path: str) -> bool:
@@ -80,29 +79,24 @@ def _plain(entry: Entry) -> str:
     return unaccented(headline(entry)[:1000]).lower()
 
 
-def _enough(words: frozenset[str]) -> int:
-    """Of any this many of a headline's words, an alike headline has at least one."""
-    return int(len(words) * (1 - _ALIKE)) + 1
-
-
 def _words(entry: Entry) -> frozenset[str]:
-    words = re.findall(r"\w+", _plain(entry))
+    if entry["kind"] == PREFERENCE.name:
+        return frozenset([tag_key(entry["key"])])
+    words = re.findall(r"\w+", spaced(_plain(entry)))
     return frozenset(word.removesuffix("s") for word in words if word not in STOP_WORDS)
 
 
-def _are_alike(entry: Entry, words: frozenset[str], other: Entry, other_words: frozenset[str]) -> bool:
-    if not words or len(words & other_words) < _ALIKE * len(words | other_words):
-        return False
-    if "fingerprint" in entry and "fingerprint" in other:
-        return bool(entry["fingerprint"] == other["fingerprint"])
-    return True
+def _likeness(entry: Entry, words: frozenset[str], other: Entry, other_words: frozenset[str]) -> float:
+    if "fingerprint" in entry and other.get("fingerprint") not in (None, entry["fingerprint"]):
+        return 0  # two errors, however alike their words
+    return len(words & other_words) / max(len(words | other_words), 1)
 
 
 def _near_duplicates(entries: list[Entry]) -> Iterator[Advice]:
     words = list(map(_words, entries))
     for number, candidates in enumerate(_worth_comparing(words)):
         entry = entries[number]
-        alike = (entries[at] for at in candidates if _are_alike(entry, words[number], entries[at], words[at]))
+        alike = (entries[at] for at in candidates if _likeness(entry, words[number], entries[at], words[at]) >= _ALIKE)
         twin = next(alike, None)
         if twin and content(twin) != content(entry):  # an exact one has its own finding
             what_to_do = "If it says the same, remove one or supersede it."
@@ -114,7 +108,8 @@ def _worth_comparing(headlines: list[frozenset[str]]) -> Iterator[list[int]]:
     frequency = Counter(word for words in headlines for word in words)
     earlier: dict[str, list[int]] = defaultdict(list)
     for number, words in enumerate(headlines):
-        rarest = sorted(words, key=lambda word: (frequency[word], word))[: _enough(words)]
+        enough = int(len(words) * (1 - _ALIKE)) + 1  # a near-duplicate has one of any so many
+        rarest = sorted(words, key=lambda word: (frequency[word], word))[:enough]
         yield sorted({other for word in rarest for other in earlier[word][-_MAX_COMPARED:]})
         for word in rarest:
             earlier[word].append(number)

@@ -193,7 +193,7 @@ def test_near_duplicates_and_stale_entries_are_pointed_out_and_left(project):
 def test_semantic_says_what_to_install(project):
     script = "import sys; sys.modules['onnxruntime'] = None; from goodvibes_memory.cli import main; main()"
     refused = project.run(sys.executable, "-c", script, "recall", "x", "--semantic", code=1)
-    assert "pip install 'huggingface-hub" in refused.stderr and "Traceback" not in refused.stderr
+    assert "pip install" in refused.stderr and "huggingface-hub" in refused.stderr and "Traceback" not in refused.stderr
 
 
 @pytest.mark.skipif(not os.environ.get("GV_TEST_MODELS"), reason="GV_TEST_MODELS does not name a folder for the model")
