@@ -17,16 +17,34 @@ export async function GoodvibesMemory({ directory }) {
       child.stdin.on("error", () => {})
       child.stdin.end(JSON.stringify({ ...payload, directory }))
     })
-      .then((stdout) => JSON.parse(stdout).context)
-      .catch(() => "") // it had nothing to say, or could not start
+      .then((stdout) => JSON.parse(stdout) ?? {})
+      .catch(() => ({})) // it had nothing to say, or could not start
   const digests = new Map()
   const unsaid = new Map() // a failed tool has no result to add to, so its advice waits for the next request
+  const digest = (sessionID) => {
+    const start = { type: "session.created", properties: { sessionID, callID: `${Date.now()}` } }
+    if (!digests.has(sessionID)) digests.set(sessionID, ask(onStart, start))
+    return digests.get(sessionID)
+  }
 
   return {
+    "chat.message": async (input, output) => {
+      await digest(input.sessionID) // first, so that the prompt brings nothing that the digest has
+      const { context } = await ask(onTool, { type: "chat.message", input, output })
+      const last = output.parts?.at(-1)
+      if (!context || !last) return
+      const { id, sessionID, messageID } = last
+      output.parts.push({ id: `${id}m`, sessionID, messageID, type: "text", text: context, synthetic: true })
+    },
+    "tool.execute.before": async (input, output) => {
+      if (input.tool !== "bash") return
+      const { denial } = await ask(onTool, { type: "tool.execute.before", input, output })
+      if (denial) throw new Error(denial) // the model gets this in place of the command's result
+    },
     "tool.execute.after": async (input, output) => {
       if (!tools.includes(input.tool)) return
-      const text = await ask(onTool, { input, output })
-      if (text) output.output += `\n\n${text}`
+      const { context } = await ask(onTool, { input, output })
+      if (context) output.output += `\n\n${context}`
     },
     event: async ({ event }) => {
       const { part, sessionID } = event.properties ?? {}
@@ -36,11 +54,9 @@ export async function GoodvibesMemory({ directory }) {
     },
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
       if (!sessionID) return
-      const start = { type: "session.created", properties: { sessionID, callID: `${Date.now()}` } }
-      if (!digests.has(sessionID)) digests.set(sessionID, ask(onStart, start))
-      const pending = [digests.get(sessionID), ...(unsaid.get(sessionID) ?? [])]
+      const pending = [digest(sessionID), ...(unsaid.get(sessionID) ?? [])]
       unsaid.delete(sessionID)
-      const texts = (await Promise.all(pending)).filter(Boolean)
+      const texts = (await Promise.all(pending)).map((reply) => reply.context).filter(Boolean)
       // Each element becomes a system message, and some backends refuse a second one.
       if (texts.length) output.system.push([...output.system.splice(-1), ...texts].join("\n\n"))
     },

@@ -3,16 +3,16 @@
 import re
 
 from goodvibes_memory.clients.payload import Payload, either, get, items, read_log, split_exit_code, text
-from goodvibes_memory.clients.record import ANY, Client, detached, edited, started, viewed
+from goodvibes_memory.clients.record import ANY, Client, before, detached, edited, prompted, started, viewed
 from goodvibes_memory.clients.transcript import Calls, Transcript
-from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, Event
+from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, SHELL, Event
 
+_SHELLS = {"Bash": POSIX, "PowerShell": POWERSHELL}  # on Windows, its Bash tool is Git Bash
 _KEPT = 30_000  # characters of output. It drops the rest, and no marker says so
 
 
 def _ran(event: Event, payload: Payload) -> Event | None:
     response = get(payload, "tool_response")
-    event.shell = POWERSHELL if event.tool == "PowerShell" else POSIX
     if get(response, "interrupted"):
         return None
     if job := text(response, "backgroundTaskId"):
@@ -35,19 +35,19 @@ def _failed(event: Event, payload: Payload) -> Event | None:
     error = text(payload, "error")
     if not error or payload.get("is_interrupt"):
         return None
-    if event.tool == "PowerShell":
-        event.tool, event.shell = "Bash", POWERSHELL
+    if event.tool in _SHELLS:
+        event.tool = SHELL
     # Of what it kept, it leaves out the middle too, and says how much.
     middle = re.search(r"\[(\d{1,9}) characters truncated\]", error) if "characters truncated]" in error else None
     event.is_cut = middle is not None and len(error) + int(middle[1]) >= _KEPT
     return event.ended(FAILED, *split_exit_code(error))
 
 
-def _job_ended(event: Event, payload: Payload) -> Event | None:
-    """A background command's end arrives as a prompt, which names the file that has its output."""
+def _prompted(event: Event, payload: Payload) -> Event | None:
+    """A background command's end arrives as a prompt too, which names the file that has its output."""
     prompt = text(payload, "prompt")
     if not prompt.startswith("<task-notification>"):
-        return None
+        return prompted(event, payload)
     fields = dict(re.findall(r"<(task-id|output-file|summary)>([^<]*)<", prompt.partition("</task-notification>")[0]))
     code = re.search(r"exit code (\d{1,9})\)?$", fields.get("summary", ""))
     event.job, path = fields.get("task-id", ""), fields.get("output-file", "")
@@ -59,9 +59,10 @@ def _job_ended(event: Event, payload: Payload) -> Event | None:
 
 
 def _past_call(transcript: Transcript, line: Payload, call: Payload) -> Event:
-    event = transcript.event(text(call, "id"), text(call, "input", "command"), shell=POSIX, cwd=text(line, "cwd"))
+    shell = _SHELLS[call["name"]]
+    event = transcript.event(text(call, "id"), text(call, "input", "command"), shell=shell, cwd=text(line, "cwd"))
     session = either(line, "requestSessionId", "sessionId")  # a fork's copy of a line names the original in the first
-    event.session, event.tool = f"{session or transcript.session}/{text(line, 'agentId')}", call["name"]
+    event.session = f"{session or transcript.session}/{text(line, 'agentId')}"
     return event
 
 
@@ -83,9 +84,9 @@ class Claude(Client):
         ("PostToolUse", "Read", viewed),
         ("PostToolUse", "Edit|MultiEdit|NotebookEdit|Write", edited),
         ("PostToolUseFailure", ANY, _failed),
-        ("UserPromptSubmit", ANY, _job_ended),
+        ("UserPromptSubmit", ANY, _prompted),
+        ("PreToolUse", "Bash|PowerShell", before),
     )
-    shell = POSIX  # on Windows too, where its Bash tool is Git Bash
     project_variable = "CLAUDE_PROJECT_DIR"
 
     signs = (".claude", "CLAUDE.md")
@@ -100,8 +101,11 @@ class Claude(Client):
     own_folder = ("CLAUDE_CONFIG_DIR", ".claude")
     transcripts = (("projects", "**/*.jsonl"),)
 
+    def shell_of(self, payload: Payload) -> str:
+        return _SHELLS.get(text(payload, "tool_name"), POSIX)
+
     def rules(self, commands: list[str]) -> Payload:
-        rules = [f"{tool}({command}:*)" for tool in ("Bash", "PowerShell") for command in commands]
+        rules = [f"{tool}({command}:*)" for tool in _SHELLS for command in commands]
         return {"permissions": {"allow": rules}}
 
     def sample(self, cwd: str, command: str, output: str) -> Payload:
@@ -124,7 +128,7 @@ class Claude(Client):
             for block in items(line, "message", "content"):
                 if event := waiting.pop(text(block, "tool_use_id"), None):
                     yield line.get("timestamp"), _past_result(event, block, line.get("toolUseResult"))
-                elif text(block, "name") in ("Bash", "PowerShell") and not get(block, "input", "run_in_background"):
+                elif text(block, "name") in _SHELLS and not get(block, "input", "run_in_background"):
                     event = _past_call(transcript, line, block)
                     waiting[event.call] = event
 

@@ -4,7 +4,7 @@ import json
 import re
 
 from goodvibes_memory.clients.payload import Payload, either, get, items, read_log, text
-from goodvibes_memory.clients.record import ANY, SERVER, Client, patched, started
+from goodvibes_memory.clients.record import ANY, SERVER, Client, before, patched, prompted, started
 from goodvibes_memory.clients.transcript import Calls, Transcript
 from goodvibes_memory.event import CMD, POSIX, POWERSHELL, Event
 
@@ -14,6 +14,11 @@ _SHELLS = {"pwsh": POWERSHELL, "powershell": POWERSHELL, "cmd": CMD}
 def _session_started(event: Event, payload: Payload) -> Event | None:
     has_earlier_digest = payload.get("source") in ("resume", "fork")
     return None if has_earlier_digest else event
+
+
+def _before(event: Event, payload: Payload) -> Event | None:
+    will_not_run = payload.get("review_only")
+    return None if will_not_run else before(event, payload)
 
 
 def _ran(event: Event, payload: Payload) -> Event:
@@ -74,6 +79,8 @@ class Codex(Client):
         ("SubagentStart", ANY, started),
         ("PostToolUse", "Bash", _ran),
         ("PostToolUse", "apply_patch", patched),
+        ("UserPromptSubmit", ANY, prompted),
+        ("PreToolUse", "Bash", _before),
     )
 
     signs = (".codex",)

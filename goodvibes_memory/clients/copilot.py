@@ -4,14 +4,25 @@ import re
 import time
 
 from goodvibes_memory.clients.payload import Payload, attempt, either, get, read_log, text
-from goodvibes_memory.clients.record import ANY, Client, compacted, detached, edited, patched, started, viewed
+from goodvibes_memory.clients.record import (
+    ANY,
+    Client,
+    before,
+    compacted,
+    detached,
+    edited,
+    patched,
+    prompted,
+    started,
+    viewed,
+)
 from goodvibes_memory.clients.transcript import Calls, Transcript
 from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, START, Event
 
 _TOO_LARGE = "Output too large"
 _SHELLS = {"bash": POSIX, "powershell": POWERSHELL}
 _CLAUDE_NAMES = {"Bash": "bash", "Read": "view", "Edit": "edit", "Write": "create"}
-# Its payloads do not name their event, but each event has a key that gives it away.
+# Its payloads do not name their event, but the first of these keys that one has gives it away.
 _EVENT_KEYS = {
     "error": "postToolUseFailure",
     "toolResult": "postToolUse",
@@ -19,16 +30,15 @@ _EVENT_KEYS = {
     "source": "sessionStart",
     "agentName": "subagentStart",
     "trigger": "preCompact",
+    "prompt": "userPromptSubmitted",
+    "toolName": "preToolUse",
+    "tool_name": "preToolUse",
 }
 
 
 def _ran(event: Event, payload: Payload) -> Event | None:
     """The last line of a result says how the command ended, or under which id it goes on."""
     result = text(payload, "toolResult", "textResultForLlm") or text(payload, "tool_result", "text_result_for_llm")
-    if "powershell" in event.tool:
-        event.shell = POWERSHELL
-    elif "toolName" in payload:  # a borrowed hook hears of either shell as Bash
-        event.shell = POSIX
     output, job, code = _split_result(result)
     is_poll = event.tool.startswith("read_")
     if code is None:
@@ -103,6 +113,8 @@ class Copilot(Client):
         ("postToolUse", "view", viewed),
         ("postToolUse", "edit|create|apply_patch", _changed),
         ("postToolUseFailure", ANY, _failed),
+        ("userPromptSubmitted", ANY, prompted),
+        ("preToolUse", "bash|powershell", before),
     )
     project_variable = "COPILOT_PROJECT_DIR"
 
@@ -117,6 +129,10 @@ class Copilot(Client):
 
     own_folder = ("COPILOT_HOME", ".copilot")
     transcripts = (("session-state", "*/events.jsonl"),)
+
+    def shell_of(self, payload: Payload) -> str:
+        # A borrowed hook gets no `toolName`, and hears of either shell as Bash.
+        return _SHELLS.get(text(payload, "toolName").removeprefix("read_")) or super().shell_of(payload)
 
     def event_name(self, payload: Payload) -> str:
         return next((name for key, name in _EVENT_KEYS.items() if key in payload), "")
@@ -134,9 +150,12 @@ class Copilot(Client):
         )
 
     def reply(self, payload: Payload, text: str) -> Payload:
-        # VS Code's start can look just like Copilot's, and each ignores the other's key.
-        could_be_vscode = payload.get("hook_event_name") in ("SessionStart", "SubagentStart")
+        # VS Code's start and prompt can look just like Copilot's, and each ignores the other's key.
+        could_be_vscode = payload.get("hook_event_name") in ("SessionStart", "SubagentStart", "UserPromptSubmit")
         return {"additionalContext": text, **(super().reply(payload, text) if could_be_vscode else {})}
+
+    def denial(self, payload: Payload, text: str) -> Payload:
+        return {"permissionDecision": "deny", "permissionDecisionReason": text}
 
     def sample(self, cwd: str, command: str, output: str) -> Payload:
         result = {"textResultForLlm": f"{output}\n<shellId: 0 completed with exit code 1>"}

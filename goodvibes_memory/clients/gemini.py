@@ -4,7 +4,7 @@ import os
 import re
 
 from goodvibes_memory.clients.payload import Payload, get, items, text
-from goodvibes_memory.clients.record import ANY, Client, compacted, edited, started, viewed
+from goodvibes_memory.clients.record import ANY, Client, before, compacted, edited, prompted, started, viewed
 from goodvibes_memory.clients.transcript import Calls, Transcript
 from goodvibes_memory.event import FAILED, Event
 
@@ -35,6 +35,14 @@ def _is_own_line(ending: str, payload: Payload) -> bool:
     return ending.strip() in display and "PGID" not in display
 
 
+def _prompted(event: Event, payload: Payload) -> Event:
+    """What hooks said at the session's start may stand in front of the prompt."""
+    prompted(event, payload)
+    if event.prompt.startswith("<hook_context>"):
+        event.prompt = event.prompt.partition("</hook_context>")[2].lstrip()
+    return event
+
+
 def _failed(event: Event, payload: Payload) -> Event | None:
     error = get(payload, "tool_response", "error")
     return event.ended(FAILED, None, text(error, "message")) if error else None
@@ -49,6 +57,8 @@ class Gemini(Client):
         ("AfterTool", "read_file", lambda *call: _failed(*call) or viewed(*call)),
         ("AfterTool", "replace|write_file", lambda *call: _failed(*call) or edited(*call)),
         ("AfterTool", ANY, _failed),
+        ("BeforeAgent", ANY, _prompted),
+        ("BeforeTool", _SHELL, before),
         ("PreCompress", "manual", compacted),  # "auto" fires before every request, whether or not anything is dropped
     )
     project_variable = "GEMINI_PROJECT_DIR"
@@ -67,6 +77,9 @@ class Gemini(Client):
         event = super().begin(payload)
         event.tool = event.tool or text(payload, "trigger")  # which its matchers treat as a tool
         return event
+
+    def denial(self, payload: Payload, text: str) -> Payload:
+        return {"decision": "deny", "reason": text}
 
     def sample(self, cwd: str, command: str, output: str) -> Payload:
         response = {"llmContent": f"Output: {output}\nExit Code: 1"}

@@ -1,7 +1,7 @@
 """The neutral event as a payload, for any other framework. docs/clients.md describes it."""
 
 from goodvibes_memory.clients.payload import Payload, either, text
-from goodvibes_memory.clients.record import ANY, Client, edited, started, viewed
+from goodvibes_memory.clients.record import ANY, Client, edited, prompted, started, viewed
 from goodvibes_memory.event import CMD, FAILED, POSIX, POWERSHELL, SHELL, START, Event
 
 
@@ -15,6 +15,7 @@ def _ran(event: Event, payload: Payload) -> Event:
 class Generic(Client):
     events = (
         ("start", ANY, started),
+        ("prompt", ANY, prompted),
         ("shell", ANY, _ran),
         ("tool_failure", ANY, lambda event, payload: event.ended(FAILED, None, text(payload, "output"))),
         ("read", ANY, viewed),

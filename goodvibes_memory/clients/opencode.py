@@ -4,10 +4,10 @@ import json
 import os
 from collections.abc import Iterator
 
-from goodvibes_memory.clients.payload import Payload, attempt, get, text
-from goodvibes_memory.clients.record import ANY, SERVER, Client, edited, patched, started, viewed
+from goodvibes_memory.clients.payload import Payload, attempt, get, items, text
+from goodvibes_memory.clients.record import ANY, SERVER, Client, before, edited, patched, started, viewed
 from goodvibes_memory.clients.transcript import Calls, Transcript
-from goodvibes_memory.event import FAILED, START, Event
+from goodvibes_memory.event import FAILED, PROMPTED, START, Event
 from goodvibes_memory.store.resources import template
 
 _PARTS = """SELECT CAST(data AS BLOB) AS data FROM part WHERE session_id = ? AND data LIKE '%"bash"%' ORDER BY rowid"""
@@ -16,6 +16,13 @@ _PARTS = """SELECT CAST(data AS BLOB) AS data FROM part WHERE session_id = ? AND
 def _ran(event: Event, payload: Payload) -> Event:
     output = text(payload, "output", "output").removeprefix("(no output)")
     return event.exited(get(payload, "output", "metadata", "exit"), output)
+
+
+def _prompted(event: Event, payload: Payload) -> Event:
+    """Synthetic parts are its own, such as the text of a file that the user named."""
+    parts = items(payload, "output", "parts")
+    event.prompt = "\n".join(text(part, "text") for part in parts if not get(part, "synthetic"))
+    return event.ended(PROMPTED)
 
 
 def _failed(event: Event, payload: Payload) -> Event | None:
@@ -47,6 +54,8 @@ class OpenCode(Client):
     title = "OpenCode"
     events = (
         ("session.created", ANY, started),
+        ("chat.message", ANY, _prompted),
+        ("tool.execute.before", "bash", before),
         ("tool.execute.after", "bash", _ran),
         ("tool.execute.after", "read", viewed),
         ("tool.execute.after", "edit|write", edited),
@@ -75,12 +84,15 @@ class OpenCode(Client):
             session=text(call, "sessionID") + "/",
             cwd=text(payload, "directory") or text(payload, "properties", "info", "directory"),
             tool=text(call, "tool"),
-            attempt=attempt(get(call, "args") or get(part, "state", "input")),
+            attempt=attempt(get(call, "args") or get(payload, "output", "args") or get(part, "state", "input")),
             call=text(call, "callID"),
         )
 
     def reply(self, payload: Payload, text: str) -> Payload:
         return {"context": text}
+
+    def denial(self, payload: Payload, text: str) -> Payload:
+        return {"denial": text}
 
     def mcp(self, command: list[str]) -> Payload:
         return {"mcp": {SERVER: {"type": "local", "command": command}}}

@@ -5,7 +5,19 @@ from collections.abc import Callable
 
 from goodvibes_memory.clients.payload import Payload, attempt, either, get, text
 from goodvibes_memory.clients.transcript import Calls, Transcript
-from goodvibes_memory.event import COMPACTED, DETACHED, EDITED, POSIX, POWERSHELL, READ, SHELL, START, Event
+from goodvibes_memory.event import (
+    BEFORE,
+    COMPACTED,
+    DETACHED,
+    EDITED,
+    POSIX,
+    POWERSHELL,
+    PROMPTED,
+    READ,
+    SHELL,
+    START,
+    Event,
+)
 
 Row = tuple[str, str, Callable[[Event, Payload], Event | None]]
 
@@ -23,7 +35,6 @@ class Client:
     name: str
     title: str
     events: tuple[Row, ...]
-    shell = POWERSHELL if os.name == "nt" else POSIX  # the language of its shell tool
     project_variable = ""  # the environment variable that names the folder where it was started
 
     signs: tuple[str, ...]  # paths that show that a project uses it
@@ -44,12 +55,16 @@ class Client:
 
     def read(self, payload: Payload) -> Event | None:
         name, event = self.event_name(payload), self.begin(payload)
-        event.shell = self.shell
+        event.shell = self.shell_of(payload)
         event.project = event.project or os.environ.get(self.project_variable, "")
         for row_name, tools, reader in self.events:
             if row_name == name and (tools == ANY or event.tool in tools.split("|")):
                 return reader(event, payload)
         return None
+
+    def shell_of(self, payload: Payload) -> str:
+        """The language of its shell tool."""
+        return POWERSHELL if os.name == "nt" else POSIX
 
     def event_name(self, payload: Payload) -> str:
         return either(payload, "hook_event_name", "hookEventName")
@@ -97,6 +112,16 @@ class Client:
 
 def started(event: Event, payload: Payload) -> Event:
     return event
+
+
+def prompted(event: Event, payload: Payload) -> Event:
+    event.prompt = text(payload, "prompt")
+    return event.ended(PROMPTED)
+
+
+def before(event: Event, payload: Payload) -> Event:
+    event.tool = SHELL
+    return event.ended(BEFORE)
 
 
 def compacted(event: Event, payload: Payload) -> Event:

@@ -3,7 +3,7 @@
 import re
 
 from goodvibes_memory.clients.payload import Payload, get, text
-from goodvibes_memory.clients.record import ANY, Client, compacted, edited, patched, started, viewed
+from goodvibes_memory.clients.record import ANY, Client, compacted, edited, patched, prompted, started, viewed
 from goodvibes_memory.event import EDITED, Event
 
 
@@ -25,6 +25,7 @@ class VSCode(Client):
     events = (
         ("SessionStart", ANY, started),
         ("SubagentStart", ANY, started),
+        ("UserPromptSubmit", ANY, prompted),
         ("PreCompact", ANY, compacted),
         ("PostToolUse", "run_in_terminal", _ran),
         ("PostToolUse", "read_file", viewed),

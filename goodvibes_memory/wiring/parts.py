@@ -18,6 +18,7 @@ _OUR_RULE = re.compile(r"\w+\((.*/)?gv-memory(\.exe)?'? (--global )?(recall|show
 _EARLIER = """
 03f47de6670d 15480574a529 3e98fa32a61e 510f45b746a6 58b5ceae793c 5c5a7220c2f9 6216cea3d0d5 649f3c3c81e3
 7c48fbc13f29 86bd41262575 8aab6ead1dad cbcbf0a3ae46 d24f2d9ebcf5 dfcbaa62ba20
+837cf967c5d8 d34303821932 6f7666ceed5e bd86d9b179ef 7be8656a1cc5 f92e6a24e307
 """.split()
 
 

@@ -30,7 +30,7 @@ def hooks(client: Client) -> JsonPart | OwnFile:
     blanks = {
         "START_COMMAND": launcher.hook_command(client, "sh or powershell", is_start=True),
         "TOOL_COMMAND": launcher.hook_command(client, "sh or powershell", is_start=False),
-        "TOOLS": [tool for tools in matchers(client).values() if tools for tool in tools.split("|")],
+        "TOOLS": matchers(client)["tool.execute.after"].split("|"),
     }
     plugin = template(f"{client.name}.js")
     for blank, value in blanks.items():

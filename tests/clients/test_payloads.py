@@ -6,6 +6,7 @@ import pytest
 
 from goodvibes_memory import clients
 from goodvibes_memory.event import (
+    BEFORE,
     CMD,
     COMPACTED,
     DETACHED,
@@ -13,6 +14,7 @@ from goodvibes_memory.event import (
     FAILED,
     POSIX,
     POWERSHELL,
+    PROMPTED,
     READ,
     SHELL,
     START,
@@ -172,7 +174,7 @@ def test_codex_starts_only_where_it_has_no_digest(wired_for, source, what):
         ("cursor", {"hook_event_name": "preCompact"}, COMPACTED),
         ("gemini", {"hook_event_name": "PreCompress", "trigger": "manual"}, COMPACTED),
         ("gemini", {"hook_event_name": "PreCompress", "trigger": "auto"}, None),
-        ("claude", {"hook_event_name": "UserPromptSubmit", "prompt": "it failed with exit code 1"}, None),
+        ("claude", {"hook_event_name": "UserPromptSubmit", "prompt": "it failed with exit code 1"}, PROMPTED),
         ("claude", {"hook_event_name": "SomethingNew"}, None),
     ],
 )
@@ -304,3 +306,63 @@ def test_claude_cuts_the_long_output_of_a_pass_but_saves_it(tmp_path):
     (tmp_path / "saved").write_text(YAML)
     event = read("claude", payload)
     assert (event.output, event.is_cut) == (YAML, False)
+
+
+QUESTION = "Why does the job queue use Postgres?"
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "prompt"),
+    [
+        ("claude-UserPromptSubmit", {}, QUESTION),
+        ("codex-UserPromptSubmit", {}, QUESTION),
+        ("codex-UserPromptSubmit-subagent", {}, "a side task"),
+        ("copilot-userPromptSubmitted", {}, QUESTION),
+        ("copilot-claude-style-UserPromptSubmit", {}, "Why Postgres"),
+        ("gemini-BeforeAgent", {}, QUESTION),
+        ("gemini-BeforeAgent-with-digest", {}, "Why Postgres"),
+        ("opencode-chat.message", {"type": "chat.message"}, f'"{QUESTION}"'),
+    ],
+)
+def test_a_prompt_comes_without_the_clients_envelope(name, fields, prompt):
+    event = read("claude" if "claude" in name else name.split("-")[0], captured(name) | fields)
+    assert (event.what, event.prompt) == (PROMPTED, prompt)
+
+
+def test_a_file_that_opencode_attaches_is_no_part_of_the_prompt():
+    parts = [{"text": "Why"}, {"text": "import yaml", "synthetic": True}]
+    assert read("opencode", {"type": "chat.message", "output": {"parts": parts}}).prompt == "Why"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "claude-PreToolUse",
+        "codex-PreToolUse",
+        "copilot-preToolUse",
+        "gemini-BeforeTool",
+        "opencode-tool.execute.before",
+    ],
+)
+def test_five_clients_announce_a_command_and_take_a_denial(name):
+    client, payload = clients.load(name.split("-")[0]), captured(name) | {"type": "tool.execute.before"}
+    event = client.read(payload)
+    assert (event.what, event.tool, event.attempt[:9]) == (BEFORE, SHELL, "echo ran-")
+    denial = json.dumps(client.denial(payload, "Not yet"))
+    assert "Not yet" in denial and '"den' in denial and "allow" not in denial
+
+
+@pytest.mark.parametrize("wired_for", ["claude", "copilot"])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"cursor_version": "1", "tool_name": "Shell"},
+        {"cursor_version": "1", "tool_name": "Bash"},
+        {"timestamp": "t", "tool_name": "run_in_terminal", "tool_use_id": "1"},
+        {"timestamp": "t", "tool_name": "run_in_terminal"},
+        {"turn_id": "1", "tool_name": "Bash", "review_only": True},
+    ],
+    ids=str,
+)
+def test_no_command_is_announced_by_a_client_that_was_never_run_or_for_a_review(wired_for, fields):
+    assert read(wired_for, {"hook_event_name": "PreToolUse", "tool_input": {"command": "git push"}, **fields}) is None

@@ -34,7 +34,9 @@ def test_it_says_which_of_codexs_hooks_have_no_approval(project, home):
     (home / ".codex").mkdir()
     table = f'[hooks.state."{project.root}/.codex/hooks.json:session_start:0:0"]\ntrusted_hash = "sha256:0"\n'
     (home / ".codex/config.toml").write_text(table)
-    assert findings(project, "warning").endswith("no approval for the hook on SubagentStart, PostToolUse")
+    assert findings(project, "warning").endswith(
+        "no approval for the hook on SubagentStart, PostToolUse, UserPromptSubmit, PreToolUse"
+    )
     assert "Not tested: trust the project, then approve" in findings(project, "ok")
 
 

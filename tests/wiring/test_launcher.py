@@ -165,11 +165,6 @@ def test_the_plugins_command_with_the_package_present_broken_and_absent(installe
     assert said(installed, "claude", shell, command, session="two", env=env) == ""
 
 
-@pytest.mark.parametrize("name", clients.NAMES)
-def test_no_hook_runs_before_a_command(name):
-    assert not [event for event in plan.matchers(clients.load(name)) if re.match("(?i)(pre|before)(tool|shell)", event)]
-
-
 @pytest.mark.parametrize(("shell", "language"), [("sh", POSIX), ("powershell", POWERSHELL)])
 @pytest.mark.parametrize("started_as", ["gv-memory-hook", "elsewhere/script.py"])
 def test_a_hints_command_runs_as_printed(installed, monkeypatch, tmp_path, shell, language, started_as):
