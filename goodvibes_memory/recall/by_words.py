@@ -4,7 +4,8 @@ import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from contextlib import closing
+from itertools import chain, pairwise
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.recall.sources import texts
@@ -13,11 +14,16 @@ from goodvibes_memory.words import compounds, query_words, spaced, unaccented
 
 _UNSEARCHED = frozenset({"id", "kind", "date", "status", "pinned", "superseded_by", "fingerprint", "store"})
 _K1, _B = 1.2, 0.75  # BM25's usual constants
+_USUAL_LENGTH = 130  # characters. It is no average, so that a store of long entries does not fit every prompt
 _BODY = 0.6  # a word in the body, against one in the headline or the tags
 _PREFIX = 0.5  # `config` for `configuration`, or the reverse
 _ADJACENT = 0.3  # two of the query's words side by side, or a name such as `src/db.py` whole
 _KINDRED = 0.2  # sharing the tags of one of the best three hits
 _MIN_PREFIX = 4
+_FULL_WORD = 5  # letters in a stem that counts in full
+_CLEAR = 1.05  # the evidence that a prompt needs, in words that one entry alone has
+_CHANCE = 0.15
+_INSERT = "INSERT INTO entries(rowid, head, body) VALUES (?, ?, ?)"
 _MAX_TEXT = 64 * 2**10  # only a hand writes a longer entry
 
 Text = tuple[str, str]  # headline and tags, and all the rest
@@ -28,7 +34,7 @@ def fields(entry: Entry) -> Text:
     headline = kind_of(entry).headline
     head, body = [entry[headline]], []
     for name, value in entry.items():
-        if name in _UNSEARCHED or name == headline or value == PLACEHOLDER:
+        if name in _UNSEARCHED or name == headline or value in (PLACEHOLDER, "Lesson"):
             continue
         if name == "tags":
             head += texts(value)
@@ -41,95 +47,74 @@ def fields(entry: Entry) -> Text:
 
 def scores(entries: list[Entry], query: str) -> dict[int, float]:
     """A score for the index of each entry that answers the query at all."""
-    index = _Index()
-    words = query_words(query)
-    stems = index.stems(words)
-    if not stems or not entries:
-        return {}
-    documents = [(_searched(head, words), _searched(body, words)) for head, body in map(fields, entries)]
-    index.add(_candidates(documents, stems))
-    places = {stem: index.places(stem) for stem in dict.fromkeys(stems)}
+    search = _Search(entries, [query])
+    (stems,) = search.sentences
+    places = search.places
     if _is_chance(places):
         return {}
-    rarity = {stem: _rarity(len(found), len(entries)) for stem, found in places.items()}
-    totals = _bm25(documents, places, rarity)
+    totals: dict[int, float] = defaultdict(float)
+    for stem in places:
+        for number, strength in search.strengths(stem):
+            totals[number] += search.rarity[stem] * strength
     for first, second in pairwise(stems):
         for number in _side_by_side(places[first], places[second]):
-            totals[number] += _ADJACENT * min(rarity[first], rarity[second])
+            totals[number] += _ADJACENT * min(search.rarity[first], search.rarity[second])
     for name in compounds(query):
-        holders = _holding(name, documents, totals)
+        holders = [number for number in totals if name in " ".join(search.texts[number]).lower()]
         for number in holders:
             totals[number] += _ADJACENT * _rarity(len(holders), len(entries))
     return _with_kindred(totals, entries)
 
 
-def clear_fits(entries: list[Entry], prompt: str) -> list[Entry]:
-    """The entries that have two or more of a prompt's words, which carry much of its weight. The best come first."""
-    index = _Index()
-    stems = index.stems(query_words(prompt))
-    documents = [(unaccented(head), unaccented(body)) for head, body in map(fields, entries)]
-    index.add(_candidates(documents, stems))
-    shared: dict[int, list[float]] = defaultdict(list)
-    whole = 0.0
-    for found in map(index.places, set(stems)):
-        rarity = _rarity(len(found), len(entries))
-        whole += rarity
-        for number in found:
-            shared[number].append(rarity)
-    totals = {number: sum(weights) for number, weights in shared.items() if len(weights) > 1}
-    return [entries[number] for number in sorted(totals, key=lambda at: -totals[at]) if totals[number] > 0.4 * whole]
+def clear_fits(entries: list[Entry], sentences: list[str]) -> list[int]:
+    """The indexes of the entries that clearly fit one of a prompt's sentences, the best first.
+
+    Evidence is counted in words that no other entry has, so one bar serves a store of any size.
+    """
+    search = _Search(entries, sentences)
+    worth = {stem: _substance(stem) * rarity / _rarity(1, len(entries)) for stem, rarity in search.rarity.items()}
+    margins: dict[int, float] = defaultdict(float)
+    for stems in map(set, search.sentences):
+        evidence: dict[int, float] = defaultdict(float)
+        shared = defaultdict(set)
+        for stem in stems:
+            weight = worth[stem] * _topicality(search.places[stem])
+            for number, strength in search.strengths(stem):
+                evidence[number] += weight * strength
+                shared[number].add(min(search.places[stem][number]))  # `type` and `typed` may find the same word
+        # Each further word or sentence is another chance to match by accident.
+        bar = _CLEAR + _CHANCE * (sum(map(worth.__getitem__, stems)) + math.log(len(sentences)))
+        for number, found in evidence.items():
+            if found > bar and len(shared[number]) > 1:
+                margins[number] = max(margins[number], found - bar)
+    return sorted(margins, key=lambda number: (-margins[number], number))
 
 
-def _searched(text: str, words: list[str]) -> str:
-    """An index takes fifty times its text. So of a huge one, take the start and one later passage for each word."""
-    if len(text) > _MAX_TEXT:
-        lowered = text.lower()
-        starts = [lowered.find(word.lower(), _MAX_TEXT - len(word)) for word in words]
-        passages = [lowered[start - 100 : start + 100] for start in starts if start > 0]
-        text = " ".join([text[:_MAX_TEXT], *passages])
-    return unaccented(text)
+def _substance(stem: str) -> float:
+    """In any language, the words that say least are short."""
+    return min(len(stem) / _FULL_WORD, 1)
 
 
-def _candidates(documents: list[Text], stems: list[str]) -> Iterator[tuple[int, str, str]]:
-    """Indexing is the cost, so only what could match is indexed."""
-    clues = set()
-    for stem in stems:
-        as_written = stem.removesuffix("plusplu").removesuffix("sharp").rstrip("eil")  # stemming changes endings
-        clues.add(as_written[:_MIN_PREFIX] or stem[0])
-    for number, (head, body) in enumerate(documents):
-        if any(map(f"{head} {body}".lower().__contains__, clues)):
-            yield number, spaced(head), spaced(body)
+def _topicality(found: Places) -> float:
+    """From 1 to 2. Entries repeat or tag a word that is their subject, and not one such as `looks` or `right`."""
+    return 1 + sum(len(places) > 1 for places in found.values()) / (len(found) + 1)
 
 
 def _is_chance(places: dict[str, Places]) -> bool:
-    """One word in common is chance, when most of what was asked is nowhere in the memory."""
-    absent = sum(not found for found in places.values())
-    if absent < 2 or absent * 2 <= len(places):
-        return False
+    """One word in common is chance, when the memory lacks most of the words asked, or has only the slightest."""
     hits = [number for found in places.values() for number in found]
-    return len(hits) == len(set(hits))
-
-
-def _bm25(documents: list[Text], places: dict[str, Places], rarity: dict[str, float]) -> dict[int, float]:
-    lengths = [len(head) + _BODY * len(body) for head, body in documents]
-    average = sum(lengths) / len(lengths) or 1
-    totals: dict[int, float] = defaultdict(float)
-    for stem, found in places.items():
-        for number, weights in found.items():
-            count = sum(weights.values())
-            damping = _K1 * (1 - _B + _B * lengths[number] / average)
-            totals[number] += rarity[stem] * count * (_K1 + 1) / (count + damping)
-    return totals
+    if len(hits) > len(set(hits)):
+        return False
+    present = [stem for stem in places if places[stem]]
+    if 2 * len(present) < len(places):
+        return True
+    return 3 * sum(map(_substance, present)) <= sum(map(_substance, places))
 
 
 def _side_by_side(first: Places, second: Places) -> Iterator[int]:
     for number in first.keys() & second.keys():
         if any((column, offset + 1) in second[number] for column, offset in first[number]):
             yield number
-
-
-def _holding(name: str, documents: list[Text], hits: Iterable[int]) -> list[int]:
-    return [number for number in hits if any(name in text.lower() for text in documents[number])]
 
 
 def _with_kindred(totals: dict[int, float], entries: list[Entry]) -> dict[int, float]:
@@ -147,43 +132,79 @@ def _rarity(found: int, total: int) -> float:
     return math.log(1 + (total - found + 0.5) / (found + 0.5))
 
 
-class _Index:
-    def __init__(self) -> None:
-        self._db = sqlite3.connect(":memory:")
-        try:
-            self._db.execute(
-                "CREATE VIRTUAL TABLE entries USING fts5(head, body, content='', columnsize=0, "
-                "tokenize='porter unicode61 remove_diacritics 0')"
-            )
-            self._db.execute("CREATE VIRTUAL TABLE words USING fts5vocab(entries, instance)")
-        except sqlite3.OperationalError:
-            raise StoreError(
-                "This Python's SQLite lacks FTS5, which search needs. Use another build of Python."
-            ) from None
+class _Search:
+    """Where the words of some sentences stand in the entries."""
 
-    def __del__(self) -> None:
-        self._db.close()
+    def __init__(self, entries: list[Entry], sentences: list[str]) -> None:
+        asked = list(map(query_words, sentences))
+        words = list(chain(*asked))
+        self.texts = [(_searched(head, words), _searched(body, words)) for head, body in map(fields, entries)]
+        with closing(_new_index()) as db:
+            # SQLite lends its stemmer only to an index, so the sentences pass through the still empty one.
+            db.executemany(_INSERT, [(number, " ".join(words), "") for number, words in enumerate(asked)])
+            self.sentences: list[list[str]] = [[] for _ in asked]
+            for number, stem in db.execute("SELECT doc, term FROM words ORDER BY offset"):
+                self.sentences[number].append(stem)
+            db.execute("INSERT INTO entries(entries) VALUES ('delete-all')")
+            stems = dict.fromkeys(chain(*self.sentences))
+            db.executemany(_INSERT, _candidates(self.texts, stems))
+            self.places = {stem: _places(db, stem) for stem in stems}
+        self.rarity = {stem: _rarity(len(found) or 1, len(entries)) for stem, found in self.places.items()}
 
-    def stems(self, words: list[str]) -> list[str]:
-        """SQLite lends its stemmer only to an index, so the query passes through the still empty one."""
-        self.add([(0, " ".join(words), "")])
-        stems = [stem for (stem,) in self._db.execute("SELECT term FROM words ORDER BY offset")]
-        self._db.execute("INSERT INTO entries(entries) VALUES ('delete-all')")
-        return stems
+    def strengths(self, stem: str) -> Iterator[tuple[int, float]]:
+        """For each entry that has the word, BM25's measure of that: 1 for once in a headline of usual length."""
+        for number, weights in self.places[stem].items():
+            head, body = self.texts[number]
+            count = 0.0
+            for (column, _), weight in weights.items():
+                length = len(head) + _BODY * len(body) * (column == "body")  # a long body does not dilute the headline
+                count += weight / (1 - _B + _B * length / _USUAL_LENGTH)
+            yield number, count * (_K1 + 1) / (count + _K1)
 
-    def add(self, rows: Iterable[tuple[int, str, str]]) -> None:
-        self._db.executemany("INSERT INTO entries(rowid, head, body) VALUES (?, ?, ?)", rows)
 
-    def places(self, stem: str) -> Places:
-        """Where a stem occurs, and where words that begin with it or are its beginning do."""
-        select = "SELECT term, doc, col, offset FROM words WHERE term >= ? AND term <= ?"
-        ranges = [(stem, stem)]
-        if stem.isalpha() and (len(stem) >= _MIN_PREFIX or not stem.isascii()):
-            beginnings = [stem[:end] for end in range(_MIN_PREFIX, min(len(stem), 20))]
-            ranges = [(stem, stem + "\U0010ffff"), *zip(beginnings, beginnings, strict=True)]
-        found: Places = defaultdict(dict)
-        for bounds in ranges:
-            for term, number, column, offset in self._db.execute(select, bounds):
-                weight = 1 if column == "head" else _BODY
-                found[number][column, offset] = weight if term == stem else weight * _PREFIX
-        return found
+def _new_index() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:")
+    try:
+        db.executescript(
+            "CREATE VIRTUAL TABLE entries USING fts5(head, body, content='', columnsize=0, "
+            "tokenize='porter unicode61 remove_diacritics 0'); "
+            "CREATE VIRTUAL TABLE words USING fts5vocab(entries, instance)"
+        )
+    except sqlite3.OperationalError:
+        raise StoreError("This Python's SQLite lacks FTS5, which search needs. Use another build of Python.") from None
+    return db
+
+
+def _searched(text: str, words: list[str]) -> str:
+    """An index takes fifty times its text. So of a huge one, take the start and one later passage for each word."""
+    if len(text) > _MAX_TEXT:
+        lowered = text.lower()
+        starts = [lowered.find(word.lower(), _MAX_TEXT - len(word)) for word in words]
+        passages = [lowered[start - 100 : start + 100] for start in starts if start > 0]
+        text = " ".join([text[:_MAX_TEXT], *passages])
+    return unaccented(text)
+
+
+def _candidates(documents: list[Text], stems: Iterable[str]) -> Iterator[tuple[int, str, str]]:
+    """Indexing is the cost, so only what could match is indexed."""
+    clues = set()
+    for stem in stems:
+        as_written = stem.removesuffix("plusplu").removesuffix("sharp").rstrip("eil")  # stemming changes endings
+        clues.add(as_written[:_MIN_PREFIX] or stem[0])
+    for number, (head, body) in enumerate(documents):
+        if any(map(f"{head} {body}".lower().__contains__, clues)):
+            yield number, spaced(head), spaced(body)
+
+
+def _places(db: sqlite3.Connection, stem: str) -> Places:
+    """Where a stem occurs, and where words that begin with it or are its beginning do."""
+    ranges = [(stem, stem)]
+    if stem.isalpha() and (len(stem) >= _MIN_PREFIX or not stem.isascii()):
+        beginnings = [stem[:end] for end in range(_MIN_PREFIX, min(len(stem), 20))]
+        ranges = [(stem, stem + "\U0010ffff"), *zip(beginnings, beginnings, strict=True)]
+    found: Places = defaultdict(dict)
+    for bounds in ranges:
+        for term, number, column, offset in db.execute("SELECT * FROM words WHERE term BETWEEN ? AND ?", bounds):
+            weight = 1 if column == "head" else _BODY
+            found[number][column, offset] = weight if term == stem else weight * _PREFIX
+    return found

@@ -3,22 +3,38 @@
 Nothing of the prompt is stored.
 """
 
+import re
+
 from goodvibes_memory.event import PROMPTED
 from goodvibes_memory.quoting import NAME, without_our_words
-from goodvibes_memory.recall import by_words
-from goodvibes_memory.recall.sources import gather, newest_first
+from goodvibes_memory.recall.successors import searchable
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.telling import lines
 from goodvibes_memory.telling.turn import Turn
 
 _MAX_ENTRIES = 3
+_MAX_END = 1000  # characters that are read at each end, where the request stands around a long paste
+_FROM_THE_CLIENT = r"(?ms)^<(\w+[-_]\w+)>.*?(?:</\1>|\Z)"  # such as <task-notification> and <hook_context>
 
 
 def tell(turn: Turn) -> None:
-    entries = newest_first(gather(Store(turn.root)))
-    fitting = by_words.clear_fits(entries, without_our_words(turn.event.prompt))
+    sentences = sentences_of(turn.event.prompt)
+    pairs = searchable(Store(turn.root)) if sentences else []
+    if not pairs:
+        return
+    from goodvibes_memory.recall.by_words import clear_fits
+
+    fitting = [pairs[number][1] for number in clear_fits([entry for entry, _ in pairs], sentences)]
     # The best are chosen first, so that a prompt that comes twice does not bring the next best.
+    best = list({entry["id"]: entry for entry in fitting}.values())[:_MAX_ENTRIES]
     had = turn.context.had()
-    news = [entry for entry in fitting[:_MAX_ENTRIES] if entry["id"] not in had]
-    if news := turn.journal.first_to_tell(PROMPTED, news):
+    if news := turn.journal.first_to_tell(PROMPTED, [entry for entry in best if entry["id"] not in had]):
         turn.say(f"{NAME}: these entries may bear on this task.\n{lines.selection(news, '').text}", news)
+
+
+def sentences_of(prompt: str) -> list[str]:
+    text = re.sub(_FROM_THE_CLIENT, "", without_our_words(prompt))
+    if len(text) > 2 * _MAX_END:
+        text = f"{text[:_MAX_END]}\n{text[-_MAX_END:]}"
+    parts = re.split(r"[.?!;:]\s|[\n。？！；：]", text)
+    return [part for part in parts if part.strip() and "gv-memory" not in part]
