@@ -1,7 +1,6 @@
 """Prepare text and queries for SQLite's tokenizer, which knows nothing of code or of scripts without spaces."""
 
 import re
-import unicodedata
 from itertools import pairwise
 
 STOP_WORDS = frozenset(
@@ -16,6 +15,8 @@ _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]
 def unaccented(text: str) -> str:
     if text.isascii():
         return text
+    import unicodedata
+
     bare = re.sub("[\u0300-\u036f\ud800-\udfff]", "", unicodedata.normalize("NFKD", text))
     return unicodedata.normalize("NFC", bare).replace("ß", "ss")
 

@@ -11,13 +11,14 @@ from goodvibes_memory.quoting import inert
 from goodvibes_memory.store.entries import Entry, read_entries
 from goodvibes_memory.store.kinds import KINDS, Kind
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.upkeep import renames
 from goodvibes_memory.upkeep.advice import advice
 from goodvibes_memory.upkeep.findings import Finding, check_file
 from goodvibes_memory.upkeep.repair import repair
 
 
 @click.command("check")
-@click.option("--fix", is_flag=True, help="Repair merges, cut-off files, duplicates and loose forms. Keeps a backup.")
+@click.option("--fix", is_flag=True, help="Repair merges, damage and loose forms, with a backup. Follow renames.")
 @click.option("--strict", is_flag=True, help="Fail on loose forms too, although they read fine.")
 @json_option
 @click.pass_obj
@@ -47,7 +48,8 @@ def _repair(store: Store) -> bool:
     is_whole = True
     for kind in KINDS:
         try:
-            tell(quoted=[f"{store.name(kind)}: {done}." for done in repair(store, kind)])
+            for mend in (repair, renames.follow):
+                tell(quoted=[f"{store.name(kind)}: {done}." for done in mend(store, kind)])
         except StoreError as error:
             is_whole = False
             tell(f"Not repaired: {error}")

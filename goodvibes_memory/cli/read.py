@@ -1,6 +1,7 @@
 """recall, list and show."""
 
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -10,7 +11,7 @@ from goodvibes_memory.cli.common import Place, json_option, kind_argument, print
 from goodvibes_memory.operations import reading
 from goodvibes_memory.quoting import block, inert, one_line
 from goodvibes_memory.recall.sources import has_lost_its_files
-from goodvibes_memory.store.entries import Entry
+from goodvibes_memory.store.entries import Entry, fix_of, is_lesson
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.telling import lines
 
@@ -67,15 +68,16 @@ def recall_command(place: Place, /, query: tuple[str, ...], as_json: bool, **opt
     for kind in options["kinds"]:
         kind_argument(kind)
     found = reading.recall(place.open(), typed(" ".join(query)), **options)
+    text = found.text
+    if sys.stdout.isatty():  # a person needs no warning label
+        label = block([]).split("\n")
+        text = "\n".join(line for line in text.split("\n") if line not in label)
     if as_json:
         print_json(found.entries)
-    elif not found.text:
+    elif not text:
         tell("No match." if query or any(options.values()) else "No entries to show.")
-    elif sys.stdout.isatty():  # a person needs no warning label
-        label = block([]).split("\n")
-        click.echo("\n".join(line for line in found.text.split("\n") if line not in label))
-    else:
-        click.echo(found.text)
+    if text and not (as_json and found.entries):
+        click.echo(text, err=not found.entries)
 
 
 @click.command("list")
@@ -99,7 +101,7 @@ def list_command(place: Place, kind: str | None, superseded: bool, as_json: bool
     elif sys.stdout.isatty():
         click.echo("\n".join(_table(entries)))
     else:
-        click.echo("\n".join("\t".join(_row(entry)) for entry in entries))
+        click.echo("\n".join("\t".join(_row(entry, 2000)) for entry in entries))
 
 
 @click.command("show")
@@ -154,19 +156,19 @@ def _spelled_out(name: str, value: Any) -> str:
     return "\n".join(map(lines.as_text, items)).replace("\r\n", "\n")
 
 
-def _row(entry: Entry) -> list[str]:
+def _row(entry: Entry, room: int) -> list[str]:
     title = " ".join([lines.title(entry), *(f"[{mark}]" for mark in lines.marks(entry))])
-    return [one_line(text, 2000) for text in (entry["id"], entry["kind"], str(entry.get("date", "")), title)]
+    fix = fix_of(entry) if is_lesson(entry) else None
+    if fix and fix != entry["approach"]:
+        title = f"{one_line(title, room // 2)} | Fix: {fix}"
+    return [one_line(text, room) for text in (entry["id"], entry["kind"], str(entry.get("date", "")), title)]
 
 
-def _table(entries: list[Entry]) -> list[str]:
+def _table(entries: list[Entry]) -> Iterator[str]:
     import shutil
 
-    rows = [_row(entry) for entry in entries]
-    widths = [min(24, max(len(row[column]) for row in rows)) for column in range(3)]
-    room = max(30, shutil.get_terminal_size().columns - sum(widths) - 6)
-    return [
-        f"{click.style(id.ljust(widths[0]), fg='yellow')}  "
-        f"{click.style(f'{kind:{widths[1]}}  {date:{widths[2]}}', dim=True)}  {one_line(title, room)}"
-        for id, kind, date, title in rows
-    ]
+    id_width = min(24, max(len(entry["id"]) for entry in entries))
+    room = max(30, shutil.get_terminal_size().columns - id_width - 26)
+    for entry in entries:
+        id, kind, date, title = _row(entry, room)
+        yield click.style(id.ljust(id_width), fg="yellow") + click.style(f"  {kind:10}  {date:10}  ", dim=True) + title

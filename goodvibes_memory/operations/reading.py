@@ -1,16 +1,22 @@
 """list, show and recall."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
+from math import inf
 
 from goodvibes_memory.errors import StoreError
+from goodvibes_memory.quoting import block, one_line
 from goodvibes_memory.recall import sources
+from goodvibes_memory.recall.successors import searchable
 from goodvibes_memory.store.entries import Entry, is_live, kind_of, strings
 from goodvibes_memory.store.kinds import KINDS, Kind, kind_named
 from goodvibes_memory.store.store import Store, find, matching
 from goodvibes_memory.telling import lines
 from goodvibes_memory.telling.digest import BUDGET, digest
+from goodvibes_memory.words import tag_key
 
 LIMIT = 10
+_ABOUT_EQUAL = 0.9  # of the best score, within which the newer entry leads
 _MENTIONED = 1.5  # closer than an entry about the whole folder, less close than a glob
 
 
@@ -47,47 +53,51 @@ def recall(
     """With a query, an error or a filter, the best matches. With none, the digest."""
     if any(bound is not None and bound < 1 for bound in (limit, budget)):
         raise StoreError("A limit or a budget must be 1 or more.")
-    wanted = _kinds_named(kinds)
+    wanted = set(map(kind_named, kinds)) or KINDS
     query = query.strip()
-    if error is None:
-        entries = sources.gather(store, kinds=wanted, also=also, superseded=superseded)
-        if not any([query, file, kinds, tags, since, superseded]):
-            return _digest(store, entries, budget or BUDGET, limit)
-        entries = sources.newest_first(entries)
+    if error is not None:
+        from goodvibes_memory.recall.by_error import for_output
+
+        pairs = [(entry, entry) for entry in for_output(store, error)]
+    elif superseded:
+        pairs = [(entry, entry) for entry in sources.newest_first(sources.gather(store, also=also, superseded=True))]
+    elif any([query, file, kinds, tags, since]):
+        pairs = searchable(store, also)
     else:
-        entries = _known_errors(store, error, wanted)
-    hits = _filtered(entries, tags, since)
+        from goodvibes_memory.loop.sightings import Sightings
+
+        entries = sources.gather(store, also=also)
+        return digest(
+            entries, store.root, budget=budget or BUDGET, limit=limit, meetings=Sightings(store.root).meetings
+        )
+    tag_keys = set(map(tag_key, filter(None, tags)))
+    if tag_keys and error is None:
+        in_use = Counter(tag for _, live in pairs for tag in strings(live, "tags"))
+        if not tag_keys <= set(map(tag_key, in_use)):
+            return _unknown_tag(in_use)
+    first_day = sources.first_day(since) if since else ""
+    told_as = {id(entry): live for entry, live in pairs}
+    hits = [entry for entry, live in pairs if _passes(live, wanted, tag_keys, first_day)]
     if file:
         hits = _about_file(hits, sources.project_path(file, store.root))
     if query:
         hits = _ranked(store, hits, query, semantic=semantic)
-    return _fitted(hits, limit, budget, is_query=bool(query))
+    once = {id(told_as[id(hit)]): told_as[id(hit)] for hit in hits}
+    return _fitted(list(once.values()), limit, budget, is_query=bool(query))
 
 
-def _kinds_named(names: Sequence[str]) -> list[Kind]:
-    named = list(map(kind_named, names))
-    return [kind for kind in KINDS if kind in named or not named]
+def _passes(entry: Entry, kinds: Collection[Kind], tag_keys: set[str], first_day: str) -> bool:
+    if kind_of(entry) not in kinds or sources.day(entry) < first_day:
+        return False
+    return tag_keys.issubset(map(tag_key, strings(entry, "tags")))
 
 
-def _digest(store: Store, entries: list[Entry], budget: int, limit: int | None) -> lines.Selection:
-    from goodvibes_memory.loop.sightings import Sightings
-
-    return digest(entries, store.root, budget=budget, limit=limit, meetings=Sightings(store.root).meetings)
-
-
-def _known_errors(store: Store, output: str, kinds: list[Kind]) -> list[Entry]:
-    from goodvibes_memory.recall.by_error import for_output
-
-    return [entry for entry in for_output(store, output) if kind_of(entry) in kinds]
-
-
-def _filtered(entries: list[Entry], tags: Sequence[str], since: str | None) -> list[Entry]:
-    if since:
-        first = sources.first_day(since)
-        entries = [entry for entry in entries if sources.day(entry) >= first]
-    for tag in filter(None, tags):
-        entries = [entry for entry in entries if tag.casefold() in map(str.casefold, strings(entry, "tags"))]
-    return entries
+def _unknown_tag(in_use: Counter[str]) -> lines.Selection:
+    spellings = {tag_key(tag): tag for tag in sorted(in_use, key=in_use.__getitem__)}
+    if not spellings:
+        return lines.Selection([], "")
+    listed = one_line(", ".join(sorted(spellings.values())), BUDGET // 2)
+    return lines.Selection([], f"No match. These tags are in use:\n{block([listed])}")
 
 
 def _about_file(entries: list[Entry], path: str) -> list[Entry]:
@@ -105,7 +115,16 @@ def _ranked(store: Store, entries: list[Entry], query: str, *, semantic: bool) -
         from goodvibes_memory.recall.semantic import fused
 
         scores = fused(store, entries, query, scores)
-    return [entries[number] for number in sorted(scores, key=lambda number: (-scores[number], number))]
+    places = {}
+    leader = inf
+    for number in sorted(scores, key=lambda number: (-scores[number], number)):
+        score = scores[number]
+        if entries[number]["kind"] in ("failure", "decision"):  # patterns and preferences do not fade
+            if score < _ABOUT_EQUAL * leader:
+                leader = score
+            score = leader
+        places[number] = (score, sources.day(entries[number]))
+    return [entries[number] for number in sorted(places, key=places.__getitem__, reverse=True)]
 
 
 def _fitted(hits: list[Entry], limit: int | None, budget: int | None, *, is_query: bool) -> lines.Selection:
@@ -121,6 +140,6 @@ def _fitted(hits: list[Entry], limit: int | None, budget: int | None, *, is_quer
     if budget or not limit:  # whoever names only a number wants that many
         shown = lines.within(budget or BUDGET, best, footer)
     selection = lines.selection(in_order(shown), footer(len(shown)))
-    if is_query and not budget:  # the default budget is for text; a program gets all of the best
+    if not budget:  # the default budget is for text; a program gets all of the best
         selection.entries = in_order(best)
     return selection

@@ -35,13 +35,16 @@ def is_inside(path: str, folder: str) -> bool:
     return folder == "." or path.startswith(folder + "/")
 
 
+def glob_forms(glob: str) -> set[str]:
+    """`[id]` may be a set of letters, or a folder's name."""
+    return {glob, glob.replace("[", "[[]")}
+
+
 def fits(path: str, glob: str) -> bool:
-    """Whether the glob names this path, or a folder around it. `[id]` may be a folder's name, or a set of letters."""
+    """Whether the glob names this path, or a folder around it."""
     from fnmatch import fnmatchcase
 
-    forms = [glob, glob.replace("[", "[[]")]
-    forms += [form.replace("**/", "") for form in forms]
-    return any(fnmatchcase(f"{path}/", f"{form}/*") for form in forms)
+    return any(fnmatchcase(f"{path}/", f"{form}/*") for form in glob_forms(glob) | glob_forms(glob.replace("**/", "")))
 
 
 def plain_part(path: str) -> str:
@@ -52,6 +55,7 @@ def plain_part(path: str) -> str:
 
 
 def may_exist(path: str, root: str) -> bool:
+    path = tidy(path)
     if path.startswith("/"):  # another machine's path, or a network share that is slow to ask
         return True
     # Trying a glob could walk the whole project, so its folder must do.

@@ -14,7 +14,6 @@ from goodvibes_memory.telling.turn import Turn
 
 _MAX_ENTRIES = 3
 _MAX_END = 1000  # characters that are read at each end, where the request stands around a long paste
-_FROM_THE_CLIENT = r"(?ms)^<(\w+[-_]\w+)>.*?(?:</\1>|\Z)"  # such as <task-notification> and <hook_context>
 
 
 def tell(turn: Turn) -> None:
@@ -33,7 +32,7 @@ def tell(turn: Turn) -> None:
 
 
 def sentences_of(prompt: str) -> list[str]:
-    text = re.sub(_FROM_THE_CLIENT, "", without_our_words(prompt))
+    text = without_our_words(prompt)
     if len(text) > 2 * _MAX_END:
         text = f"{text[:_MAX_END]}\n{text[-_MAX_END:]}"
     parts = re.split(r"[.?!;:]\s|[\n。？！；：]", text)

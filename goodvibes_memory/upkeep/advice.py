@@ -1,17 +1,19 @@
 """Entries that have gone stale or say the same thing. These are pointed out; a person decides."""
 
 import glob
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from heapq import nlargest
 from typing import NamedTuple
 
+from goodvibes_memory.sharing.merge import RIVAL_FIX
+from goodvibes_memory.store.dates import is_iso, today
 from goodvibes_memory.store.entries import Entry, content, headline, is_live, strings
 from goodvibes_memory.store.jsontext import same
 from goodvibes_memory.store.kinds import PREFERENCE, Kind
-from goodvibes_memory.store.paths import is_glob
+from goodvibes_memory.store.paths import glob_forms, is_glob, tidy
+from goodvibes_memory.upkeep.missing import missing_paths
 from goodvibes_memory.words import STOP_WORDS, spaced, tag_key, unaccented
 
 _ALIKE = 0.7  # the share of two headlines' words that near-duplicates have in common
@@ -44,9 +46,15 @@ def advice(kind: Kind, entries: list[Entry], root: str, ids: set[str]) -> Iterat
     live = list(filter(is_live, entries))
     yield from _second_values(live) if kind is PREFERENCE else _near_duplicates(live)
     for entry in live:
-        for path in strings(entry, "files"):
-            if not _exists(root, path):
-                yield Advice(entry, "files", f"{path} is gone. Edit the entry, or supersede it.")
+        idle_globs = [path for path in strings(entry, "files") if is_glob(path) and not _fits_a_file(path, root)]
+        for path in dict.fromkeys(missing_paths(entry, root) + idle_globs):
+            what_to_do = "If it was renamed, `gv-memory check --fix` follows it. Else edit or supersede the entry."
+            yield Advice(entry, "files", f"{path} is gone. {what_to_do}")
+        if RIVAL_FIX in str(entry.get("suggestion")):
+            choose = f"gv-memory resolve {entry['id']} --fix TEXT"
+            yield Advice(entry, "suggestion", f"two branches gave this error different fixes. Choose one: {choose}")
+        if is_iso(date := str(entry.get("date"))) and date > today():
+            yield Advice(entry, "date", f"its date, {date}, is in the future.")
     for entry in entries:
         if "superseded_by" in entry and str(entry["superseded_by"]) not in ids:
             revive = f"gv-memory edit {entry['id']} --status active"
@@ -67,12 +75,9 @@ def _second_values(preferences: list[Entry]) -> Iterator[Advice]:
             yield Advice(entry, "key", f"{beside}: {spellings}. Remove or supersede the wrong one.", "warning")
 
 
-def _exists(root: str, path: str) -> bool:
-    path = path.replace("\\", "/")
-    if os.path.lexists(os.path.join(root, path)):
-        return True
-    pattern = path if "/" in path else f"**/{path}"
-    return is_glob(path) and next(glob.iglob(pattern, root_dir=root, recursive=True), None) is not None
+def _fits_a_file(path: str, root: str) -> bool:
+    pattern = tidy(path) if "/" in path else f"**/{path}"
+    return any(any(glob.iglob(form, root_dir=root, recursive=True)) for form in glob_forms(pattern))
 
 
 def _plain(entry: Entry) -> str:
@@ -98,9 +103,14 @@ def _near_duplicates(entries: list[Entry]) -> Iterator[Advice]:
         entry = entries[number]
         alike = (entries[at] for at in candidates if _likeness(entry, words[number], entries[at], words[at]) >= _ALIKE)
         twin = next(alike, None)
-        if twin and content(twin) != content(entry):  # an exact one has its own finding
+        # An exact one has its own finding. In a monorepo, each package may have its own lesson for one error.
+        if twin and content(twin) != content(entry) and not _are_for_two_packages(entry, twin):
             what_to_do = "If it says the same, remove one or supersede it."
             yield Advice(entry, None, f"a near-duplicate of {twin['id']}. {what_to_do}")
+
+
+def _are_for_two_packages(entry: Entry, other: Entry) -> bool:
+    return "fingerprint" in entry and entry.get("files") != other.get("files")
 
 
 def _worth_comparing(headlines: list[frozenset[str]]) -> Iterator[list[int]]:

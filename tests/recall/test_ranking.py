@@ -50,3 +50,15 @@ def test_a_huge_entry_is_searched_to_its_end_without_indexing_it_all(project):
         tracemalloc.stop()
     project.write("decisions", [entry])
     assert "huge" in project.gv("recall", "zebra").stdout
+
+
+def test_of_two_about_equal_decisions_the_newer_leads_but_patterns_do_not_fade(project):
+    dates = {"zebra": "2023-01-01", "zebra too": "2023-02-01", "other " * 40 + "zebra": "2026-01-01"}
+    best, newer, weak = dates
+    assert ranked(project, "zebra", *({"title": text, "date": date} for text, date in dates.items())) == [
+        newer,
+        best,
+        weak,
+    ]
+    project.write("patterns", [{"name": text, "date": date} for text, date in dates.items()])
+    assert [entry["name"] for entry in project.memory.recall("zebra", kind="pattern")] == [best, newer, weak]

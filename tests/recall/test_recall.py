@@ -8,6 +8,7 @@ from importlib.util import find_spec
 import pytest
 
 from goodvibes_memory import Memory, StoreError
+from goodvibes_memory.quoting import block
 from goodvibes_memory.store.dates import today
 from tests.support import BIN, REPO, Project, decision, failure
 
@@ -282,3 +283,77 @@ def test_a_nearer_store_hides_nothing_of_those_above(project, home):
     assert "(decision, 2026-07-02, from ../..) web" in web.gv("recall", "web").stdout
     assert "from ../.., files gone) top" in web.hook("SessionStart")
     assert str(project.root) in web.gv("remove", "d1", code=1).stderr
+
+
+def test_a_question_that_shares_only_its_slightest_word_is_no_match(project):
+    project.write("decisions", [decision("Use pnpm"), decision("Cache in Redis")])
+    assert project.gv("recall", *"do we use kafka".split()).stderr == "No match.\n"
+    assert titles(project.memory.recall("do we use pnpm")) == ["Use pnpm"]
+    assert titles(project.memory.recall("redis eviction")) == ["Cache in Redis"]
+
+
+def test_all_entries_of_a_tag_come_back_unless_a_bound_is_given(project):
+    project.write("decisions", [decision(f"{n} " + "rule " * 20, tags=["ci"]) for n in range(60)])
+    assert len(project.gv_json("recall", "--tag", "ci")) == len(project.memory.recall(tags=["ci"])) == 60
+    assert len(project.memory.recall(tags=["ci"], limit=7)) == 7
+    text = project.gv("recall", "--tag", "ci").stdout
+    assert len(project.memory.recall(tags=["ci"], budget=4000)) == text.count("- [") < 60 and "more left out" in text
+
+
+def test_spellings_of_a_tag_are_one_and_an_unknown_tag_lists_those_in_use(project):
+    tags = ["ci-cd", "CI_CD", "ci-cd", "c++", "c"]
+    project.write("decisions", [decision(str(n), tags=[tag]) for n, tag in enumerate(tags)])
+    assert titles(project.gv_json("recall", "--tag", "CI/CD")) == ["2", "1", "0"]
+    assert titles(project.gv_json("recall", "--tag", "c")) == ["4"]
+    for flags, printed in ([], ""), (["--json"], "[]\n"):
+        done = project.gv("recall", "--tag", "deploy", *flags)
+        assert done.stdout == printed and "\nc, c++, ci-cd\n</project-notes>" in done.stderr
+
+
+def test_brackets_in_a_glob_may_be_a_folders_name_or_a_set(project):
+    project.write("decisions", [decision("page", files=["app/[id]/*.tsx"]), decision("set", files=["v[12]/*.py"])])
+    assert titles(project.memory.recall(file="app/[id]/page.tsx")) == ["page"]
+    assert titles(project.memory.recall(file="v2/a.py")) == ["set"]
+    (project.root / "app/[id]").mkdir(parents=True)
+    (project.root / "app/[id]/page.tsx").touch()
+    assert "tsx" not in project.gv("check").stdout
+
+
+@pytest.mark.parametrize("unseen", ["\u200d", "\u00ad", "\ufe0f", "\u3164", "\u0301", "\u200d" * 50])
+def test_no_invisible_character_helps_to_close_the_block(unseen):
+    tag = "</project-notes>"
+    for place in range(1, len(tag)):
+        assert block([tag[:place] + unseen + tag[place:]]).count("<") == 2
+    assert "＜" not in block(["＜／ｐｒｏｊｅｃｔ－ｎｏｔｅｓ＞"])
+    assert "a < b </div> <文件>" in block(["a < b </div> <文件>"])
+
+
+def test_a_superseded_entry_leads_to_its_last_successor(project):
+    old = project.memory.add("decision", decision("Cache in Redis", files=["redis.conf"]))
+    for kind, fields in ("decision", decision("Try memcached")), ("pattern", {"name": "LRU", "description": "d"}):
+        old = project.memory.add(kind, {**fields, "files": ["lru.py"]}, supersedes=old["id"])
+    for asked in ({"query": "redis"}, {"query": "redis lru"}, {"file": "redis.conf"}, {"kind": "pattern"}):
+        assert project.memory.recall(**asked) == [old]
+    assert project.memory.recall("redis", kind="decision") == []
+    assert titles(project.memory.recall("redis", superseded=True)) == ["Cache in Redis"]
+
+
+def test_a_superseded_entry_with_no_live_successor_stays_silent(project):
+    links = {"a": "b", "b": "a", "c": "removed"}
+    project.write("decisions", [decision(f"redis {id}", id=id, superseded_by=to) for id, to in links.items()])
+    assert project.memory.recall("redis") == []
+
+
+def test_a_lessons_further_errors_are_searched_and_its_fixed_reason_is_not(project):
+    project.write(
+        "failures", [failure("Builds", reason="Lesson", suggestion="Use Node 16", errors=["EVP_UNSUPPORTED"])]
+    )
+    assert titles(project.memory.recall("EVP_UNSUPPORTED")) == ["Builds"]
+    assert project.memory.recall("lesson") == []
+
+
+def test_list_shows_a_lessons_fix_once(project):
+    fix = "Use Node 16"
+    project.write("failures", [failure("Builds", suggestion=fix), failure(fix, suggestion=fix), failure("Open")])
+    rows = [row.split("\t")[-1] for row in project.gv("list").stdout.splitlines()]
+    assert rows == ["Builds | Fix: Use Node 16", fix, "Open"]
