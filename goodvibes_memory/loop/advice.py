@@ -2,6 +2,7 @@
 
 from goodvibes_memory.loop import core
 from goodvibes_memory.quoting import NAME, block, one_line
+from goodvibes_memory.store.store import safe_id
 
 PHASES = {
     3: f"{NAME}: same error three times. Read the tool's official documentation or source before you retry.",
@@ -29,9 +30,9 @@ def request(notice: core.Notice, entry_id: str, program: str, *, is_removable: b
     entry_id = _safe(entry_id)
     met = "met in 1 session" if notice.sessions == 1 else f"met in {notice.sessions} sessions"
     reason = _REQUESTS[notice.kind].format(sessions=notice.sessions, met=met)
-    routine = f"run `{program} remove {entry_id}`" if is_removable else "skip this"
+    routine = f"run `{program} remove {safe_id(entry_id)}`" if is_removable else "skip this"
     return (
-        f'{NAME}: {reason}: `{program} resolve {entry_id} --fix "..."` (no backticks in it). '
+        f'{NAME}: {reason}: `{program} resolve {safe_id(entry_id)} --fix "..."` (no backticks in it). '
         f"Add --global if it is about this machine, whatever the project. If it was routine, {routine}.\n"
         f"{block([one_line(notice.loop.headline, 300)])}"
     )

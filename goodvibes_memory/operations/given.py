@@ -9,7 +9,7 @@ from goodvibes_memory.store.entries import PLACEHOLDER, Entry, is_live, kind_of
 from goodvibes_memory.store.kinds import FAILURE, Kind
 from goodvibes_memory.store.location import home
 from goodvibes_memory.store.paths import with_portable_paths
-from goodvibes_memory.store.store import Store
+from goodvibes_memory.store.store import Store, safe_id
 
 
 def prepared(kind: Kind, given: Mapping[str, Any], root: str) -> Entry:
@@ -42,7 +42,7 @@ def warn_of_weak_error(store: Store, entry: Entry, given: Mapping[str, Any]) -> 
         return
     from goodvibes_memory.recall.by_error import for_output, is_too_general
 
-    advice = f"Quote the line that names the cause: gv-memory edit {entry['id']} --error TEXT"
+    advice = f"Quote the line that names the cause: {store.program()} edit {safe_id(entry['id'])} --error TEXT"
     if is_too_general(entry["error"]):
         store.warn(f"That error is too general to tell one failure from another. {advice}")
     elif entry["id"] not in [found["id"] for found in for_output(store, text)]:

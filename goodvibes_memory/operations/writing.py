@@ -12,7 +12,7 @@ from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.entries import Entry, fix_of, headline, is_live, kind_of, long_id
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import FAILURE, Kind
-from goodvibes_memory.store.store import Store, find, matching
+from goodvibes_memory.store.store import Store, find, matching, safe_id
 from goodvibes_memory.store.transaction import update
 
 _MAX_TRIED = 10  # entries of a batch whose error is tried as the hook would; each try reads the file
@@ -113,7 +113,9 @@ def remove(store: Store, reference: str) -> Done:
         return entry
 
     entry = update(store, kind_of(target), change)
-    return Done(entry, [f"To undo this: gv-memory restore {id_of(entry)}"], [f"Removed: {dump(entry, indent=None)}"])
+    return Done(
+        entry, [f"To undo this: {store.program()} restore {id_of(entry)}"], [f"Removed: {dump(entry, indent=None)}"]
+    )
 
 
 def purge(store: Store, reference: str) -> None:
@@ -144,15 +146,16 @@ def _naming_the_store(store: Store, reference: str) -> Iterator[None]:
     try:
         yield
     except UnknownIdError:
-        from goodvibes_memory.recall.sources import GLOBAL, sources
+        from goodvibes_memory.recall.sources import sources
 
         holder = next((source for source in sources(store) if matching(source.store.read_all(), reference)), None)
         if not holder or not holder.label:
             raise
-        option = "--global" if holder.label == GLOBAL else f'--root "{holder.store.root}"'
-        raise UnknownIdError(f"{reference} is in another store. To change it there: gv-memory {option} ...") from None
+        raise UnknownIdError(
+            f"{reference} is in another store. To change it there: {holder.store.program()} ..."
+        ) from None
 
 
 def id_of(entry: Entry) -> str:
     """An id as it can be said outside the notes block. A hand may have put anything in that field."""
-    return one_line(entry["id"], 64)
+    return safe_id(entry["id"])

@@ -8,8 +8,9 @@ from goodvibes_memory.store import disk
 from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.entries import Entry, long_id, read_entries
+from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.kinds import KINDS, Kind
-from goodvibes_memory.store.location import MEMORY, has_store, home, inside
+from goodvibes_memory.store.location import MEMORY, find_root, has_store, home, inside
 from goodvibes_memory.store.state import State
 
 PATIENCE = 60  # seconds to wait for a lock whose holder writes nothing
@@ -34,6 +35,16 @@ class Store:
     def name(self, kind: Kind) -> str:
         """The file's name in messages."""
         return f"{'~/' if self.root == home() else ''}.goodvibes/memory/{kind.filename}"
+
+    def program(self) -> str:
+        """How a command that we print starts, so that it reaches this store from the working directory."""
+        from shlex import quote
+
+        if self.root == home():
+            return "gv-memory --global"
+        is_nearest = "GV_MEMORY_ROOT" not in os.environ and find_root(".") == self.root
+        root = "" if is_nearest else f" --root {quote(self.root)}"
+        return f"gv-memory{root}{' --local' if self.is_local else ''}"
 
     def data(self, kind: Kind) -> bytes:
         return disk.read_bytes(self.path(kind))
@@ -82,13 +93,24 @@ def matching(entries: list[Entry], reference: str) -> list[Entry]:
         return exact
     if reference and (by_prefix := [entry for entry in entries if entry["id"].startswith(reference)]):
         return by_prefix
-    # A long id outlives the clash that caused it.
-    return [entry for entry in entries if reference.startswith(entry["id"]) and reference == long_id(entry)]
+    return [entry for entry in entries if _is_other_name(reference, entry)]
+
+
+def _is_other_name(reference: str, entry: Entry) -> bool:
+    if reference.startswith(entry["id"]):  # a long id outlives the clash that caused it
+        return reference == long_id(entry)
+    return reference in (safe_id(entry["id"]), f"{entry['kind']}:{safe_id(entry['id'])}")
+
+
+def safe_id(entry_id: str) -> str:
+    """An id for a command that we print. One that any shell could misread gets a hash, which commands take too."""
+    is_word = entry_id[:1].isalnum() and entry_id.isascii() and all(c.isalnum() or c in "_.-" for c in entry_id)
+    return entry_id if is_word and len(entry_id) <= 64 else short_hash(entry_id)
 
 
 def find(entries: list[Entry], reference: str) -> Entry:
     found = matching(entries, reference)
-    names = sorted({f"{entry['kind']}:{entry['id']}" for entry in found})
+    names = sorted({f"{entry['kind']}:{safe_id(entry['id'])}" for entry in found})
     if not names:
         raise UnknownIdError(f"No entry has the id {reference!r}. `gv-memory list --all` shows the ids.")
     if len(names) > 1:

@@ -1,6 +1,7 @@
 """Every write to the four files goes through `_write`: lock, read, change, replace, and note in the safety net."""
 
 import os
+import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -135,7 +136,7 @@ def _refuse_sparse_checkout(store: Store) -> None:
             folder = line[2:].rpartition("/memory/")[0]
             raise StoreError(
                 "A sparse checkout hides the memory, so a new file would replace the team's. Nothing was written. "
-                f'In the repository\'s top folder, run: git sparse-checkout add "{folder}"'
+                f"In the repository's top folder, run: git sparse-checkout add {shlex.quote(folder)}"
             )
 
 

@@ -13,6 +13,7 @@ from goodvibes_memory.store.entries import Entry, content, headline, is_live, st
 from goodvibes_memory.store.jsontext import same
 from goodvibes_memory.store.kinds import PREFERENCE, Kind
 from goodvibes_memory.store.paths import glob_forms, is_glob, tidy
+from goodvibes_memory.store.store import safe_id
 from goodvibes_memory.upkeep.missing import missing_paths
 from goodvibes_memory.words import STOP_WORDS, spaced, tag_key, unaccented
 
@@ -57,7 +58,7 @@ def advice(kind: Kind, entries: list[Entry], root: str, ids: set[str]) -> Iterat
             yield Advice(entry, "date", f"its date, {date}, is in the future.")
     for entry in entries:
         if "superseded_by" in entry and str(entry["superseded_by"]) not in ids:
-            revive = f"gv-memory edit {entry['id']} --status active"
+            revive = f"gv-memory edit {safe_id(entry['id'])} --status active"
             yield Advice(entry, "superseded_by", f"its successor is gone. To revive it: {revive}")
 
 

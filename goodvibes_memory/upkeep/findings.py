@@ -12,7 +12,7 @@ from goodvibes_memory.store.jsontext import as_typed, canonical, same
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.redact import redact, redact_value
 from goodvibes_memory.store.safety_net import Net
-from goodvibes_memory.store.store import Store
+from goodvibes_memory.store.store import Store, safe_id
 from goodvibes_memory.upkeep.losses import REMOVED, Version, versions_in
 
 _FIX = "`gv-memory check --fix` rewrites it"
@@ -63,7 +63,7 @@ def _value_findings(kind: Kind, document: Document, removals: dict[str, Version]
         seen.add(key)
         entry = read_entry(kind, stored) if removals else None
         if entry and entry["id"] in removals and not removals[entry["id"]].missing_from(entry):
-            advice = f"If git brought it back by mistake: gv-memory remove {entry['id']}"
+            advice = f"If git brought it back by mistake: gv-memory remove {safe_id(entry['id'])}"
             found.append(("note", None, f"{entry['id']} was removed here on {removals[entry['id']].date}. {advice}"))
         for level, field, message in found:
             yield Finding(

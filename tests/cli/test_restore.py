@@ -1,4 +1,8 @@
-from tests.support import decision
+import re
+
+import pytest
+
+from tests.support import Project, decision
 
 
 def holders(project, text):
@@ -49,3 +53,13 @@ def test_purge_leaves_no_copy_and_repeats_no_text(project):
         assert holders(project, secret) == [] and secret not in done.stdout + done.stderr
     assert project.gv_json("restore") == [] and project.stored("decisions") == [decision("kept")]
     project.gv("remove", "zz", "--purge", code=1)
+
+
+@pytest.mark.parametrize("id", ["a;touch X", "$(touch X)", "--help", "it's `a`", "a\nb", "x" * 100])
+def test_the_undo_runs_as_printed_whatever_the_id_and_the_folder(project, on_path, id):
+    package = Project(project.root / "a$b `touch X`")
+    package.write("decisions", [decision("a", id=id)])
+    said = project.gv("--root", package.root, "remove", "--", id).stderr
+    project.run("sh", "-c", re.search("To undo this: (.*)", said)[1], env=on_path)
+    assert package.stored("decisions") == [decision("a", id=id)]
+    assert not list(project.root.rglob("X"))
