@@ -1,15 +1,18 @@
 """Fuse keyword scores with a small local embedding model. Needs the `semantic` extra; hooks never use it."""
 
+import io
 import os
-import sqlite3
 import sys
-from contextlib import closing
+from contextlib import suppress
+from itertools import compress
+from pathlib import Path
 from typing import Any
+
+import click
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.extras import install_command
 from goodvibes_memory.recall.by_words import fields
-from goodvibes_memory.store.disk import discard
 from goodvibes_memory.store.entries import Entry
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.store import Store
@@ -28,20 +31,19 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MEANING = 0.5  # the model's share of a fused score
 _RELATED = 0.3  # below this cosine, the model alone makes no hit
 _MAX_TOKENS = 256
-_BATCH = 32
-_CACHE = "vectors.sqlite"
+_CACHE = "vectors"  # records of one size: the hash of a model and a text, then the vector
+_KEY = 16
+_QUICK = 32  # so few new entries need no progress bar
 
 
 def fused(store: Store, entries: list[Entry], query: str, keyword_scores: dict[int, float]) -> dict[int, float]:
     model = _Model(os.environ.get("GV_MEMORY_MODEL") or DEFAULT_MODEL)
-    if not entries:
-        return {}
-    texts = [unaccented(" ".join(fields(entry))[:2000]) for entry in entries]
-    cosines = _vectors(store, model, texts) @ model.embed([unaccented(query[:2000])])[0]
-    top_keyword, top_cosine = max(keyword_scores.values(), default=1), max(float(cosines.max()), _RELATED)
+    cosines = _cosines(store, model, [" ".join(fields(entry)) for entry in entries], query)
+    top_keyword = max(keyword_scores.values(), default=1)
+    top_cosine = max([*cosines, _RELATED])
     return {
         number: _MEANING * cosine / top_cosine + (1 - _MEANING) * keyword_scores.get(number, 0) / top_keyword
-        for number, cosine in enumerate(cosines.tolist())
+        for number, cosine in enumerate(cosines)
         if cosine >= _RELATED or number in keyword_scores
     }
 
@@ -62,18 +64,15 @@ class _Model:
             ) from None
         self.key = f"{weights} {os.path.getmtime(weights)}"
 
-    def embed(self, texts: list[str]) -> NDArray[np.float32]:
-        rows = []
-        for encoding in map(self._tokenizer.encode, texts):  # a tokenizer's file may ask for padding, or for no limit
-            ids = [token for token, is_real in zip(encoding.ids, encoding.attention_mask, strict=True) if is_real]
-            rows.append(ids if len(ids) <= _MAX_TOKENS else [*ids[: _MAX_TOKENS - 1], ids[-1]])
-        width = max(map(len, rows))
-        tokens = np.array([row + [0] * (width - len(row)) for row in rows], np.int64)
-        mask = np.array([[1] * len(row) + [0] * (width - len(row)) for row in rows], np.int64)
-        inputs = {"input_ids": tokens, "attention_mask": mask, "token_type_ids": np.zeros_like(tokens)}
+    def embed(self, text: str) -> NDArray[np.float32]:
+        encoding = self._tokenizer.encode(unaccented(text[:2000]))
+        ids = list(compress(encoding.ids, encoding.attention_mask))  # a tokenizer's file may ask for padding
+        del ids[_MAX_TOKENS - 1 : -1]
+        tokens = np.array([ids], np.int64)
+        inputs = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
         states = self._session.run(None, {slot.name: inputs[slot.name] for slot in self._session.get_inputs()})[0]
-        pooled = (states * mask[:, :, None]).sum(axis=1)
-        return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), np.float32)
+        pooled = states[0].sum(axis=0)
+        return np.asarray(pooled / np.linalg.norm(pooled), np.float32)
 
 
 def _file(model: str, name: str) -> str:
@@ -84,44 +83,19 @@ def _file(model: str, name: str) -> str:
     return cached if isinstance(cached, str) else str(hf_hub_download(model, name))
 
 
-def _vectors(store: Store, model: _Model, texts: list[str]) -> NDArray[np.float32]:
-    keys = [short_hash(model.key, text) for text in texts]
-    cached = _read_cache(store)
-    missing = sorted(
-        {key: text for key, text in zip(keys, texts, strict=True) if key not in cached}.items(),
-        key=lambda pair: len(pair[1]),
-    )
-    for start in range(0, len(missing), _BATCH):
-        batch = dict(missing[start : start + _BATCH])
-        cached.update(zip(batch, (vector.tobytes() for vector in model.embed(list(batch.values()))), strict=True))
-        done = start + len(batch)
-        if len(missing) > _BATCH and (sys.stderr.isatty() or done == len(missing) or start % (16 * _BATCH) == 0):
-            end = "\r" if sys.stderr.isatty() and done < len(missing) else "\n"
-            print(f"Embedding entries, once: {done}/{len(missing)}", end=end, file=sys.stderr, flush=True)
+def _cosines(store: Store, model: _Model, texts: list[str], query: str) -> list[float]:
+    asked = model.embed(query)
+    size = _KEY + asked.nbytes
+    data = b""
+    with suppress(OSError):  # the cache is disposable
+        data = Path(store.state.path(_CACHE)).read_bytes()
+    records = {data[at : at + _KEY]: data[at : at + size] for at in range(0, len(data) - size + 1, size)}
+    keys = [short_hash(model.key, text, length=_KEY).encode() for text in texts]
+    missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in records}
     if missing:
-        _write_cache(store, {key: cached[key] for key, _ in missing}, keep=max(2 * len(keys), 10_000))
-    return np.stack([np.frombuffer(cached[key], np.float32) for key in keys])
-
-
-def _read_cache(store: Store) -> dict[str, bytes]:
-    path = store.state.path(_CACHE)
-    if not os.path.exists(path):
-        return {}
-    try:
-        with closing(sqlite3.connect(path)) as db:
-            return dict(db.execute("SELECT key, vector FROM vectors"))
-    except sqlite3.Error:
-        discard(path)
-        return {}
-
-
-def _write_cache(store: Store, vectors: dict[str, bytes], keep: int) -> None:
-    """The cache is disposable: if it cannot be written, the next search is only slower."""
-    try:
-        store.state.folder()
-        with closing(sqlite3.connect(store.state.path(_CACHE))) as db, db:
-            db.execute("CREATE TABLE IF NOT EXISTS vectors(key TEXT UNIQUE, vector BLOB)")
-            db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
-            db.execute("DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?", [keep])
-    except (OSError, sqlite3.Error):
-        return
+        stream = sys.stderr if len(missing) > _QUICK else io.StringIO()
+        with click.progressbar(missing, label=f"Embedding {len(missing)} entries, once", file=stream) as bar:
+            for key in bar:
+                records[key] = key + model.embed(missing[key]).tobytes()
+        store.state.note(b"".join(list(records.values())[-max(2 * len(keys), 10_000) :]), _CACHE)
+    return [float(np.frombuffer(records[key], np.float32, offset=_KEY) @ asked) for key in keys]

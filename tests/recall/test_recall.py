@@ -208,7 +208,7 @@ def test_semantic_finds_a_paraphrase_and_its_cache_is_disposable(project):
     first = project.gv("recall", "cleaning automobiles", "--semantic", env=env)
     assert "Cars" in first.stdout and "Embedding" in first.stderr
     assert project.gv("recall", "cleaning automobiles", "--semantic", env=env).stderr == ""
-    (project.root / ".goodvibes/state/gv-memory/vectors.sqlite").write_text("not a database" * 100)
+    (project.root / ".goodvibes/state/gv-memory/vectors").write_text("no vectors" * 100)
     assert project.gv("recall", "cleaning automobiles", "--semantic", env=env).stdout == first.stdout
     wrong = project.gv("recall", "x", "--semantic", env={"GV_MEMORY_MODEL": str(REPO / "docs")}, code=1)
     assert "GV_MEMORY_MODEL" in wrong.stderr
