@@ -74,5 +74,5 @@ def _advice(store: Store) -> Iterator[Finding]:
             lines |= {id(entry): line for entry, (line, _) in zip(read, document.lines(), strict=True)}
     ids = {entry["id"] for found in entries.values() for entry in found}
     for kind, found in entries.items():
-        for entry, field, text, level in advice(kind, found, store.root, ids):
+        for entry, field, text, level in advice(store, kind, found, ids):
             yield Finding(level, store.name(kind), lines[id(entry)], field, f"{entry['id']}: {text}")

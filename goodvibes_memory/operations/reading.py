@@ -1,7 +1,6 @@
 """list, show and recall."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import inf
 
 from goodvibes_memory.errors import StoreError
@@ -71,10 +70,9 @@ def recall(
             entries, store.root, budget=budget or BUDGET, limit=limit, meetings=Sightings(store.root).meetings
         )
     tag_keys = set(map(tag_key, filter(None, tags)))
-    if tag_keys and error is None:
-        in_use = Counter(tag for _, live in pairs for tag in strings(live, "tags"))
-        if not tag_keys <= set(map(tag_key, in_use)):
-            return _unknown_tag(in_use)
+    in_use = {tag_key(tag): tag for _, live in pairs for tag in strings(live, "tags")}
+    if in_use and tag_keys.difference(in_use) and error is None:
+        return _unknown_tag(in_use.values())
     first_day = sources.first_day(since) if since else ""
     told_as = {id(entry): live for entry, live in pairs}
     hits = [entry for entry, live in pairs if _passes(live, wanted, tag_keys, first_day)]
@@ -92,11 +90,8 @@ def _passes(entry: Entry, kinds: Collection[Kind], tag_keys: set[str], first_day
     return tag_keys.issubset(map(tag_key, strings(entry, "tags")))
 
 
-def _unknown_tag(in_use: Counter[str]) -> lines.Selection:
-    spellings = {tag_key(tag): tag for tag in sorted(in_use, key=in_use.__getitem__)}
-    if not spellings:
-        return lines.Selection([], "")
-    listed = one_line(", ".join(sorted(spellings.values())), BUDGET // 2)
+def _unknown_tag(in_use: Iterable[str]) -> lines.Selection:
+    listed = one_line(", ".join(sorted(in_use)), BUDGET // 2)
     return lines.Selection([], f"No match. These tags are in use:\n{block([listed])}")
 
 

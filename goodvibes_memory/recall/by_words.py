@@ -22,7 +22,7 @@ _KINDRED = 0.2  # sharing the tags of one of the best three hits
 _MIN_PREFIX = 4
 _FULL_WORD = 5  # letters in a stem that counts in full
 _CLEAR = 1.05  # the evidence that a prompt needs, in words that one entry alone has
-_CHANCE = 0.15
+_CHANCE = 0.15  # and how much more it needs for each such word that it has
 _INSERT = "INSERT INTO entries(rowid, head, body) VALUES (?, ?, ?)"
 _MAX_TEXT = 64 * 2**10  # only a hand writes a longer entry
 
@@ -54,8 +54,8 @@ def scores(entries: list[Entry], query: str) -> dict[int, float]:
         return {}
     totals: dict[int, float] = defaultdict(float)
     for stem in places:
-        for number, strength in search.strengths(stem):
-            totals[number] += search.rarity[stem] * strength
+        for number, score in search.evidence(stem):
+            totals[number] += score
     for first, second in pairwise(stems):
         for number in _side_by_side(places[first], places[second]):
             totals[number] += _ADJACENT * min(search.rarity[first], search.rarity[second])
@@ -72,32 +72,28 @@ def clear_fits(entries: list[Entry], sentences: list[str]) -> list[int]:
     Evidence is counted in words that no other entry has, so one bar serves a store of any size.
     """
     search = _Search(entries, sentences)
-    worth = {stem: _substance(stem) * rarity / _rarity(1, len(entries)) for stem, rarity in search.rarity.items()}
-    margins: dict[int, float] = defaultdict(float)
+    unit = _rarity(1, len(entries))
+    margins: dict[int, float] = {}
     for stems in map(set, search.sentences):
-        evidence: dict[int, float] = defaultdict(float)
+        totals: dict[int, float] = defaultdict(float)
         shared = defaultdict(set)
+        chances = math.log(len(sentences))  # each further sentence or word may match by accident
         for stem in stems:
-            weight = worth[stem] * _topicality(search.places[stem])
-            for number, strength in search.strengths(stem):
-                evidence[number] += weight * strength
-                shared[number].add(min(search.places[stem][number]))  # `type` and `typed` may find the same word
-        # Each further word or sentence is another chance to match by accident.
-        bar = _CLEAR + _CHANCE * (sum(map(worth.__getitem__, stems)) + math.log(len(sentences)))
-        for number, found in evidence.items():
-            if found > bar and len(shared[number]) > 1:
-                margins[number] = max(margins[number], found - bar)
+            weight = _substance(stem) / unit
+            chances += weight * search.rarity[stem]
+            for number, score in search.evidence(stem):
+                totals[number] += weight * score
+                shared[number].add(min(search.places[stem][number]))  # `type` and `TypeError` may find one word
+        for number, total in totals.items():
+            margin = total - _CLEAR - _CHANCE * chances
+            if margin > margins.get(number, 0) and len(shared[number]) > 1:
+                margins[number] = margin
     return sorted(margins, key=lambda number: (-margins[number], number))
 
 
 def _substance(stem: str) -> float:
     """In any language, the words that say least are short."""
     return min(len(stem) / _FULL_WORD, 1)
-
-
-def _topicality(found: Places) -> float:
-    """From 1 to 2. Entries repeat or tag a word that is their subject, and not one such as `looks` or `right`."""
-    return 1 + sum(len(places) > 1 for places in found.values()) / (len(found) + 1)
 
 
 def _is_chance(places: dict[str, Places]) -> bool:
@@ -151,15 +147,19 @@ class _Search:
             self.places = {stem: _places(db, stem) for stem in stems}
         self.rarity = {stem: _rarity(len(found) or 1, len(entries)) for stem, found in self.places.items()}
 
-    def strengths(self, stem: str) -> Iterator[tuple[int, float]]:
-        """For each entry that has the word, BM25's measure of that: 1 for once in a headline of usual length."""
-        for number, weights in self.places[stem].items():
+    def evidence(self, stem: str) -> Iterator[tuple[int, float]]:
+        """BM25's score for each entry that has the word, raised up to twofold for a word that is a subject."""
+        found = self.places[stem]
+        # Entries repeat or tag their subjects, and not words such as `looks` or `right`.
+        topicality = 1 + sum(len(places) > 1 for places in found.values()) / (len(found) + 1)
+        most = self.rarity[stem] * topicality * (_K1 + 1)
+        for number, weights in found.items():
             head, body = self.texts[number]
             count = 0.0
             for (column, _), weight in weights.items():
                 length = len(head) + _BODY * len(body) * (column == "body")  # a long body does not dilute the headline
                 count += weight / (1 - _B + _B * length / _USUAL_LENGTH)
-            yield number, count * (_K1 + 1) / (count + _K1)
+            yield number, most * count / (count + _K1)
 
 
 def _new_index() -> sqlite3.Connection:

@@ -12,8 +12,9 @@ from goodvibes_memory.store.dates import is_iso, today
 from goodvibes_memory.store.entries import Entry, content, headline, is_live, strings
 from goodvibes_memory.store.jsontext import same
 from goodvibes_memory.store.kinds import PREFERENCE, Kind
+from goodvibes_memory.store.location import home
 from goodvibes_memory.store.paths import glob_forms, is_glob, tidy
-from goodvibes_memory.store.store import safe_id
+from goodvibes_memory.store.store import Store, safe_id
 from goodvibes_memory.upkeep.missing import missing_paths
 from goodvibes_memory.words import STOP_WORDS, spaced, tag_key, unaccented
 
@@ -34,32 +35,40 @@ def closest(entry: Entry, others: list[Entry]) -> list[Entry]:
     words = _words(entry)
     if entry["kind"] != PREFERENCE.name:  # a quick look spares most of a large store
         others = [other for other in others if 3 * sum(map(_plain(other).__contains__, words)) >= len(words)]
-    ranked = nlargest(3, reversed(others), key=lambda other: _likeness(entry, words, other, _words(other)))
-    return [other for other in ranked if _likeness(entry, words, other, _words(other)) >= _CLOSE]
+    scored = [(_likeness(entry, words, other, _words(other)), place) for place, other in enumerate(others)]
+    return [others[place] for likeness, place in nlargest(3, scored) if likeness >= _CLOSE]
 
 
 def near_duplicate(entry: Entry, others: list[Entry]) -> Entry | None:
     return next(iter(closest(entry, others)), None)
 
 
-def advice(kind: Kind, entries: list[Entry], root: str, ids: set[str]) -> Iterator[Advice]:
+def advice(store: Store, kind: Kind, entries: list[Entry], ids: set[str]) -> Iterator[Advice]:
     """What a person may want to do about one file's entries. `ids` are those of all four files."""
     live = list(filter(is_live, entries))
+    program = store.program()
     yield from _second_values(live) if kind is PREFERENCE else _near_duplicates(live)
     for entry in live:
-        idle_globs = [path for path in strings(entry, "files") if is_glob(path) and not _fits_a_file(path, root)]
-        for path in dict.fromkeys(missing_paths(entry, root) + idle_globs):
-            what_to_do = "If it was renamed, `gv-memory check --fix` follows it. Else edit or supersede the entry."
+        for path in _gone(entry, store.root):
+            what_to_do = f"`{program} check --fix` follows a rename. Else edit or supersede the entry."
             yield Advice(entry, "files", f"{path} is gone. {what_to_do}")
         if RIVAL_FIX in str(entry.get("suggestion")):
-            choose = f"gv-memory resolve {entry['id']} --fix TEXT"
+            choose = f"{program} resolve {safe_id(entry['id'])} --fix TEXT"
             yield Advice(entry, "suggestion", f"two branches gave this error different fixes. Choose one: {choose}")
         if is_iso(date := str(entry.get("date"))) and date > today():
             yield Advice(entry, "date", f"its date, {date}, is in the future.")
     for entry in entries:
         if "superseded_by" in entry and str(entry["superseded_by"]) not in ids:
-            revive = f"gv-memory edit {safe_id(entry['id'])} --status active"
+            revive = f"{program} edit {safe_id(entry['id'])} --status active"
             yield Advice(entry, "superseded_by", f"its successor is gone. To revive it: {revive}")
+
+
+def _gone(entry: Entry, root: str) -> list[str]:
+    """Unlike the hook, `check` has the time to try each glob."""
+    if root == home():  # the user's own entries name files of any project
+        return []
+    idle_globs = [path for path in strings(entry, "files") if is_glob(path) and not _fits_a_file(path, root)]
+    return sorted({*missing_paths(entry, root), *idle_globs})
 
 
 def _second_values(preferences: list[Entry]) -> Iterator[Advice]:
