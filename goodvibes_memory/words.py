@@ -35,7 +35,7 @@ def spaced(text: str) -> str:
 def query_words(query: str) -> list[str]:
     """The words that carry a query's meaning. Inside a name such as `--no-verify`, every word does."""
     chunks = unaccented(query[:2000]).replace("’", "'").split()
-    kept = [chunk for chunk in chunks if not _is_stop_word(chunk)] or chunks
+    kept = [chunk for chunk in chunks if not _is_stop_word(chunk)]
     words = re.findall(r"[^\W_]+", spaced(re.sub(r"'s\b", "", " ".join(kept))))
     # The last character of a run of pairs is there for one-character queries; in a longer query it is noise.
     words = [word for before, word in pairwise(["", *words]) if word.isascii() or word != before[1:]]

@@ -1,10 +1,10 @@
 """Rank entries by a query's words: BM25, with SQLite's FTS5 as tokenizer, stemmer and index."""
 
+import _sqlite3 as sqlite3  # the wrapper would cost each prompt the import of `datetime`
 import math
-import sqlite3
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from itertools import chain, pairwise
 
 from goodvibes_memory.errors import StoreError
@@ -47,7 +47,9 @@ def fields(entry: Entry) -> Text:
 
 def scores(entries: list[Entry], query: str) -> dict[int, float]:
     """A score for the index of each entry that answers the query at all."""
-    search = _Search(entries, [query])
+    search = _Search(
+        entries, [query_words(query) or re.findall(r"\w+", query[:200])]
+    )  # stop words, if it has no others
     (stems,) = search.sentences
     places = search.places
     if _is_chance(places):
@@ -66,7 +68,7 @@ def scores(entries: list[Entry], query: str) -> dict[int, float]:
     return _with_kindred(totals, entries)
 
 
-def clear_fits(entries: list[Entry], sentences: list[str]) -> list[int]:
+def clear_fits(entries: list[Entry], sentences: list[list[str]]) -> list[int]:
     """The indexes of the entries that clearly fit one of a prompt's sentences, the best first.
 
     Evidence is counted in words that no other entry has, so one bar serves a store of any size.
@@ -76,17 +78,15 @@ def clear_fits(entries: list[Entry], sentences: list[str]) -> list[int]:
     margins: dict[int, float] = {}
     for stems in map(set, search.sentences):
         totals: dict[int, float] = defaultdict(float)
-        shared = defaultdict(set)
         chances = math.log(len(sentences))  # each further sentence or word may match by accident
         for stem in stems:
             weight = _substance(stem) / unit
             chances += weight * search.rarity[stem]
             for number, score in search.evidence(stem):
                 totals[number] += weight * score
-                shared[number].add(min(search.places[stem][number]))  # `type` and `TypeError` may find one word
         for number, total in totals.items():
             margin = total - _CLEAR - _CHANCE * chances
-            if margin > margins.get(number, 0) and len(shared[number]) > 1:
+            if margin > margins.get(number, 0) and search.words_found(number, stems) > 1:
                 margins[number] = margin
     return sorted(margins, key=lambda number: (-margins[number], number))
 
@@ -131,21 +131,25 @@ def _rarity(found: int, total: int) -> float:
 class _Search:
     """Where the words of some sentences stand in the entries."""
 
-    def __init__(self, entries: list[Entry], sentences: list[str]) -> None:
-        asked = list(map(query_words, sentences))
-        words = list(chain(*asked))
+    def __init__(self, entries: list[Entry], sentences: list[list[str]]) -> None:
+        words = list(chain(*sentences))
         self.texts = [(_searched(head, words), _searched(body, words)) for head, body in map(fields, entries)]
-        with closing(_new_index()) as db:
-            # SQLite lends its stemmer only to an index, so the sentences pass through the still empty one.
-            db.executemany(_INSERT, [(number, " ".join(words), "") for number, words in enumerate(asked)])
-            self.sentences: list[list[str]] = [[] for _ in asked]
-            for number, stem in db.execute("SELECT doc, term FROM words ORDER BY offset"):
-                self.sentences[number].append(stem)
-            db.execute("INSERT INTO entries(entries) VALUES ('delete-all')")
-            stems = dict.fromkeys(chain(*self.sentences))
-            db.executemany(_INSERT, _candidates(self.texts, stems))
-            self.places = {stem: _places(db, stem) for stem in stems}
+        db = _new_index()
+        # SQLite lends its stemmer only to an index, so the sentences pass through the still empty one.
+        db.executemany(_INSERT, [(number, " ".join(sentence), "") for number, sentence in enumerate(sentences)])
+        self.sentences: list[list[str]] = [[] for _ in sentences]
+        for number, stem in db.execute("SELECT doc, term FROM words ORDER BY offset"):
+            self.sentences[number].append(stem)
+        db.execute("INSERT INTO entries(entries) VALUES ('delete-all')")
+        stems = dict.fromkeys(chain(*self.sentences))
+        db.executemany(_INSERT, _candidates(self.texts, stems))
+        self.places = {stem: _places(db, stem) for stem in stems}
+        db.close()
         self.rarity = {stem: _rarity(len(found) or 1, len(entries)) for stem, found in self.places.items()}
+
+    def words_found(self, number: int, stems: set[str]) -> int:
+        """How many of an entry's words the stems find. `type` and `TypeError` may find the same one."""
+        return len({min(self.places[stem][number]) for stem in stems if number in self.places[stem]})
 
     def evidence(self, stem: str) -> Iterator[tuple[int, float]]:
         """BM25's score for each entry that has the word, raised up to twofold for a word that is a subject."""
@@ -187,10 +191,8 @@ def _searched(text: str, words: list[str]) -> str:
 
 def _candidates(documents: list[Text], stems: Iterable[str]) -> Iterator[tuple[int, str, str]]:
     """Indexing is the cost, so only what could match is indexed."""
-    clues = set()
-    for stem in stems:
-        as_written = stem.removesuffix("plusplu").removesuffix("sharp").rstrip("eil")  # stemming changes endings
-        clues.add(as_written[:_MIN_PREFIX] or stem[0])
+    # Of a stem, take what is sure to stand in the text: `C++` is indexed as `cplusplu`, and `retry` as `retri`.
+    clues = {re.sub("(?<=.)(plusplu|sharp|(?<=..)[eil])$", "", stem)[:_MIN_PREFIX] for stem in stems}
     for number, (head, body) in enumerate(documents):
         if any(map(f"{head} {body}".lower().__contains__, clues)):
             yield number, spaced(head), spaced(body)

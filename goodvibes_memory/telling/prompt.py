@@ -11,6 +11,7 @@ from goodvibes_memory.recall.successors import searchable
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.telling import lines
 from goodvibes_memory.telling.turn import Turn
+from goodvibes_memory.words import query_words
 
 _MAX_ENTRIES = 3
 _MAX_END = 1000  # characters that are read at each end, where the request stands around a long paste
@@ -31,9 +32,10 @@ def tell(turn: Turn) -> None:
         turn.say(f"{NAME}: these entries may bear on this task.\n{lines.selection(news, '').text}", news)
 
 
-def sentences_of(prompt: str) -> list[str]:
+def sentences_of(prompt: str) -> list[list[str]]:
+    """The words of each sentence that has two or more. For "yes" or "continue", the store is not even read."""
     text = without_our_words(prompt)
     if len(text) > 2 * _MAX_END:
         text = f"{text[:_MAX_END]}\n{text[-_MAX_END:]}"
     parts = re.split(r"[.?!;:]\s|[\n。？！；：]", text)
-    return [part for part in parts if part.strip() and "gv-memory" not in part]
+    return [words for part in parts if len(words := query_words(part)) > 1 and "gv-memory" not in part]
