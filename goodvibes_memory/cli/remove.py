@@ -6,9 +6,10 @@ from goodvibes_memory.cli.common import Place, json_option, print_json, print_qu
 from goodvibes_memory.operations import writing
 from goodvibes_memory.quoting import inert, one_line
 from goodvibes_memory.store.entries import Entry
+from goodvibes_memory.store.location import find_root
 from goodvibes_memory.telling import lines
 from goodvibes_memory.upkeep import restore
-from goodvibes_memory.upkeep.losses import Version
+from goodvibes_memory.upkeep.restore import Version
 
 
 @click.command("remove")
@@ -23,8 +24,14 @@ def remove_command(place: Place, id: str, purge: bool) -> None:
       gv-memory remove 3f9a
     """
     if purge:
-        writing.purge(place.open(), id)
-        tell("Purged. Commits and transcripts that hold it still do, so revoke any secret in it.")
+        from goodvibes_memory.upkeep import purge as purging
+
+        copies = purging.purge(place.open(), id, find_root("."))
+        tell(
+            "Purged. Commits, other clones and your agents' transcripts may still hold it, so revoke any secret in it."
+        )
+        if copies:
+            tell(f"Other entries that may say the same: {len(copies)}. To purge them too:", *copies[:20])
     else:
         done = writing.remove(place.open(), id)
         tell(*done.remarks, quoted=done.quoted)

@@ -1,7 +1,7 @@
-"""add, edit, resolve, remove and purge. What only some calls need is imported there."""
+"""add, edit, resolve and remove. What only some calls need is imported there."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from goodvibes_memory.errors import StoreError, UnknownIdError
@@ -9,7 +9,7 @@ from goodvibes_memory.operations.given import prepared, refuse_placeholder, warn
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.store.adding import Added, add_all
 from goodvibes_memory.store.draft import Draft
-from goodvibes_memory.store.entries import Entry, fix_of, headline, is_live, kind_of, long_id
+from goodvibes_memory.store.entries import Entry, fix_of, headline, is_live, kind_of
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import FAILURE, Kind
 from goodvibes_memory.store.store import Store, find, matching, safe_id
@@ -113,25 +113,8 @@ def remove(store: Store, reference: str) -> Done:
         return entry
 
     entry = update(store, kind_of(target), change)
-    return Done(
-        entry, [f"To undo this: {store.program()} restore {id_of(entry)}"], [f"Removed: {dump(entry, indent=None)}"]
-    )
-
-
-def purge(store: Store, reference: str) -> None:
-    """Remove an entry, unless it has gone already, and every copy that local state has of it."""
-    from goodvibes_memory.upkeep import restore
-
-    if not matching(store.read_all(), reference):
-        restore.purge(store, reference)
-        return
-    entry = remove(store, reference).entry
-    # An id has a suffix while another entry shares it. The safety net may know the entry with or without.
-    stem = entry["id"].rpartition("-")[0]
-    has_suffix = long_id({**entry, "id": stem}) == entry["id"]
-    for entry_id in [entry["id"], stem] if has_suffix else [entry["id"]]:
-        with suppress(UnknownIdError):  # where the safety net cannot be written, it holds nothing
-            restore.purge(store, f"{entry['kind']}:{entry_id}")
+    undo = [f"To undo this: {store.program()} restore {id_of(entry)}"] if store.has_undo else []
+    return Done(entry, undo, [f"Removed: {dump(entry, indent=None)}"])
 
 
 def own_entry(store: Store, reference: str) -> Entry:

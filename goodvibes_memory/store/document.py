@@ -45,6 +45,11 @@ class Document:
             start = self.source.items(start)[0][list(self.source.value).index(self.wrapper)][1]
         return self.source.items(start)[0]
 
+    def texts(self) -> dict[str, Any]:
+        """Each value, under its text."""
+        texts = (self.source.text[start:end] for start, _, end in self.spans())
+        return dict(zip(texts, self.values, strict=True))
+
     def lines(self) -> list[tuple[int, int]]:
         """Each value's line and position."""
         found, line, counted = [], 1, 0

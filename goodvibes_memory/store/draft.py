@@ -27,7 +27,6 @@ class Draft:
         self.referred_to: set[str] = set()  # ids that must be written out, though they could be derived
         self.has_redacted = False
         self.keeps_ambiguous_dates = False  # for entries that another store already holds
-        self._restored: set[int] = set()  # entries that were in the file before, by identity
         self._taken = {entry["id"] for entry in self.entries}
         self._taken |= {taken.rpartition("-")[0] for taken in self._taken}  # the stems of long ids
 
@@ -50,11 +49,6 @@ class Draft:
             while entry["id"] in self._taken:
                 entry["id"] = short_hash(entry["id"], canonical(content(entry)), length=entries.ID_LENGTH)
         self._taken.add(entry["id"])
-
-    def put_back(self, entry: Entry) -> None:
-        """Add an entry that was in the file before. It returns as it was, whatever faults it had."""
-        self.entries.append(entry)
-        self._restored.add(id(entry))
 
     def render(self, root: str = "") -> bytes:
         """The file's new bytes, in the project at `root`. Afterwards `entries` holds what is stored, ids included."""
@@ -94,7 +88,7 @@ class Draft:
         return self._changed(entry, before, value, in_use)
 
     def _new(self, entry: Entry, in_use: set[str]) -> Entry:
-        fields = {**content(entry), "id": entry["id"]} if id(entry) in self._restored else self.admit(entry)
+        fields = self.admit(entry)
         self.name(fields)
         self._claim(fields["id"], in_use)
         entry.update(fields, kind=self.kind.name)

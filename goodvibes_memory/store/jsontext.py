@@ -27,6 +27,14 @@ class Spelled(float):
         return self.text
 
 
+class Typed(dict[str, Any]):
+    """An object to be written as nearly as can be like `text`, comments included."""
+
+    def __init__(self, value: dict[str, Any], text: str) -> None:
+        super().__init__(value)
+        self.text = text
+
+
 class JsonText:
     """A parsed text that can say where each of its values stands."""
 

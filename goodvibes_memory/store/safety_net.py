@@ -1,19 +1,19 @@
-"""A local log of each entry that we write, replace or remove.
+"""A log of the text of each entry that we write, replace or remove, made before the file changes.
 
-Beside the log, each checkout has a stamp for each file: its size and time when we last wrote or looked at it.
-While the stamps hold, nothing can have gone missing.
+It only keeps. What the files lack is worked out when someone asks, in upkeep/restore.py.
 """
 
 import json
 import os
+import re
 import time
 
 from goodvibes_memory.errors import DamagedFileError
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import Entry, read_entry
+from goodvibes_memory.store.entries import label_of, read_entries
 from goodvibes_memory.store.hashing import short_hash
-from goodvibes_memory.store.jsontext import dump, load
+from goodvibes_memory.store.jsontext import COMMENT, STRING, JsonText, dump, load
 from goodvibes_memory.store.kinds import Kind, kind_named
 from goodvibes_memory.store.location import top_level
 from goodvibes_memory.store.state import State, clone_state
@@ -22,120 +22,118 @@ from goodvibes_memory.store.typing_names import Any
 
 Record = dict[str, Any]
 
+LOGS = ("log", "bulk.log", "changes.log")  # the first is only read: version 0.2 wrote it
 MAX_LOG = 4 * 2**20
-_UNCHECKED = "?"  # ends a stamp if the file had also changed behind our back
+MAX_BULK_LOG = 8 * 2**20
+BULK = 2**18  # a larger write has a log of its own, so that it pushes out no everyday one
+UNCHECKED = "?"  # ends a stamp if the file had also changed behind our back
 
 
 class Net:
-    """The log of one store, shared by a clone's worktrees."""
+    """The logs of one store, shared by a clone's worktrees."""
 
     def __init__(self, store: Store) -> None:
-        root = store.root
-        self.folder = ("net-local-" if store.is_local else "net-") + short_hash(
-            os.path.relpath(root, top_level(root) or root), length=8
-        )
+        self._store = store
+        place = os.path.relpath(store.root, top_level(store.root) or store.root)
+        self.folder = ("net-local-" if store.is_local else "net-") + short_hash(place, length=8)
         # The git folder outlives `git clean`. Where a sandbox protects it, the project's own state has to do.
-        shared = clone_state(root)
-        self.states = [shared] if type(shared) is State else [shared, State(root)]
+        self._states = [clone_state(store.root), store.state]
 
-    def records(self, kind: Kind) -> list[Record]:
+    def keep(self, kind: Kind, old: bytes, new: bytes) -> list[bytes] | None:
+        """Log how a file is about to change. Returns the lines, or None if the net cannot take them."""
+        changes = [{"key": os.urandom(6).hex(), "old": old, "new": new} for old, new in _changes(kind, old, new)]
+        return self.append(kind, changes)
+
+    def append(self, kind: Kind, records: list[Record]) -> list[bytes] | None:
+        common = {"kind": kind.name, "root": self._store.root, "time": time.time()}
+        lines = [dump(common | record, indent=None).encode() for record in records]
+        data = b"\n".join(lines)
+        log, limit = (LOGS[1], MAX_BULK_LOG) if len(data) > BULK else (LOGS[2], MAX_LOG)
+        is_kept = len(data) < limit and any(state.append(data, self.folder, log, limit=limit) for state in self._states)
+        return lines if is_kept else None
+
+    def retract(self, lines: list[bytes]) -> None:
+        """For a write that did not happen after all."""
+        for state in self._states:
+            for log in set(LOGS[1:]).intersection(state.names(self.folder)):
+                state.drop_lines(set(lines).__contains__, self.folder, log)
+
+    def records(self, kind: Kind, states: list[State]) -> list[Record]:
+        """In the order written. Within a log, that holds even if the clock was set back."""
         records = []
-        for state in self.states:
-            for line in state.read(self.folder, "log").split(b"\n"):
+        for data in (state.read(self.folder, log) for state in states for log in LOGS):
+            order = 0.0
+            for line in data.split(b"\n"):
                 try:
                     if line.startswith(f'{{"kind": "{kind.name}"'.encode()):
-                        records.append(load(line.decode()))
-                except ValueError:  # torn by a kill or a full disk
+                        record = load(line.decode())
+                        record["order"] = order = max(order, record["time"])
+                        record.update(root=str(record["root"]), key=str(record.get("key")))
+                        record["settled"] = list(record.get("settled", ()))
+                        records.append(record)
+                except (ValueError, TypeError, KeyError):  # torn by a kill or a full disk
                     continue
-        return sorted(records, key=lambda record: record["time"])
+        return sorted(records, key=lambda record: record["order"])
 
-    def append(self, root: str, kind: Kind, records: list[Record]) -> bool:
-        common = {"kind": kind.name, "root": root, "time": time.time()}
-        lines = [dump(common | record, indent=None, ascii_only=True) for record in records]
-        return self._writable().append("\n".join(lines).encode(), self.folder, "log", limit=MAX_LOG)
+    # Each checkout has a stamp for each file, from when we last wrote or looked at it.
+    # While the stamps hold, a session's start knows that nothing has gone missing.
 
-    def stamps(self) -> list[tuple[str, Kind, str]]:
-        """The checkout, file and stamp of everything that has been written to."""
-        found = []
-        for state in self.states:
+    def stamps(self) -> dict[tuple[str, Kind], str]:
+        found = {}
+        for state in self._states:
             for name in state.names(self.folder):
                 try:
                     if name.endswith(".json"):
                         root, kind, stamp = json.loads(state.read(self.folder, name))
-                        found.append((root, kind_named(kind), stamp))
+                        found[str(root), kind_named(kind)] = str(stamp)
                 except (ValueError, TypeError):  # emptied by a crash
                     continue
         return found
 
     def set_stamp(self, root: str, kind: Kind, stamp: str | None) -> None:
         name = f"{short_hash(root)}-{kind.filename}"
-        for state in self.states:
-            if stamp is not None and state is self._writable():
-                state.note(json.dumps([root, kind.name, stamp]).encode(), self.folder, name)
-            elif name in state.names(self.folder):
+        for state in self._states:
+            if name in state.names(self.folder):
                 disk.discard(state.path(self.folder, name))
-
-    def _writable(self) -> State:
-        return self.states[0] if self.states[0].can_write(self.folder) else self.states[-1]
-
-
-class Note:
-    """Begun before a file is replaced, and kept once it has been. The write succeeds even if its note does not."""
-
-    def __init__(self, store: Store, kind: Kind) -> None:
-        self._kind = kind
-        self._root = store.root
-        self._path = store.path(kind)
-        self._net = Net(store)
-        now = disk.stamp_of(self._path)
-        last = next((stamp for *file, stamp in self._net.stamps() if file == [store.root, kind]), now)
-        self._is_checked = last == now
-        # After this write, nothing will show any more whether git or a hand changed the file before it.
-        self._follows_git = last.rstrip(_UNCHECKED) != now and is_as_git_left_it(self._path)
-
-    def keep(self, old: bytes, new: bytes) -> None:
-        from goodvibes_memory.store.redact import redact_value
-
-        records: list[Record] = [{"follows_git": True}] if self._follows_git else []
-        for before, after in _changes(self._kind, old, new):
-            if before:  # a hand may have typed a secret into it
-                before, after = redact_value(before), redact_value(after)
-            records.append({"key": os.urandom(6).hex(), "old": before, "new": after})
-        if records and self._net.append(self._root, self._kind, records):
-            stamp = disk.stamp_of(self._path) + ("" if self._is_checked else _UNCHECKED)
-            self._net.set_stamp(self._root, self._kind, stamp)
+        if stamp:
+            data = json.dumps([root, kind.name, stamp]).encode()
+            any(state.note(data, self.folder, name) for state in self._states)
 
 
-def is_as_git_left_it(path: str) -> bool:
-    """Whether a file is gone, or untouched since git last wrote or looked at it."""
-    from goodvibes_memory.store.git import git
-
-    folder, name = os.path.split(path)
-    if not os.path.exists(path):
-        return True
-    # Unlike `git diff`, this goes by the file's time, so it also sees a hand edit that restored the old bytes.
-    is_untouched = git(folder, "diff-files", "--quiet", "--", name, timeout=1) is not None
-    return is_untouched and bool(git(folder, "ls-files", "--", name, timeout=1))
-
-
-def _changes(kind: Kind, old: bytes, new: bytes) -> list[tuple[Entry | None, Entry | None]]:
-    """Each entry that differs, before and after."""
+def _changes(kind: Kind, old: bytes, new: bytes) -> list[tuple[str | None, str | None]]:
+    """The text of each entry that differs, before and after."""
     try:
-        old_texts, new_texts = ({repr(value): value for value in Document(data, "").values} for data in (old, new))
+        old_texts, new_texts = Document(old, "").texts(), Document(new, "").texts()
     except DamagedFileError:  # a repair writes nothing new, and leaves a backup
         return []
     before, after = _only_in(kind, old_texts, new_texts), _only_in(kind, new_texts, old_texts)
-    by_id = {entry["id"]: entry for entry in before}
-    pairs: list[tuple[Entry | None, Entry | None]] = []
-    for entry in after:
+    pairs: list[tuple[str | None, str | None]] = []
+    for id, text in after.items():
         # Of two entries with one id, the changed one has that id written out with a suffix.
-        earlier = by_id.pop(entry["id"], None) or by_id.pop(entry["id"].rpartition("-")[0], None)
-        if earlier:
-            earlier["id"] = entry["id"]
-        pairs.append((earlier, entry))
-    continued = {id(earlier) for earlier, _ in pairs}
-    return pairs + [(entry, None) for entry in before if id(entry) not in continued]
+        pairs.append((before.pop(id, None) or before.pop(id.rpartition("-")[0], None), text))
+    pairs += [(text, None) for text in before.values()]
+    if old_texts.keys() <= new_texts.keys():  # what is only added has been redacted
+        return pairs
+    return [(_redacted(kind, old), _redacted(kind, new)) for old, new in pairs]
 
 
-def _only_in(kind: Kind, values: dict[str, Any], others: dict[str, Any]) -> list[Entry]:
-    return list(filter(None, (read_entry(kind, value) for text, value in values.items() if text not in others)))
+def _only_in(kind: Kind, texts: dict[str, Any], others: dict[str, Any]) -> dict[str, str]:
+    """The texts that `others` lacks, by id."""
+    own = [text for text in texts if text not in others]
+    entries = read_entries(kind, map(texts.get, own))
+    return {entry["id"]: text for entry, text in zip(entries, own, strict=True) if entry}
+
+
+def _redacted(kind: Kind, text: str | None) -> str | None:
+    """A hand may have typed a secret into an entry, or into a comment in it."""
+    from goodvibes_memory.store.redact import redact, redact_value
+    from goodvibes_memory.store.splice import splice
+
+    if text is None:
+        return None
+    source = JsonText(text, "")
+    clean = {name: redact_value(value, label_of(kind, source.value, name)) for name, value in source.value.items()}
+    text = splice(source, clean)
+    if source.is_loose:
+        return re.sub(f"{STRING}|({COMMENT})", lambda token: redact(token[1]) if token[1] else token[0], text)
+    return text

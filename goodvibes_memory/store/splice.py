@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from goodvibes_memory.store.jsontext import JsonText, as_typed, dump, same
+from goodvibes_memory.store.jsontext import JsonText, Typed, as_typed, dump, same
 
 Spans = list[tuple[int, int, int]]
 Gaps = list[tuple[int, int]]
@@ -54,11 +54,13 @@ class _Splicer:
         """The new text of one value. `indent` is that of its line, or None if it must stay on one line."""
         if same(old, new) and not isinstance(new, Traced):
             return self.text[start:end]
-        if any(isinstance(old, container) and isinstance(new, container) for container in (list, dict)):
+        if isinstance(old, (list, dict)) and isinstance(new, type(old)) and not isinstance(new, Typed):
             return self._container(start, old, new, indent)
         return self._fresh(new, indent)
 
     def _fresh(self, value: Any, indent: str | None) -> str:
+        if isinstance(value, Typed) and (value.text.isascii() or not self.ascii_only):
+            return splice(JsonText(value.text, ""), dict(value))
         text = dump(value, indent=None if indent is None else self.unit, ascii_only=self.ascii_only)
         return text.replace("\n", self.newline + (indent or ""))
 

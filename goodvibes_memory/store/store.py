@@ -12,12 +12,14 @@ from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.kinds import KINDS, Kind
 from goodvibes_memory.store.location import MEMORY, find_root, has_store, home, inside
 from goodvibes_memory.store.state import State
+from goodvibes_memory.store.typing_names import Any
 
 PATIENCE = 60  # seconds to wait for a lock whose holder writes nothing
 
 
 class Store:
     is_local = False
+    has_undo = True  # whether the safety net took the last write
 
     def __init__(self, root: str, *, warn: Callable[[str], object] = lambda text: None, patience: float = PATIENCE):
         self.root = root
@@ -62,6 +64,13 @@ class Store:
 
     def document(self, kind: Kind) -> Document:
         return Document(self.data(kind), self.name(kind))
+
+    def values(self, kind: Kind) -> list[Any]:
+        """What a file holds, or nothing if it cannot be read."""
+        try:
+            return self.document(kind).values
+        except StoreError:
+            return []
 
     def read(self, kind: Kind) -> list[Entry]:
         document = self.document(kind)

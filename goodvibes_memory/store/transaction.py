@@ -1,4 +1,4 @@
-"""Every write to the four files goes through `_write`: lock, read, change, replace, and note in the safety net."""
+"""Every write to the four files goes through `rewrite_all`: lock, read, change, log in the safety net, replace."""
 
 import os
 import shlex
@@ -14,7 +14,7 @@ from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.kinds import KINDS, Kind
 from goodvibes_memory.store.location import MEMORY, git_dir, home
-from goodvibes_memory.store.safety_net import Note
+from goodvibes_memory.store.safety_net import UNCHECKED, Net
 from goodvibes_memory.store.state import State
 from goodvibes_memory.store.store import PATIENCE, Store
 from goodvibes_memory.store.typing_names import T
@@ -42,7 +42,7 @@ def update_all(store: Store, kinds: Iterable[Kind], change: Callable[[dict[Kind,
         tries.append((change(drafts), drafts))
         return {kind: draft.render(store.root) for kind, draft in drafts.items()}
 
-    _write(store, list(kinds), render)
+    rewrite_all(store, list(kinds), render)
     result, drafts = tries[-1]
     report_redaction(store, drafts.values())
     return result
@@ -50,7 +50,7 @@ def update_all(store: Store, kinds: Iterable[Kind], change: Callable[[dict[Kind,
 
 def rewrite(store: Store, kind: Kind, change: Callable[[bytes], bytes]) -> None:
     """Change a file's bytes."""
-    _write(store, [kind], lambda old: {kind: change(old[kind])})
+    rewrite_all(store, [kind], lambda old: {kind: change(old[kind])})
 
 
 def report_redaction(store: Store, drafts: Iterable[Draft]) -> None:
@@ -98,15 +98,12 @@ def _stamps(store: Store) -> list[str]:
     return [disk.stamp_of(os.path.join(store.root, MEMORY, kind.filename)) for kind in KINDS]
 
 
-def _write(store: Store, kinds: list[Kind], change: Callable[[Contents], Contents]) -> None:
+def rewrite_all(store: Store, kinds: list[Kind], change: Callable[[Contents], Contents]) -> None:
     with locked(store):
         for _ in range(_TRIES):  # editors take no lock, so a file may change meanwhile
             old = {kind: _settled_data(store, kind) for kind in kinds}
             new = {kind: data for kind, data in change(old).items() if data != old[kind]}
-            notes = {kind: Note(store, kind) for kind in new}
             if _replace_all(store, old, new):
-                for kind, note in notes.items():
-                    note.keep(old[kind], new[kind])
                 return
     raise StoreError(f"{store.name(kinds[0])} keeps changing under us. Nothing was written; try again.")
 
@@ -141,14 +138,27 @@ def _refuse_sparse_checkout(store: Store) -> None:
 
 
 def _replace_all(store: Store, old: Contents, new: Contents) -> bool:
+    net = Net(store)
+    stamps = net.stamps()
+    logged = [net.keep(kind, old[kind], new[kind]) for kind in new]  # first, so that a kill loses nothing
     replaced = []
     try:
         for kind, data in new.items():
+            before = disk.stamp_of(store.path(kind))
             if not store.replace(kind, old[kind], data):
                 return False
             replaced.append(kind)
+            mark = "" if stamps.get((store.root, kind), before) == before else UNCHECKED
+            net.set_stamp(store.root, kind, disk.stamp_of(store.path(kind)) + mark)
+    except KeyboardInterrupt:  # it may have come just after a rename
+        logged.clear()
+        raise
     finally:
         if len(replaced) < len(new):
             for kind in replaced:
                 store.replace(kind, new[kind], old[kind] or b"[]\n")
+            net.retract([line for lines in logged for line in lines or ()])
+    store.has_undo = None not in logged
+    if not store.has_undo:
+        store.warn("No copy was kept for `restore`: the change is over 8 MB, or local state cannot be written.")
     return True

@@ -12,7 +12,7 @@ from goodvibes_memory.store.store import Store
 from goodvibes_memory.telling.digest import BUDGET, digest
 from goodvibes_memory.telling.lessons import Meetings
 from goodvibes_memory.telling.turn import Turn
-from goodvibes_memory.upkeep.losses import newly_missing
+from goodvibes_memory.upkeep.restore import newly_missing
 
 _SAME_START = 10  # seconds within which two deliveries are one event
 

@@ -11,9 +11,8 @@ from goodvibes_memory.store.entries import Entry, field_names, label_of, read_en
 from goodvibes_memory.store.jsontext import as_typed, canonical, same
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.redact import redact, redact_value
-from goodvibes_memory.store.safety_net import Net
 from goodvibes_memory.store.store import Store, safe_id
-from goodvibes_memory.upkeep.losses import REMOVED, Version, versions_in
+from goodvibes_memory.upkeep.restore import REMOVED, Version, versions
 
 _FIX = "`gv-memory check --fix` rewrites it"
 
@@ -50,7 +49,7 @@ def check_file(store: Store, kind: Kind) -> list[Finding]:
 
 def _removed_here(store: Store, kind: Kind) -> dict[str, Version]:
     """By id, the entries whose removal was the last thing that we did to them in this checkout."""
-    latest = {version.entry["id"]: version for version in versions_in(Net(store).records(kind))}
+    latest = {version.entry["id"]: version for version in versions(store, kind)}
     return {id: last for id, last in latest.items() if last.why == REMOVED and last.record["root"] == store.root}
 
 
@@ -62,7 +61,7 @@ def _value_findings(kind: Kind, document: Document, removals: dict[str, Version]
             found.append(("warning", None, "an exact duplicate; `gv-memory check --fix` removes it."))
         seen.add(key)
         entry = read_entry(kind, stored) if removals else None
-        if entry and entry["id"] in removals and not removals[entry["id"]].missing_from(entry):
+        if entry and entry["id"] in removals and removals[entry["id"]].is_in(entry):
             advice = f"If git brought it back by mistake: gv-memory remove {safe_id(entry['id'])}"
             found.append(("note", None, f"{entry['id']} was removed here on {removals[entry['id']].date}. {advice}"))
         for level, field, message in found:

@@ -5,15 +5,16 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
-from goodvibes_memory import UnknownIdError
+from goodvibes_memory import StoreError, UnknownIdError
 from goodvibes_memory.store import safety_net
 from goodvibes_memory.store.entries import headline
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.upkeep import losses, restore
-from tests.support import Project, decision, failure, posix_only
+from goodvibes_memory.upkeep import restore
+from tests.support import DATA, Project, decision, failure, posix_only
 
 OLD = failure("old", suggestion="first fix")
 
@@ -31,7 +32,7 @@ def store(project):
 
 
 def mentioned(project):
-    return [headline(entry) for entry in losses.newly_missing(store(project))]
+    return [headline(entry) for entry in restore.newly_missing(store(project))]
 
 
 def offered(project):
@@ -119,12 +120,15 @@ def test_each_replaced_fix_can_be_named(team):
     assert put_back(team, versions[1].reference)[0]["suggestion"] == "first fix"
 
 
-def test_a_restored_successor_supersedes_again(team):
-    entry = team.memory.add("decision", decision("mine"), supersedes=first_id(team, "decisions"))
+def test_a_restored_successor_changes_no_other_entry_and_says_how_to_supersede_again(team):
+    old = first_id(team, "decisions")
+    entry = team.memory.add("decision", decision("mine"), supersedes=old)
     written = team.stored("decisions")
     team.git("checkout", "--", ".")
-    assert mentioned(team) == ["mine"]
-    put_back(team, entry["id"])
+    assert mentioned(team) == ["shared", "mine"]
+    assert f"gv-memory restore {old}" in team.gv("restore", entry["id"]).stderr
+    assert team.stored("decisions")[0] == decision("shared")
+    put_back(team, old)
     assert team.stored("decisions") == written and offered(team) == []
 
 
@@ -200,11 +204,11 @@ def test_looking_for_losses_loads_nothing_heavy(team):
     team.memory.add("decision", decision("mine"))
     team.write("decisions", [*team.stored("decisions"), decision("pulled")])
     script = """import sys; before = set(sys.modules)
-from goodvibes_memory.upkeep import losses
+from goodvibes_memory.upkeep import restore
 from goodvibes_memory.store import store
-losses.newly_missing(store.Store(sys.argv[1])); print(*set(sys.modules) - before)"""
+restore.newly_missing(store.Store(sys.argv[1])); print(*set(sys.modules) - before)"""
     loaded = set(team.run(sys.executable, "-c", script, team.root).stdout.split())
-    assert "goodvibes_memory.upkeep.losses" in loaded and not loaded & {"typing", "subprocess", "contextlib"}
+    assert "goodvibes_memory.upkeep.restore" in loaded and not loaded & {"typing", "subprocess", "contextlib"}
 
 
 def test_where_the_git_folder_is_closed_the_write_succeeds_and_is_still_noted(team):
@@ -247,58 +251,10 @@ def test_an_unknown_id_puts_nothing_back(team):
     assert team.git("status", "--porcelain") == ""
 
 
-def test_a_purge_leaves_no_copy_and_touches_no_other_entry(team):
-    secret = "the door code is 4711"
-    entry = team.memory.add("decision", decision("Zoë's note", rationale=secret))
-    team.memory.update(entry["id"], {"agent": "x"})
-    team.memory.remove(team.memory.add("decision", decision("other"))["id"])
-    team.write("decisions", json.dumps(team.stored("decisions")).encode("utf-16"))
-    team.gv("check", "--fix")
-    team.memory.remove(entry["id"])
-    assert len(offered(team)) == 2
-    restore.purge(store(team), entry["id"])
-    assert offered(team) == [("other", "removed")]
-    for path in filter(os.path.isfile, team.root.rglob("*")):
-        assert secret.encode() not in path.read_bytes().replace(b"\0", b""), path
-
-
 def test_a_credential_that_was_typed_by_hand_never_enters_the_log(team):
     team.write("decisions", [decision("a", rationale="DB_PASSWORD=swordfish")])
     team.memory.remove(first_id(team, "decisions"))
     assert restore.gone(store(team))[0].entry["rationale"] == "DB_PASSWORD=[REDACTED]"
-
-
-def test_a_purge_reaches_the_hooks_logs_and_spares_other_backups(team):
-    team.write("decisions", "// a comment\n" + json.dumps([decision("Cannot unlock")]))
-    team.gv("check", "--fix")
-    team.exhaust(command="unlock swordfish")
-    (journal,) = team.root.glob(".goodvibes/state/*/sessions/*")
-    journal.with_suffix(".jsonl").write_bytes(journal.read_bytes())  # as the first release named it
-    team.gv("remove", team.memory.read("failures")[1]["id"], "--purge")
-    team.gv("remove", team.memory.add("pattern", {"name": "unlock", "description": "d"})["id"], "--purge")
-    assert len(list(team.root.glob(".goodvibes/state/*/backups/*"))) == 1
-    for path in filter(os.path.isfile, team.root.rglob("*")):
-        assert b"swordfish" not in path.read_bytes(), path
-
-
-@pytest.mark.parametrize("is_removed_first", [False, True])
-def test_a_purge_finds_an_entry_that_shares_its_id(team, is_removed_first):
-    team.memory.add("decision", decision("twin", rationale="the door code is 4711"))
-    team.write("decisions", [*team.stored("decisions"), decision("twin")])
-    secret = team.memory.read("decisions")[1]["id"]
-    if is_removed_first:
-        team.gv("remove", secret)
-    team.gv("remove", secret, "--purge")
-    assert team.stored("decisions") == [decision("shared"), decision("twin")]
-    for path in filter(os.path.isfile, team.root.rglob("*")):
-        assert b"door code" not in path.read_bytes(), path
-
-
-@posix_only
-def test_a_purge_that_cannot_reach_the_backups_says_so(team, tmp_path):
-    entry = team.memory.add("decision", decision("mine"))
-    (team.root / ".goodvibes/state/gv-memory/backups").symlink_to(tmp_path)
-    assert "backups is a symlink" in team.gv("remove", entry["id"], "--purge", code=1).stderr
 
 
 @posix_only
@@ -346,3 +302,135 @@ def test_an_entry_that_only_gained_a_tag_has_lost_nothing(team):
     team.memory.add("decision", decision("mine", tags=["a"]))
     team.write("decisions", [decision("mine", tags=["a", "b"])])
     assert offered(team) == []
+
+
+@pytest.mark.parametrize("how", ["checkout", "remove"])
+def test_a_preference_that_went_back_to_an_earlier_value_returns_as_the_live_one(team, how):
+    for value in ("npm", "pnpm", "npm"):
+        team.commit()
+        last = team.memory.add("preference", {"key": "manager", "value": value})
+    team.git("checkout", "--", ".") if how == "checkout" else team.memory.remove(last["id"])
+    first = team.stored("preferences")[0]
+    assert put_back(team, last["id"]) == team.memory.read("preferences", superseded=False) == [last]
+    assert team.stored("preferences")[0] == first
+
+
+@pytest.mark.parametrize("edit", [{"rationale": "edited"}, {"tags": ["edited"]}])
+def test_a_lost_edit_returns_beside_a_teammates_entry_of_the_same_title_and_day(team, edit):
+    id = team.memory.add("decision", decision("queue"))["id"]
+    team.memory.update(id, edit)
+    team.write("decisions", [decision("queue", rationale="theirs")])
+    (back,) = put_back(team, id)
+    assert team.stored("decisions") == [decision("queue", rationale="theirs"), decision("queue", **edit, id=back["id"])]
+    assert team.memory.get(id)["rationale"] == "theirs" and ("queue", "lost") not in offered(team)
+
+
+def test_bulk_writes_push_no_lost_entry_out_and_stay_within_the_bound(team, monkeypatch):
+    for name, size in {"BULK": 2000, "MAX_LOG": 10_000, "MAX_BULK_LOG": 20_000}.items():
+        monkeypatch.setattr(safety_net, name, size)
+    team.memory.add("decision", decision("mine"))
+    team.git("checkout", "--", ".")
+    said = []
+    for batch, count in enumerate([40, 40, 40, 400]):
+        rows = [{"name": f"{batch} {number}", "description": "очередь"} for number in range(count)]
+        said.append(team.gv("add", "pattern", "--from", "-", input=json.dumps(rows)).stderr)
+    assert ["No copy was kept" in text for text in said] == [False, False, False, True]
+    assert len(team.stored("patterns")) == 520
+    assert sum(path.stat().st_size for path in team.root.glob(".git/gv-memory/net-*/*")) < 30_000
+    team.git("clean", "-qf")
+    assert {("mine", "lost"), ("2 0", "lost")} <= set(offered(team))
+
+
+def test_a_damaged_file_in_another_worktree_stops_nothing_here(team, tmp_path):
+    tree = Project(tmp_path / "tree")
+    team.git("worktree", "add", "-q", tree.root)
+    tree.memory.add("decision", decision("there"))
+    tree.write("decisions", "<<<<<<< ours")
+    entry = team.memory.remove(first_id(team, "decisions"))
+    assert put_back(team, entry["id"]) == [entry]
+
+
+def test_a_removal_that_is_killed_just_after_the_rename_has_its_copy(team):
+    script = """import os, goodvibes_memory as gv
+rename = os.replace
+os.replace = lambda old, new: (rename(old, new), new.endswith(os.sep + "decisions.json") and os._exit(9))
+memory = gv.Memory.open()
+memory.remove(memory.read("decisions")[0]["id"])"""
+    team.run(sys.executable, "-c", script, code=9)
+    assert team.stored("decisions") == [] and offered(team) == [("shared", "removed")]
+
+
+def test_a_write_that_is_refused_leaves_nothing_on_offer(team):
+    team.file("decisions").chmod(0o444)
+    with pytest.raises(StoreError, match="read-only"):
+        team.memory.add("decision", decision("mine"))
+    assert offered(team) == []
+
+
+def test_the_text_written_last_returns_though_the_clock_was_set_back(team, monkeypatch):
+    id = first_id(team, "decisions")
+    team.memory.update(id, {"rationale": "older"})
+    earlier = time.time() - 3600
+    monkeypatch.setattr(time, "time", lambda: earlier)
+    team.memory.update(id, {"rationale": "newer"})
+    team.git("checkout", "--", ".")
+    assert put_back(team, id)[0]["rationale"] == "newer"
+
+
+def test_an_entry_returns_as_it_was_typed_but_for_a_secret_in_its_comment(team):
+    text = '[\n  {"title": "Zo\\u00eb", // agreed with ops, DB_PASSWORD=%s\n   "n": 3.10}\n]\n'
+    team.write("decisions", text % "swordfish")
+    put_back(team, team.memory.remove(first_id(team, "decisions"))["id"])
+    assert team.file("decisions").read_text() == text % "[REDACTED]"
+
+
+def test_a_removal_with_no_copy_says_so_and_offers_no_undo(team):
+    for state in (".git/gv-memory", ".goodvibes/state"):
+        (team.root / state).write_text("in the way")
+    said = team.gv("remove", first_id(team, "decisions")).stderr
+    assert "No copy was kept" in said and "undo" not in said and team.stored("decisions") == []
+
+
+@pytest.mark.parametrize("kind", ["decision", "preference"])
+def test_entries_that_share_a_text_are_not_compared_with_each_other(team, monkeypatch, kind):
+    def rows(start):
+        numbers = range(start, start + 100)
+        if kind == "decision":
+            return [decision(f"d{number}", rationale="the same reason") for number in numbers]
+        return [{"key": "one", "value": number, "date": "2026-07-02"} for number in numbers]
+
+    team.gv("add", kind, "--from", "-", input=json.dumps(rows(0)))
+    team.commit()
+    team.gv("add", kind, "--from", "-", input=json.dumps(rows(100)))
+    team.git("checkout", "--", ".")
+    compared, is_in = [], restore.Version.is_in
+    monkeypatch.setattr(restore.Version, "is_in", lambda *pair: compared.append(1) or is_in(*pair))
+    assert len(mentioned(team)) >= 100 and len(offered(team)) >= 100
+    assert 0 < len(compared) < 1000
+
+
+def test_lines_of_the_wrong_shape_are_passed_over(team):
+    team.memory.remove(first_id(team, "decisions"))
+    (log,) = team.root.glob(".git/gv-memory/net-*/changes.log")
+    good = json.loads(log.read_text())
+    bad = [{**good, name: value} for name in ("time", "old", "root", "key", "settled") for value in (None, [1], "[")]
+    bad += [{name: good[name] for name in good if name != missing} for missing in good]
+    log.write_text("\n".join(map(json.dumps, [*bad, good])) + '\n{"kind": "decision", "ro')
+    team.write("decisions", [decision("pulled")])
+    assert mentioned(team) == [] and offered(team) == [("shared", "removed")]
+
+
+def test_what_the_last_release_put_in_the_net_comes_back(project):
+    frozen = DATA / "net-0.2.0"
+    project.write("failures", (frozen / "failures.json").read_bytes())
+    shutil.copytree(frozen / "net-f01d79cf", project.root / ".git/gv-memory/net-f01d79cf")
+    listed = json.loads((frozen / "offered.json").read_text("utf-8"))
+    assert project.gv_json("restore") == listed and mentioned(project) == []
+    project.gv("restore", *(entry["id"] for entry in listed[:4]))
+    stored = {entry["id"]: {**entry, "gone": None} for entry in project.gv_json("list", "--all")}
+    assert stored == {entry["id"]: {**entry, "gone": None} for entry in listed[:4]}
+    assert '"value": 3.10' in project.file("preferences").read_text()
+    project.gv("restore", listed[4]["id"])
+    assert [entry["rationale"] for entry in project.stored("decisions")] == ["first"]
+    project.gv("remove", listed[3]["id"], "--purge")
+    assert "queue" not in (project.root / ".git/gv-memory/net-f01d79cf/log").read_text()
