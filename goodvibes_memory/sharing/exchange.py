@@ -10,7 +10,7 @@ from goodvibes_memory.store import disk
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.encoding import Decoded
-from goodvibes_memory.store.entries import Entry, content, is_automatic, is_live, read_entries
+from goodvibes_memory.store.entries import Entry, content, is_automatic, is_live, read_entries, stored_key
 from goodvibes_memory.store.jsontext import JsonText, as_typed, dump
 from goodvibes_memory.store.kinds import KINDS, PREFERENCE, Kind, kind_named
 from goodvibes_memory.store.location import has_store, named_root
@@ -50,15 +50,12 @@ def write_json_lines(entries: list[Entry], path: str) -> None:
         raise StoreError(f"{path} exists, and is not an earlier export. Remove it, or name another file.")
 
 
-def import_entries(store: Store, path: str, *, apply: bool, data: bytes | None = None) -> Outcome:
-    """`path` is a folder, a file, a pipe, or - for stdin. With `data`, it is only a name for messages."""
+def import_entries(store: Store, path: str, *, apply: bool) -> Outcome:
+    """`path` is a folder, a file, a pipe, or - for stdin."""
     if os.path.basename(path) in [kind.filename for kind in KINDS]:
         raise StoreError(f"{path} is one file of a store. Name its folder instead.")
-    if data is None and os.path.isdir(path):
-        incoming = _from_store(path)
-    else:
-        incoming = _from_export(_read(path) if data is None else data, path)
-    kinds = [kind for kind in KINDS if incoming[kind]]
+    incoming = _from_store(path) if os.path.isdir(path) else _from_export(path)
+    kinds = list(filter(incoming.get, KINDS))
     if apply:
         return update_all(store, kinds, lambda drafts: _Import(drafts, incoming).outcome)
     drafts = {kind: Draft(kind, store.document(kind)) for kind in kinds}
@@ -142,31 +139,28 @@ def _essence(entry: Entry) -> str:
 
 def _from_store(path: str) -> dict[Kind, Rows]:
     if has_store(path):
-        files = {kind: Store(named_root(path)).path(kind) for kind in KINDS}
+        files = list(map(Store(named_root(path)).path, KINDS))
     else:
-        files = {kind: os.path.join(path, kind.filename) for kind in KINDS}
-        if not any(map(os.path.exists, files.values())):
+        files = [os.path.join(path, kind.filename) for kind in KINDS]
+        if not any(map(os.path.exists, files)):
             raise StoreError(f"{path} holds no memory. Name a project, a memory folder, or a JSON Lines export.")
-    incoming = {}
-    for kind, file in files.items():
-        document = Document(disk.read_bytes(file), file)
-        incoming[kind] = list(zip((f"{file}:{line}" for line, _ in document.lines()), document.values, strict=True))
-    return incoming
+    return {kind: _array_rows(disk.read_bytes(file), file) for kind, file in zip(KINDS, files, strict=True)}
 
 
-def _read(path: str) -> bytes:
+def _array_rows(data: bytes, name: str) -> Rows:
+    document = Document(data, name)
+    return [(f"{name}:{line}", value) for (line, _), value in zip(document.lines(), document.values, strict=True)]
+
+
+def _from_export(path: str) -> dict[Kind, Rows]:
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
             data = file.read(disk.MAX_FILE + 1)
     except OSError as error:
         raise StoreError(f"Cannot read {path}: {error.strerror}. {_ADVICE}") from None
     disk.refuse_oversize(path, len(data))
-    return data
-
-
-def _from_export(data: bytes, name: str) -> dict[Kind, Rows]:
     incoming: dict[Kind, Rows] = {kind: [] for kind in KINDS}
-    for place, value in _rows(data, name):
+    for place, value in _rows(data, path):
         if not isinstance(value, dict) or not isinstance(value.get("kind"), str):
             raise StoreError(
                 f'{place}: it is not an object with a "kind". {_ADVICE} '
@@ -176,8 +170,7 @@ def _from_export(data: bytes, name: str) -> dict[Kind, Rows]:
             kind = kind_named(value.pop("kind"))
         except StoreError as error:
             raise StoreError(f"{place}: {error} {_ADVICE}") from None
-        own = {key[1:] if key.lstrip("_") == "kind" else key: item for key, item in value.items()}
-        incoming[kind].append((place, own))
+        incoming[kind].append((place, {stored_key(key): item for key, item in value.items()}))
     return incoming
 
 
@@ -190,10 +183,7 @@ def _rows(data: bytes, name: str) -> Rows:
     number = 0
     try:
         if text.lstrip().startswith("["):
-            document = Document(data, name)
-            return [
-                (f"{name}:{line}", value) for (line, _), value in zip(document.lines(), document.values, strict=True)
-            ]
+            return _array_rows(data, name)
         rows = []
         for number, line in enumerate(text.split("\n")):
             if line.strip():

@@ -79,7 +79,7 @@ class Merge:
         if (ours, theirs) != (ABSENT, ABSENT):
             self.slots.append(Slot(our_place, their_place, ours, theirs))
 
-    def _by_field(self, stored_base: Any, stored: Entry, their_stored: Entry) -> tuple[Entry, Entry]:
+    def _by_field(self, stored_base: Any, stored: Entry, their_stored: Entry) -> list[Entry]:
         base = _Version(self.kind, {} if stored_base is ABSENT else stored_base)
         ours, theirs = _Version(self.kind, stored), _Version(self.kind, their_stored)
         _forget_old_fixs_failure(base, ours, theirs)
@@ -93,10 +93,8 @@ class Merge:
             if len(values) > 1:
                 self.conflicts.append(f'{self._name(ours)} has a different "{name}" on each side')
             our_way[name], their_way[name] = values[0], values[-1]
-        return self._stored(stored, our_way), self._stored(stored, their_way)
-
-    def _stored(self, model: Entry, fields: Entry) -> Entry:
-        return with_fields(self.kind, model, {name: value for name, value in fields.items() if value is not ABSENT})
+        ways = ({name: value for name, value in way.items() if value is not ABSENT} for way in (our_way, their_way))
+        return [with_fields(self.kind, stored, fields) for fields in ways]
 
     def _name(self, version: _Version) -> str:
         return f'the {self.kind.name} "{one_line(str(version.read.get(self.kind.headline)), 60)}"'
@@ -157,11 +155,10 @@ def _recorded_apart(first: _Version, second: _Version) -> Entry:
         return agreed
     if "resolved" in (first.read.get("status"), second.read.get("status")):
         agreed["status"] = "resolved"
-    wordings = [first.read["approach"], second.read["approach"]]
-    if not _containing(wordings):  # the second may hold somebody's note
-        add_comment(first.typed, wordings[1])
-        add_comment(first.read, wordings[1])
-    return agreed | {"approach": _containing(wordings) or wordings[0], "reason": first.get("reason")}
+    if second.read["approach"] not in first.read["approach"]:  # it may hold somebody's note
+        for fields in (first.typed, first.read):
+            add_comment(fields, second.read["approach"])
+    return agreed | {"approach": first.get("approach"), "reason": first.get("reason")}
 
 
 def _are_namesakes(kind: Kind, ours: Any, theirs: Any) -> bool:
@@ -211,12 +208,6 @@ def _united(base: list[Any], ours: list[Any], theirs: list[Any]) -> list[Any]:
     old, mine, other = ({as_typed(item): item for item in items} for items in (base, ours, theirs))
     removed = old.keys() - (mine.keys() & other.keys())
     return [item for key, item in {**mine, **other}.items() if key not in removed]
-
-
-def _containing(texts: list[str]) -> str | None:
-    """The text that holds all the others, if there is one."""
-    longest = max(texts, key=len)
-    return longest if all(text in longest for text in texts) else None
 
 
 def _inverse(pairs: dict[int, int]) -> dict[int, int]:
