@@ -27,7 +27,6 @@ _LAYOUTS = (
     # A pre-commit hook's only line is its complaint, whatever its words.
     ("- hook id: ", r"^- hook id: (\S+)\n(?:- .*\n)+\n(.+)$(?!\n.)", r"\2\n\1: Failed with: \2"),
     (": commands[", r"^\S+: (?:commands\[\d+\]> .*|exit \d+ \(.* pid=\d+)$", ""),  # tox echoes each command
-    ("[ERROR] ", r"^\[ERROR\] (?:Please refer|-> \[Help|To see the full|For more information|\[Help).*", ""),  # Maven
     ("linking with", r"^ += note: (?=\S*ld: )", ""),  # rustc quotes the linker in a note
     ("\n  x ", r"^  x (?=[A-Z])", "  × "),  # Turborepo, Biome and oxc, with no terminal
     ("[STARTED] ", r"^(?:✖ .*:|\[(?:STARTED|FAILED|SKIPPED|COMPLETED)\] .*)$", ""),  # lint-staged
@@ -63,6 +62,7 @@ _FAILED_TESTS = (
     *((f"{cross} ", rf"^ *{cross} (?:\[fail\]: )?(?!\[ERROR)(.+)$(?!\n  \n)") for cross in "✕✗✘×"),
 )
 _NEED_A_TALLY = ("1) ", "✕ ", "✗ ", "✘ ", "× ")  # other programs number and cross their lines too
+_REPORT_OPENERS = {"[  FAILED  ] ": "\n[", "(fail) ": "\nerror: "}
 _TALLY = r"(?i)\d+ (?:tests? )?fail|Failures:"
 _DURATION = r" (?:in |\(|\[)?[\d.]+ ?m?s[)\]]?$"
 
@@ -83,16 +83,10 @@ def first_failed_test(output: str) -> tuple[str, int]:
         if match := re.compile(pattern, re.MULTILINE).search(output, start):
             name = " > ".join(part.strip() for part in match[1].replace(" › ", "\n").split("\n"))
             name = re.sub(_DURATION, "", name)
-            return name, output.count("\n", 0, _start_of_report(match, name))
+            began = output.find(f"=== RUN   {name}\n")  # Go, Bun and googletest give the verdict after the report
+            if began < 0:
+                began = match.start(1)
+            if hint in _REPORT_OPENERS:
+                began = output.rfind(_REPORT_OPENERS[hint], 0, match.start() - 1) + 1
+            return name, output.count("\n", 0, began)
     return "", 0
-
-
-def _start_of_report(verdict: re.Match[str], name: str) -> int:
-    """Some runners give the verdict after the report."""
-    output = verdict.string
-    if verdict[0].startswith("[  FAILED"):
-        return output.rfind("\n[", 0, verdict.start() - 1) + 1
-    if verdict[0].startswith("(fail)"):
-        return max(output.rfind("\nerror: ", 0, verdict.start()), verdict.start() - 1500, 0)
-    began = output.find(f"=== RUN   {name}\n")
-    return verdict.start(1) if began < 0 else began

@@ -1,172 +1,152 @@
 """Put an error in one line, with just enough of its surroundings to tell it from its look-alikes."""
 
 import re
-from itertools import islice, pairwise
+from itertools import pairwise
 
-from goodvibes_memory.diagnosis import ranks, vocabulary
-from goodvibes_memory.diagnosis.ranks import Line, failures_counted
+from goodvibes_memory.diagnosis.ranks import HINTED, LABELLED, NOISE, PLAIN, SUMMARY, Line, failures_counted
 from goodvibes_memory.diagnosis.scrub import clipped, steady
 from goodvibes_memory.diagnosis.tokens import has_name
-from goodvibes_memory.diagnosis.vocabulary import says
+from goodvibes_memory.diagnosis.vocabulary import ABSENCE, UNUSABLE, says
 
 MAX_HEADLINE = 280
 _ONLY_A_PLACE = r"(?i)(?:\w+ )?error\S* (?:in|at) \S+[./]\S+(?: \(\w+\))?:?"
 _CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
 
 
-class Headlines:
-    def __init__(self, lines: list[Line], root: str) -> None:
-        self._lines = lines
-        self._root = root
+def headline(line: Line, test: str = "", cause: str = "") -> str:
+    message, other_end = _message(line), _end_of_chain(line)
+    # What a parser expected, or did not, is no name: it is the same in any file.
+    needs_place = not has_name(f"{message} {other_end}") or "expect" in message.lower()
+    subject = ""
+    if test:
+        subject = f" (test: {clipped(steady(test, line.root), 110)})"
+    elif needs_place and (place := _place(line)):
+        subject = f" (in {clipped(steady(place, line.root), 60)})"
+    room = MAX_HEADLINE - len(subject)
+    if cause not in message and not other_end:
+        message = f"{clipped(message, room // 2)} … {cause}"
+    if other_end:
+        effect, cause = (message, other_end) if other_end.startswith("Caused by") else (other_end, message)
+        cause = clipped(cause.removeprefix("Caused by:").strip(), max(room // 2, room - len(effect) - 8))
+        message = f"{cause}, hence {effect}"
+    return clipped(message, room) + subject
 
-    def of(self, at: int, test: str = "") -> str:
-        message, other_end = self.message(at), self._chained(at)
-        subject = ""
-        if test:
-            subject = f" (test: {clipped(steady(test, self._root), 110)})"
-        elif _needs_a_place(message, other_end) and (place := self._place(at)):
-            subject = f" (in {clipped(steady(place, self._root), 60)})"
-        room = MAX_HEADLINE - len(subject)
-        if other_end:
-            effect, cause = (message, other_end) if other_end.startswith("Caused by") else (other_end, message)
-            cause = clipped(cause.removeprefix("Caused by:").strip(), max(room // 2, room - len(effect) - 8))
-            message = f"{cause}, hence {effect}"
-        return clipped(message, room) + subject
 
-    def message(self, at: int) -> str:
-        """A line's own words, with those that follow if it names nothing itself."""
-        line = self._lines[at]
-        if "panicked at" in line.text and line.text.endswith(":"):
-            return " ".join(["panic:", *(self._tidy(after.text) for after in self._lines[at + 1 : at + 2])])
-        message = self._tidy(self._uncut(line.text))
-        if line.rank == ranks.SUMMARY:
-            return message
-        if reasons := self._why(at):
-            return " ".join([message, *reasons])
-        if says(message, (" in ", " at ")) and re.fullmatch(_ONLY_A_PLACE, message):
-            message = ""
-        return " ".join(filter(None, [message, *self._rest(at, message)]))
+def cause_below(line: Line) -> str:
+    """The last line of a message that has several. The first is often a summary, which stands over many causes.
 
-    def _rest(self, at: int, message: str) -> list[str]:
-        line = self._lines[at]
-        is_tally = line.is_exception and failures_counted(message)
-        if not message or message.endswith((":", "[", "{")) or is_tally:
-            return self._details(at, is_header=True)
-        if has_name(message) or line.prefix in ("E", "FAILED"):
-            return []
-        return self._details(at, is_header=False)
+    A message is known to end only where a stack trace begins, or where its indentation does.
+    """
+    is_opening = line.rank == LABELLED and not line.is_located and (line.label == "error" or line.is_exception)
+    # What follows an assertion, or the name of something missing, only shows where it happened.
+    if not is_opening or says(line.text.lower(), ("assert", "expect")) or ABSENCE.intersection(line.words):
+        return ""
+    cause = ""
+    for after in line.below[:30]:
+        is_text = any(map(str.isalpha, after.text))
+        if after.text.startswith("at ") or (is_text and after.indent < line.indent):
+            return cause
+        if after.rank in (SUMMARY, LABELLED):
+            break
+        if after.rank != NOISE and not after.text[:1].isdigit():  # a number opens a line of source
+            cause = after.message
+    return cause if line.indent else ""
 
-    def _uncut(self, text: str) -> str:
-        """A summary is cut to the terminal's width. The report above it has the whole line."""
-        start = text.removesuffix("...").partition(": ")[2]
-        if not text.endswith("...") or len(start) < 15:
-            return text
-        whole = next((line.text for line in self._lines if start in line.text and not line.text.endswith("...")), "")
-        return text.partition(start)[0] + start + whole.partition(start)[2] if whole else text
 
-    def _why(self, at: int) -> list[str]:
-        """What follows a line that names only the file which could not be used, or the matcher which failed."""
-        text, following = self._lines[at].text, self._lines[at + 1 : at + 9]
-        if text.startswith("expect(") and not says(text, ("'", '"')):
-            return [self._tidy(line.text) for line in following if line.text.startswith(("Expected", "Received"))][:2]
-        if says(text.lower(), vocabulary.UNUSABLE):
-            reasons = (line for line in following if line.is_grave and says(line.text, ("`", '"', "‘")))
-            return [self._tidy(line.text) for line in islice(reasons, 1)]
-        return []
+def _message(line: Line) -> str:
+    """A line's own words, with those that follow if it names nothing itself."""
+    message, below = _uncut(line), line.below[:8]
+    if "panicked at" in message and message.endswith(":") and below:
+        return f"panic: {below[0].message}"
+    if line.rank == SUMMARY:
+        return message
+    if reasons := _reasons(line.text, below):
+        return " ".join([message, *reasons])
+    if says(message, (" in ", " at ")) and re.fullmatch(_ONLY_A_PLACE, message):
+        message = ""
+    is_header = not message or message.endswith((":", "[", "{")) or (line.is_exception and failures_counted(message))
+    if is_header or not (has_name(message) or line.prefix in ("E", "FAILED")):
+        return " ".join([message, *_details(line, bool(is_header))]).strip()
+    return message
 
-    def _details(self, at: int, *, is_header: bool) -> list[str]:
-        line = self._lines[at]
-        details: list[str] = []
-        for after in self._lines[at + 1 : at + 9]:
-            if after.rank == ranks.NOISE:
-                if line.is_exception and not is_header:
-                    break  # the stack begins
-                continue
-            is_announced = is_header and len(details) < 2
-            if _is_another(after, details) or not (is_announced or _belongs_to(line, after)):
-                break
-            details.append(self._tidy(after.text))
-            if has_name(details[-1]):
-                break
-        return details[:3]
 
-    def _tidy(self, text: str) -> str:
-        text = steady(text, self._root)
-        for advice in vocabulary.ADVICE:
-            text = text.partition(advice)[0]
-        return text.strip("✘×✖╰─▶ ").rstrip(";,")
+def _uncut(line: Line) -> str:
+    """A summary is cut to the terminal's width. The report above it has the whole line."""
+    start = line.message.removesuffix("...").partition(": ")[2]
+    if line.text.endswith("...") and len(start) >= 15:
+        return next(other.message for other in line.output if start in other.text or other is line)
+    return line.message
 
-    def _chained(self, at: int) -> str:
-        """The other end of a chain of exceptions."""
-        if not self._lines[at].is_exception:
-            return ""
-        last, is_linked = 0, False
-        for index, line in enumerate(self._lines[at + 1 :], at + 1):
-            if line.text.startswith(_CHAINED):
-                is_linked = True
-            elif _is_link(line, is_linked):
-                last, is_linked = index, False
-            elif line.raw.startswith(("___", "===")) or (line.raw.startswith("Traceback") and not is_linked):
-                break
-        return self.message(last) if last else ""
 
-    def _place(self, at: int) -> str:
-        """The function or file in which an error happened."""
-        line = self._lines[at]
-        function, file = "", line.file
-        if not file and line.is_exception:
-            function, file = self._frame_above(at)
-        if not file:
-            function, file = self._frame_below(at)
+def _reasons(text: str, below: list[Line]) -> list[str]:
+    """What follows a line that names only the matcher which failed, or the file which could not be used."""
+    if text.startswith("expect("):
+        return [line.message for line in below if line.text.startswith(("Expected", "Received"))][:2]
+    if says(text.lower(), UNUSABLE):
+        return [line.message for line in below if line.is_grave and says(line.text, ("`", '"', "‘"))][:1]
+    return []
+
+
+def _details(line: Line, is_header: bool) -> list[str]:
+    """The lines that go on with a message, up to the first that names something."""
+    details: list[str] = []
+    for after in line.below[:8]:
+        if after.rank == NOISE:
+            if line.is_exception and not is_header:
+                break  # the stack begins
+            continue
+        is_another_error = after.rank == SUMMARY or (after.file and details)
+        is_announced = is_header and len(details) < 2
+        if is_another_error or not (is_announced or _goes_on(line, after)):
+            break
+        details.append(after.message)
+        if has_name(after.message):
+            break
+    return details[:3]
+
+
+def _goes_on(line: Line, after: Line) -> bool:
+    explains = after.text.startswith("╰") or (after.rank == HINTED and after.text.count('"') > 1)
+    return explains or after.indent > line.indent or bool(line.prefix and after.prefix)
+
+
+def _end_of_chain(line: Line) -> str:
+    """The last of the exceptions that are chained to this one."""
+    last, is_announced = None, False
+    for after in line.below if line.is_exception else ():
+        if after.text.startswith(_CHAINED):
+            is_announced = True
+        elif after.text.startswith("Caused by: ") or (is_announced and after.rank >= LABELLED and not after.indent):
+            last, is_announced = after, False
+        elif after.raw.startswith(("___", "===", "Traceback")) and not is_announced:
+            break
+    return _message(last) if last else ""
+
+
+def _place(line: Line) -> str:
+    """The function or file in which an error happened."""
+    below = line.below[:5]
+    file = line.file
+    # Python's stack stands above the error, and other languages' below it.
+    frames = [above.text for above in line.output[: line.number][-8:] if above.text.startswith('File "')]
+    if not file and line.is_exception and frames:
+        function = frames[-1].partition(", in ")[2]
         if function.isidentifier():
             return function
-        name = file.replace("\\", "/").rpartition("/")[2].rstrip(">")
-        is_missing_program = "not found" in line.text and name.endswith("sh")  # from any script alike
-        if is_missing_program or ("." not in name and name != "Makefile"):
-            return ""
-        return ": ".join(filter(None, [name, self._underlined(at)]))
-
-    def _frame_above(self, at: int) -> tuple[str, str]:
-        """Python's stack stands above the error."""
-        frames = [line.text for line in self._lines[max(0, at - 8) : at] if line.text.startswith('File "')]
-        if not frames:
-            return "", ""
-        return frames[-1].partition(", in ")[2], frames[-1].split('"')[1]
-
-    def _frame_below(self, at: int) -> tuple[str, str]:
-        stack = [line.raw for line in self._lines[at + 1 : at + 6] if line.rank <= ranks.PLAIN]
-        text = "\n".join([self._lines[at].raw, *stack])
-        if ":" not in text:
-            return "", ""
-        if function := re.search(r" in (\w+) \S+:\d", text):
-            return function[1], ""
-        file = re.search(r"(?<![\w-])([\w-]+\.[a-z]{1,5})(?::| \d+:)\d", text)
-        return "", file[1] if file else ""
-
-    def _underlined(self, at: int) -> str:
-        for source, marks in pairwise(self._lines[at + 1 : at + 6]):
-            if marks.is_underline:
-                start = min(marks.raw.find(mark) for mark in "^~" if mark in marks.raw)
-                word = source.raw[start : len(marks.raw.rstrip())]
-                return word if len(word) > 1 and word.strip("$@").replace("-", "_").isidentifier() else ""
+        file = frames[-1].split('"')[1]
+    stack = "\n".join([line.raw, *(after.raw for after in below if after.rank <= PLAIN)])
+    if not file and (frame := re.search(r"(?<![\w-])([\w-]+\.[a-z]{1,5})(?::| \d+:)\d", stack)):
+        file = frame[1]
+    name = file.replace("\\", "/").rpartition("/")[2].rstrip(">")
+    is_missing_program = "not found" in line.text and name.endswith("sh")  # from any script alike
+    if is_missing_program or "." not in name:
         return ""
+    return name + _underlined(below)
 
 
-def _needs_a_place(message: str, other_end: str) -> bool:
-    """What a parser expected, or did not, is no name: it is the same in any file."""
-    return not has_name(f"{message} {other_end}") or "expect" in message.lower()
-
-
-def _belongs_to(line: Line, after: Line) -> bool:
-    explains = after.rank == ranks.HINTED and not line.is_exception and after.text.count('"') > 1
-    explains |= after.text.startswith("╰")
-    return explains or after.indent > line.indent or bool(line.prefix and after.prefix == line.prefix)
-
-
-def _is_another(line: Line, details: list[str]) -> bool:
-    return line.rank == ranks.SUMMARY or bool(line.file and details)
-
-
-def _is_link(line: Line, is_announced: bool) -> bool:
-    """Whether a line is the next exception of a chain."""
-    return line.text.startswith("Caused by: ") or (is_announced and line.rank >= ranks.LABELLED and not line.indent)
+def _underlined(lines: list[Line]) -> str:
+    for source, marks in pairwise(lines):
+        if marks.is_underline:
+            word = "".join(letter for letter, mark in zip(source.raw, marks.raw, strict=False) if mark in "^~")
+            return f": {word}" if len(word) > 1 and word.strip("$@").replace("-", "_").isidentifier() else ""
+    return ""

@@ -4,8 +4,8 @@ import json
 import re
 from collections import Counter
 
-from goodvibes_memory.diagnosis import vocabulary
 from goodvibes_memory.diagnosis.formats import in_common_layout
+from goodvibes_memory.diagnosis.vocabulary import SEVERITIES
 from goodvibes_memory.quoting import without_our_words
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.redact import redact
@@ -16,11 +16,12 @@ _EDGE = 50_000  # of a long output, this much of each end is read in full
 _MAX_EXCERPTS = 20
 _ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\(B)"
 _TELLING = r"(?:rror|xception|ERROR|FAIL|FATAL|fatal|panic)(?::|\[| [A-Z]+\d)|undefined ref|not found|No such"
+# concurrently and mise: `[web]`. Turborepo: `@shop/web:build:`. pnpm and Bun: `apps/web build:`.
+_TASK_NAME = r"(?:\[[^\sA-Z]*[a-z][^\sA-Z]*\]|\S*:[^\W\d][\w-]*:|\S*/[^\s./:]* \S*:) "
 _JSON_MESSAGE = (
     r'"(level|severity|event|message|msg|error|err|exception|reason|summary|detail|Output)": ?'
     r'("[^"\\]*(?:\\.[^"\\]*)*")'
 )
-_JSON_LEVELS = ("level", "severity")
 
 
 def readable(output: str) -> str:
@@ -68,8 +69,8 @@ def _unpacked(line: str) -> str:
         fields = [(name, json.loads(value, strict=False)) for name, value in re.findall(_JSON_MESSAGE, line)]
     except ValueError:
         return line
-    levels = [value for name, value in fields if name in _JSON_LEVELS]
-    texts = [value.rstrip("\n") for name, value in fields if name not in _JSON_LEVELS]
+    levels = [value for name, value in fields if name in ("level", "severity")]
+    texts = [value.rstrip("\n") for _, value in fields if value not in levels]
     if len(levels) == 1 and texts:  # one record is a log line, and is given a timestamp so that it ranks as one
         return f"00:00:00 {levels[0].upper()} {': '.join(texts)}"
     if len(texts) > 3 or (texts and len(line) <= _MAX_LINE):
@@ -89,17 +90,6 @@ def _abridged(line: str, message: str) -> str:
 
 def _without_task_names(lines: list[str]) -> list[str]:
     """A wrapper that runs tasks side by side puts the task's name before each of its lines."""
-    names = [_task_name(line) for line in lines]
-    counts = Counter(names)
-    return [line[len(name) :] if counts[name] > 1 else line for name, line in zip(names, lines, strict=True)]
-
-
-def _task_name(line: str) -> str:
-    first, second, *_ = *line.split(" ", 2), ""
-    if first[:1] + first[-1:] == "[]" and first.islower():  # concurrently, mise: `[web]`
-        return "" if first[1:-1] in vocabulary.SEVERITIES else f"{first} "
-    if first.endswith(":"):  # Turborepo: `@shop/web:build:`
-        *package, task = first[:-1].split(":")
-        return f"{first} " if package and task.replace("-", "_").isidentifier() else ""
-    is_workspace = "/" in first.rpartition(".")[2] and second.endswith(":")  # pnpm, Bun: `apps/web build:`
-    return f"{first} {second} " if is_workspace else ""
+    names = [match[0] if (match := re.match(_TASK_NAME, line)) else "" for line in lines]
+    counts = Counter(name for name in names if name[1:-2] not in SEVERITIES)
+    return [line.removeprefix(name) if counts[name] > 1 else line for name, line in zip(names, lines, strict=True)]

@@ -3,8 +3,30 @@
 import re
 from itertools import pairwise
 
-from goodvibes_memory.diagnosis import vocabulary
-from goodvibes_memory.diagnosis.vocabulary import says
+from goodvibes_memory.diagnosis.scrub import steady
+from goodvibes_memory.diagnosis.vocabulary import (
+    ADVICE,
+    BACKGROUND,
+    CLOSING,
+    CLOSING_EXCEPTIONS,
+    COMPLAINING,
+    COMPLAINTS,
+    COPING,
+    DONE,
+    ERROR_MARKS,
+    GRAVE,
+    HEADINGS,
+    MILD_LABELS,
+    NONE_FAILED,
+    NOT_PROGRESS,
+    PASSING_MARKS,
+    REASONS,
+    REPEATED_PREFIXES,
+    SEVERITIES,
+    TROUBLE,
+    UNITS_OF_WORK,
+    says,
+)
 
 NOISE = 0  # frames, excerpts, passing tests, advice
 PLAIN = 1
@@ -29,222 +51,206 @@ _COUNT = (
     r"(?:^|[^\w\s.:-] ?|[ :] |(?:found|with|tests|files|and|generated|to) )([1-9]\d*) (?:\w+ |\w+\(s\) )?"
     r"(?:fail|error|problem)|\b(?:fail(?:ed|ures)?|errors)(?:[:=] ?| )([1-9]\d*)\b(?![.:])"
 )
-_WORD = r"[a-z]+(?:'t)?"
 _SEPARATORS = str.maketrans(":=,;(", "     ")
 
 
 class Line:
-    def __init__(self, raw: str) -> None:
+    def __init__(self, raw: str, root: str = "") -> None:
         self.raw = raw.removeprefix("│ ")  # a frame around the whole message
-        self.indent = len(self.raw) - len(self.raw.lstrip())
+        self.indent = len(raw) - len(self.raw.lstrip())
         self.text = self.raw.strip()  # in the end, without timestamp, prefix and location
         self.prefix = ""  # a mark that the tool repeats on each line of one message
-        self.file = ""
-        self.label = ""
+        self.file = self.label = ""
         self.words: list[str] = []
         self.is_located = self.is_logged = self.is_exception = self.is_grave = False
-        self.rank = NOISE if _is_scenery(self.text, self.indent) else self._rank()
+        self.is_mild = False  # a warning or a note
+        self.rank = NOISE if _is_background(self.text, self.indent) else self._rank()
+        self.output = [self]
+        self.number = 0  # its place in the output
+        self.root = root
 
     @property
-    def is_aside(self) -> bool:
-        return self.label in vocabulary.ASIDES or self.label.endswith("warning")
+    def below(self) -> list["Line"]:
+        return self.output[self.number + 1 :]
+
+    @property
+    def message(self) -> str:
+        """Its text as a headline quotes it."""
+        text = steady(self.text, self.root)
+        for advice in ADVICE:
+            text = text.partition(advice)[0]
+        return text.strip("✘×✖╰─▶║ ").rstrip(";,")
 
     @property
     def is_underline(self) -> bool:
         marks = self.raw.removesuffix(" error here")
-        return ("^" in marks or "~~" in marks) and not marks.strip("^~-|│ \t")
+        return says(marks, ("^", "~~")) and not marks.strip("^~-|│ \t")
 
     @property
     def is_routine(self) -> bool:
         """Whether it reports progress or success, as the last line before a cut or a kill does."""
-        if self.rank != PLAIN or not self.words:
+        words = self.words
+        if self.rank != PLAIN or not words:
             return False
-        is_progress = self.words[0].endswith("ing") and self.words[0] not in vocabulary.NOT_PROGRESS
-        return is_progress or self._counts_no_failures() or not vocabulary.DONE.isdisjoint(self.words)
+        is_progress = words[0].endswith("ing") and words[0] not in NOT_PROGRESS
+        return is_progress or _counts_no_failures(self.text) or not DONE.isdisjoint(words)
 
     def _rank(self) -> int:
         if self.raw.startswith("E  "):  # pytest
             self.prefix, self.text = "E", self.text[1:].strip()
             self.is_exception = _is_exception(self.text)
-            return NOISE if _is_scenery(self.text, 0) else MARKED
-        self._drop_prefixes()
-        self._drop_location()
-        self.label = _label(self.text)
-        if self.is_aside:
-            return self._rank_of_aside()
-        if self.is_located and (self._is_heading() or not (self.text or self.indent)):
-            self.text = ""  # it only says where, and the message follows
-            return LABELLED
-        if not any(map(str.isalpha, self.text)):
-            return NOISE
-        self.words = re.findall(_WORD, self.text.lower())
-        self.is_exception = _is_exception(self.text)
-        return self._rank_of_exception() if self.is_exception else self._rank_of_message()
-
-    def _rank_of_aside(self) -> int:
-        if "Warning: " in self.text and "Error: " in self.text:
+            return NOISE if _is_background(self.text, 0) else MARKED
+        self.text = text = self._without_location(self._without_prefixes(self.text))
+        self.label = _label(text)
+        self.is_mild = self.label in MILD_LABELS or self.label.endswith("warning")
+        if self.is_mild and "Warning: " in text and "Error: " in text:
             return HINTED
-        return WARNING if self.is_located else NOISE
-
-    def _rank_of_exception(self) -> int:
-        if "Error: usage: " in self.text:  # what was wrong with it follows
-            return NOISE
-        if says(self.text, vocabulary.CLOSING_EXCEPTIONS):
-            return SUMMARY
-        if self.is_logged:
-            return LOGGED
-        return REPORTED if " " not in self.text and (self.is_located or self.indent) else LABELLED
-
-    def _rank_of_message(self) -> int:
-        if self._counts_no_failures():
-            return PLAIN
-        if self._is_summary():
-            return SUMMARY
-        is_coping = not self.label and not vocabulary.COPING.isdisjoint(self.words)
-        if is_coping or "usage:" in self.text[:20].lower():
-            return NOISE
-        self.is_grave = not vocabulary.GRAVE.isdisjoint(self.words) or "not found" in self.text.lower()
-        has_trouble = not vocabulary.TROUBLE.isdisjoint(self.words)
-        if self._is_labelled(has_trouble):
-            return LOGGED if self.is_logged else LABELLED
-        return self._rank_of_finding(has_trouble) or self._rank_of_remark(has_trouble)
-
-    def _is_heading(self) -> bool:
-        return self.text.strip("=-_⎯!*) 0123456789").lower() in vocabulary.HEADINGS
-
-    def _is_summary(self) -> bool:
-        """Whether it says that something failed, but not why."""
-        if self._is_heading() or self.text.split()[0] == "FAIL":
-            return True
-        if self.is_located:
-            return False
-        is_tally = failures_counted(self.text) > 0
-        return is_tally or _is_closing(self.text.lower()) or self._only_names_what_failed()
-
-    def _only_names_what_failed(self) -> bool:
-        """As in `Execution failed for task ':app'`. A reason would come after a colon, or have a word of its own."""
-        if not vocabulary.REASONS.isdisjoint(self.words):
-            return False
-        subject, verb, rest = self.text.lower().replace("exited", "failed").rpartition("failed")
-        if not verb or (rest.startswith(" to ") and not rest.startswith(" to build")):
-            return False
-        if not subject and len(rest.split()) <= 3:  # `FAILED: git add`
-            return True
-        return ": " not in rest and not vocabulary.UNITS_OF_WORK.isdisjoint(self.words)
-
-    def _counts_no_failures(self) -> bool:
-        if "0" not in self.text and "no" not in self.words:
-            return False
-        spaced = " ".join(self.text.lower().rstrip(".").translate(_SEPARATORS).split())
-        is_tally = says(f" {spaced} ", vocabulary.NONE_FAILED) and not failures_counted(self.text)
-        return is_tally and not (self.is_located or "expected" in self.words)
-
-    def _is_labelled(self, has_trouble: bool) -> bool:
-        if self.label or self.prefix == "FAILED" or self.text.startswith(vocabulary.ERROR_MARKS):
-            return True
-        return "panicked at" in self.text or bool(self.prefix and (has_trouble or self.is_located))
-
-    def _rank_of_finding(self, has_trouble: bool) -> int:
-        """The rank of an assertion, or of what a linter or compiler found. 0 for any other line."""
-        lowered = self.text.lower()
-        if lowered.startswith(("assert", "expect", "failed asserting")) or (self.is_located and " want" in lowered):
+        if self.is_mild:
+            return WARNING if self.is_located else NOISE
+        if self.is_located and not (text or self.indent):  # it only says where, and the message follows
             return LABELLED
-        if code := _linter_code(self.text):
-            return LABELLED if code[0] in "EF" else REPORTED
-        if not self.is_located or self._is_frame():
-            return 0
-        return REPORTED if has_trouble else HINTED
-
-    def _is_frame(self) -> bool:
-        return self.text.split()[0] in ("in", "required") or (self.text.endswith(":") and "; " not in self.text)
-
-    def _rank_of_remark(self, has_trouble: bool) -> int:
-        if self.is_located:
+        if not any(map(str.isalpha, text)):
             return NOISE
-        first = self.text.split()[0]
-        is_complaint = first.endswith(":") or says(self.text, vocabulary.COMPLAINING)
-        is_complaint |= self.text.startswith(vocabulary.COMPLAINTS)
+        self.words = re.findall(r"[a-z]+(?:'t)?", text.lower())
+        self.is_exception = _is_exception(text)
+        rank = self._rank_of_message(text)
+        return LOGGED if rank == LABELLED and self.is_logged else rank
+
+    def _rank_of_message(self, text: str) -> int:
+        lowered = text.lower()
+        if "usage:" in lowered[:20] or "Error: usage: " in text:  # what was wrong with it follows
+            return NOISE
+        if self.is_exception:
+            return _rank_of_exception(text, self.indent)
+        if _counts_no_failures(text) and not self.is_located:
+            return PLAIN
+        is_heading = lowered.strip("=-_⎯!*) 0123456789") in HEADINGS or text.split()[0] == "FAIL"
+        if is_heading or (not self.is_located and _is_summary(lowered, self.words)):
+            return SUMMARY
+        if not self.label and COPING.intersection(self.words):
+            return NOISE
+        self.is_grave = not GRAVE.isdisjoint(self.words)
+        return self._rank_of_complaint(text, has_trouble=not TROUBLE.isdisjoint(self.words))
+
+    def _rank_of_complaint(self, text: str, has_trouble: bool) -> int:
+        first = text.split()[0]
+        is_marked = self.label or text.startswith(ERROR_MARKS) or "panicked at" in text
+        is_assertion = text.lower().startswith(("assert", "expect", "failed asserting"))
+        if is_marked or is_assertion or self.prefix == "FAILED" or (self.prefix and has_trouble):
+            return LABELLED
+        code = first.strip("[]():").partition("(")[0]
+        if code[:1].isupper() and code[-3:].isdigit() and code.isalnum():  # a linter's, such as F821
+            return LABELLED if code[0] in "EF" else REPORTED
+        if self.is_located:
+            return _rank_of_finding(text, has_trouble)
+        is_complaint = first.endswith(":") or says(text, COMPLAINING) or text.startswith(COMPLAINTS)
         if has_trouble:
             return REPORTED if is_complaint and not self.is_logged else HINTED
-        is_quoting = first.islower() and "'" in self.text and not self.text.endswith(":")
-        return HINTED if is_complaint and is_quoting else PLAIN
+        return HINTED if is_complaint and first.islower() and "'" in text else PLAIN
 
-    def _drop_prefixes(self) -> None:
-        """Drop what a logger or a wrapper puts before its message."""
-        text = self.text
+    def _without_prefixes(self, text: str) -> str:
+        """Take off what a logger or a wrapper puts before its message."""
         if text.startswith(("#  ", "^")):  # TAP's diagnostics; a message beside its underline
             text = text.lstrip("#^~- ")
         if text[:1] in "[0123456789" and (stamp := re.match(_TIMESTAMP, text)):
             self.is_logged, text = True, text[stamp.end() :]
-        for prefix in vocabulary.REPEATED_PREFIXES:
+        for prefix in REPEATED_PREFIXES:
             if text.startswith(prefix):
-                self.prefix, text = prefix, text[len(prefix) :].strip()
+                self.prefix, text = prefix, text.removeprefix(prefix).strip()
         if text.startswith(("::error", "::warning")):  # GitHub's annotations
-            text = f"{text[2:].split()[0].partition(':')[0]}: {text[2:].partition('::')[2]}"
-        elif text.startswith(("FAILED ", "ERROR ")) and text.split()[2:3] == ["-"]:  # pytest's summary
+            return re.sub(r"^::(\w+).*?::", r"\1: ", text)
+        if text.startswith(("FAILED ", "ERROR ")) and text.split()[2:3] == ["-"]:  # pytest's summary
             self.prefix, text = "FAILED", text.partition(" - ")[2]
-        elif text.startswith("Exception in thread"):
-            text = text.split('" ', 1)[-1]
-        self.text = text
+        if text.startswith("Exception in thread"):
+            return text.split('" ', 1)[-1]
+        return text
 
-    def _drop_location(self) -> None:
-        match = re.match(_LOCATION, self.text) if ":" in self.text else None
+    def _without_location(self, text: str) -> str:
+        match = re.match(_LOCATION, text) if ":" in text else None
         if not match:
-            return
+            return text
         file = match["file"] or ""
-        is_host = file and file.rpartition(".")[2].rstrip("0123456789") in _HOST_ENDINGS
-        if not is_host:
-            self.is_located, self.file, self.text = True, file, self.text[match.end() :]
+        if file and file.rpartition(".")[2].rstrip("0123456789") in _HOST_ENDINGS:
+            return text
+        self.is_located, self.file = True, file
+        return text[match.end() :]
 
 
-def ranked(output: str) -> list[Line]:
+def ranked(output: str, root: str) -> list[Line]:
     """The lines of an output, each judged by its own shape and then by its neighbours'."""
-    lines = [Line(raw) for raw in output.split("\n")]
-    _silence_source_code(lines)
-    aside = None
-    for line in lines:
-        if aside and line.indent > aside.indent and line.rank < LABELLED and not line.is_aside:
-            line.rank = NOISE  # the rest of a warning
+    lines = [Line(raw, root) for raw in output.split("\n")]
+    warning = None
+    for number, line in enumerate(lines):
+        line.output, line.number = lines, number
+        if warning and line.indent > warning.indent and line.rank < LABELLED:
+            line.rank = NOISE  # the rest of the warning
         else:
-            aside = line if line.is_aside else None
-    return lines
-
-
-def _silence_source_code(lines: list[Line]) -> None:
-    for line, after in pairwise(lines):
-        if after.is_underline and not (line.label or line.is_located or line.is_exception):
+            warning = line if line.is_mild else None
+    for line, after in pairwise(lines):  # quoted source code
+        if after.is_underline and not (line.label or line.is_located):
             line.rank = NOISE
         if line.text.startswith('File "') and after.indent > line.indent:
             after.rank = NOISE
+    return lines
 
 
 def failures_counted(text: str) -> int:
     """How many failures a summary line reports."""
     lowered = text.lower()
-    if not says(lowered, ("fail", "error", "problem")) or says(lowered, ("(0 errors", " 0 remaining")):
-        return 0
-    if not says(lowered, tuple("123456789")):
+    is_likely = says(lowered, ("fail", "error", "problem")) and says(lowered, tuple("123456789"))
+    if not is_likely or says(lowered, ("(0 errors", " 0 remaining")):
         return 0
     return max((int((before or after)[:9]) for before, after in re.findall(_COUNT, lowered)), default=0)
 
 
-def _is_scenery(text: str, indent: int) -> bool:
+def _counts_no_failures(text: str) -> bool:
+    spaced = " ".join(text.lower().rstrip(".").translate(_SEPARATORS).split())
+    return says(f" {spaced} ", NONE_FAILED) and not failures_counted(text)
+
+
+def _is_background(text: str, indent: int) -> bool:
+    """Whether a line is a rule, a stack frame, source code, a passing test or advice."""
     if not text.removesuffix(" error here").strip("^~-_=. "):
         return True
     if text.lstrip("0123456789> ").startswith(("|", "│", ":  ")):  # a numbered line of source
         return True
-    if text.startswith(vocabulary.SCENERY + vocabulary.PASSING_STARTS) or says(text, vocabulary.PASSING_MARKS):
+    if text.startswith(BACKGROUND) or says(text, PASSING_MARKS):
         return True
     is_our_entry = "Bash failed: " in text
-    return is_our_entry or bool(indent and re.match(_FRAME, text))
+    is_rubys_frame = ":in " in text and text.endswith("'") and "': " not in text
+    return is_our_entry or is_rubys_frame or bool(indent and re.match(_FRAME, text))
 
 
-def _is_closing(lowered: str) -> bool:
-    """A wrapper's phrase, unless a reason follows it: `failed to run git: not a git repository`."""
-    if not says(lowered, vocabulary.CLOSING):
+def _is_summary(lowered: str, words: list[str]) -> bool:
+    """Whether a line says that something failed, but not why. A reason follows a colon, or has a word of its own."""
+    if failures_counted(lowered):
+        return True
+    ending = lowered.rpartition(": ")[2]
+    if says(ending, CLOSING) or (says(lowered, CLOSING) and REASONS.isdisjoint(ending.split())):
+        return True
+    subject, verb, rest = lowered.replace("exited", "failed").rpartition("failed")
+    if not verb or REASONS.intersection(words) or rest.startswith(" to "):
         return False
-    reason = lowered.rpartition(": ")[2]
-    return says(reason, vocabulary.CLOSING) or vocabulary.REASONS.isdisjoint(reason.split())
+    if not subject and len(rest.split()) <= 3:  # `FAILED: git add`
+        return True
+    return ": " not in rest and not UNITS_OF_WORK.isdisjoint(words)  # `Execution failed for task ':app'`
+
+
+def _rank_of_exception(text: str, indent: int) -> int:
+    if says(text, CLOSING_EXCEPTIONS):
+        return SUMMARY
+    is_heading = indent and " " not in text  # its message follows
+    return REPORTED if is_heading else LABELLED
+
+
+def _rank_of_finding(text: str, has_trouble: bool) -> int:
+    """The rank of what follows `file:line:`."""
+    if " want" in text.lower():  # how Go's tests put an assertion
+        return LABELLED
+    is_frame = text.split()[0] in ("in", "required") or (text.endswith(":") and "; " not in text)
+    if is_frame:
+        return NOISE
+    return REPORTED if has_trouble else HINTED
 
 
 def _is_exception(text: str) -> bool:
@@ -252,25 +258,15 @@ def _is_exception(text: str) -> bool:
     return is_likely and not text.startswith(("except", "catch", "class ")) and bool(re.search(_EXCEPTION, text))
 
 
-def _linter_code(text: str) -> str:
-    """A code such as `F821` that opens a line."""
-    code = text.split()[0].strip("[]():").partition("(")[0]
-    is_code = code[:1].isupper() and code[-3:].isdigit() and code.isalnum() and len(code) < 9
-    return code if is_code else ""
-
-
 def _label(text: str) -> str:
     """The severity that a line opens with, perhaps after a program's name: `error:`, `[WARN]`, `npm warn`."""
-    words = [*text.split(None, 4)[:4], ""]
-    for index, (word, after) in enumerate(pairwise(words)):
+    words = text.split(None, 4)[:4]
+    for index, word in enumerate(words):
         bare = word.lstrip("[(*").partition("[")[0].partition(":")[0].rstrip("])!,").removeprefix("level=")
         name = bare.lower()
-        if name in vocabulary.SEVERITIES or name.endswith("warning"):
-            stands_out = bare != word or bare.isupper() or after.endswith(":")
-            if stands_out or index == 0 or (index == 1 and _may_follow(words[0], name)):
+        if name in SEVERITIES or name.endswith("warning"):
+            follows_program = index == 1 and words[0].rstrip(":").isalpha()
+            stands_out = index == 0 or bare != word or bare.isupper()
+            if stands_out or (follows_program and name in ("error", "warn", "warning", "notice")):
                 return name
     return ""
-
-
-def _may_follow(program: str, label: str) -> bool:
-    return program.endswith(":") or (program.isalpha() and label in ("error", "warn", "warning", "notice"))

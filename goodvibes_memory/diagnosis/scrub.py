@@ -36,6 +36,7 @@ _VARYING = (
         "",
     ),
     (("->",), r":\d+->", "->"),
+    (("] ",), r"^[IWEF]\d{4} … +\d+ ", ""),  # the day and the process in a Kubernetes or glog line
     (_DIGIT_AND_UNIT, r"(?<![\w.'\"-])\d+(?:\.\d+)? ?(?:[mµn]?s|sec|(?:milli)?seconds)\b", "…"),
     (
         ("line", "col", "pos", "char", "offset", "pid", "PID", "process", "attempt", "row", "LINE"),
@@ -55,7 +56,8 @@ def impersonal(text: str, root: str, here: str = ".") -> str:
     text = _redacted(text)
     for folder, name in ((root, here), (os.path.expanduser("~"), "~")):
         for spelling in _spellings(folder):
-            text = _renamed(text, spelling, name)
+            if spelling in text:  # but not as the start or end of another folder's name
+                text = re.sub(rf"(?<![^\W_]){re.escape(spelling)}(?![\w-])", name, text)
     if "/home/" in text or "Users" in text:
         text = re.sub(_HOME, "~", text)
     return text.replace(f"file://{here}/", f"{here}/").replace(f"file:///{here}/", f"{here}/")
@@ -66,9 +68,8 @@ def steady(text: str, root: str) -> str:
     text = slashed(impersonal(text.replace("\0", ""), root, "\0")).replace("\0/", "").replace("\0", ".")
     if says(text, ("/tmp/", "/var/folders/", "/Temp/")):
         text = re.sub(_TEMPORARY, _temporary, text)
-    has_varying_part = says(text, tuple("0123456789/#<"))
     for hints, pattern, replacement in _VARYING:
-        if has_varying_part and says(text, hints):
+        if says(text, hints):
             text = re.sub(pattern, replacement, text)
     return " ".join(text.split()).replace(" () ", " ")
 
@@ -91,16 +92,6 @@ def _spellings(folder: str) -> list[str]:
     path = folder[2:].replace("\\", "/")
     drives = (f"{folder[0].upper()}:", f"{folder[0].lower()}:", f"/{folder[0].lower()}")
     return [drive + path.replace("/", slash) for drive in drives for slash in ("/", "\\", "\\\\")]
-
-
-def _renamed(text: str, folder: str, name: str) -> str:
-    """Replace a folder, but not the start or end of another's name."""
-    first, *rest = text.split(folder)
-    parts = [first]
-    for after in rest:
-        is_part = after[:1].isalnum() or after[:1] in ("-", "_") or parts[-1][-1:].isalnum()
-        parts += [folder if is_part else name, after]
-    return "".join(parts)
 
 
 def _temporary(match: re.Match[str]) -> str:

@@ -9,11 +9,10 @@ import re
 from functools import cached_property, lru_cache
 from itertools import takewhile
 
-from goodvibes_memory.diagnosis import vocabulary
 from goodvibes_memory.diagnosis.ranks import SUMMARY, Line
 from goodvibes_memory.diagnosis.scrub import slashed
 from goodvibes_memory.diagnosis.tokens import ABSENT, tokens
-from goodvibes_memory.diagnosis.vocabulary import says
+from goodvibes_memory.diagnosis.vocabulary import ABSENCE, ADVISING, ASSERTING, BARE, FILLER, says
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.redact import redact_captured
 
@@ -43,14 +42,17 @@ class Signature:
         message, self.place = _split(message, " (in ")
         self.message, self.target = _split(message, " (for ")
         self._reworded = _reworded(self.message)
-        found = _claim(self._reworded)
-        self.sequence = [word for word, _ in found]
+        self.sequence, self.names = _identifying(self._reworded)
         self.words = frozenset(self.sequence)
         self.classes = frozenset(word for word in self.words if word.endswith(("Error", "Exception")))
-        self.names = [word for word, weight in sorted(found, key=lambda pair: -pair[1]) if weight]
-        self.is_assertion = says(self.message.lower().replace("unexpected", ""), vocabulary.ASSERTING)
+        self.is_assertion = says(self.message.lower().replace("unexpected", ""), ASSERTING)
         # A name identifies an error wherever it happens. Without one, the test or file is part of what it is.
         self.stands_alone = bool(self.names) and not self.is_assertion
+        # The word that best tells it from others. Every wording of it must have this one.
+        plain = [word for word in self.sequence if word not in self.classes]
+        self.lead = self.names[0] if self.names else max(plain or self.sequence, key=len, default="")
+        self._fewest_words = 2 if self.names else 3  # fewer fit too many errors
+        self._values = {word for word in self.words if word in self.names or word[0].isdigit()}
 
     @cached_property
     def names_cause(self) -> bool:
@@ -58,44 +60,33 @@ class Signature:
         if self.test:
             return True
         line = Line(self.message)
-        if line.rank == SUMMARY:
-            return False
-        if self.place:
-            return True
         is_bare_class = line.is_exception and " " not in self.message
-        is_bare = bool(line.words) and vocabulary.BARE.issuperset(line.words) and not self.names
-        return bool(self.message) and not (line.is_routine or is_bare_class or is_bare)
-
-    @cached_property
-    def lead(self) -> str:
-        """The word that best tells it from others. Every wording of it must have this one."""
-        rare = [word for word in self.sequence if word.lower() not in vocabulary.COMMON and word not in self.classes]
-        return self.names[0] if self.names else max(rare or self.sequence, key=len, default="")
+        is_bare = line.words and BARE.issuperset(line.words) and not self.names
+        is_empty = not self.message or line.is_routine or is_bare_class or is_bare
+        return line.rank != SUMMARY and bool(self.place or not is_empty)
 
     @cached_property
     def fingerprint(self) -> str:
         subject = self.place or ("" if self.stands_alone else self.test)
-        return self._hash(self.words, subject)
+        return self._hash(self.sequence, subject)
 
     @cached_property
     def fingerprints(self) -> tuple[str, ...]:
         """Its own, and those that the first release may have stored: not reworded, and often with no place."""
-        found = _claim(self.message)
-        words = frozenset(word for word, _ in found)
+        words, names = _identifying(self.message)
         subjects = [self.place or self.test]
-        if any(weight for _, weight in found):
+        if names:
             subjects.append("")
         return tuple(dict.fromkeys([self.fingerprint, *(self._hash(words, subject) for subject in subjects)]))
 
-    def _hash(self, words: frozenset[str], subject: str) -> str:
-        return "v1:" + short_hash(*sorted(words) or [self.message], subject, self.target)
+    def _hash(self, words: list[str], subject: str) -> str:
+        return "v1:" + short_hash(*sorted(set(words)) or [self.message], subject, self.target)
 
     @cached_property
     def needle(self) -> str:
         """Text that any entry about this error holds, however its JSON is escaped."""
         key = _leaf(self.test) if self.test and not self.stands_alone else self.lead.rpartition("/")[2]
-        runs = "".join(c if c.isascii() and (c.isalnum() or c in "_.-") else " " for c in key).split()
-        return "" if key == ABSENT else max(runs, key=len, default="")
+        return "" if key == ABSENT else max(re.split(r"(?a)[^\w.-]", key), key=len)
 
     def is_worded_as(self, headline: str) -> bool:
         return bool(headline) and self.needle in headline and self.matches(signature(headline))
@@ -118,33 +109,22 @@ class Signature:
         """Whether a note repeats this error's words, in order. Its class or code may be left out."""
         if self.target or not (self.stands_alone or _leaf(self.test) in text):
             return False
-        quote = self._without_label()
+        label, _, rest = self._reworded.partition(": ")
+        quote = _identifying(rest)[0]
+        if " " in label or len(quote) < 3 or self.lead not in quote:
+            quote = self.sequence
         if len(quote) < self._fewest_words:
             return False
         readings = (text, text.replace("`", " ").replace('"', " "))  # the note may put the whole error in quotes
-        quotes = (quote, [word for word, _ in _claim(self.message)])  # reworded, and as the tool said it
+        quotes = (quote, _identifying(self.message)[0])  # reworded, and as the tool said it
         sequences = [f" {' '.join(word for word, _ in tokens(reading))} " for reading in readings]
         return any(f" {' '.join(words)} " in sequence for words in quotes for sequence in sequences)
-
-    def _without_label(self) -> list[str]:
-        label, _, rest = self._reworded.partition(": ")
-        core = [word for word, _ in tokens(rest, first_claim=True)]
-        return core if " " not in label and len(core) >= 3 and self.lead in core else self.sequence
-
-    @property
-    def _fewest_words(self) -> int:
-        """Fewer than this fit too many errors."""
-        return 2 if self.names else 3
 
     def _fails_alike(self, other: "Signature") -> bool:
         """For one test. Each reporter words an assertion its own way, and a terse one gives only the name."""
         if self.is_assertion and other.is_assertion:
-            mine, theirs = self._values(), other._values()
-            return mine <= theirs or theirs <= mine
+            return self._values <= other._values or other._values <= self._values
         return any(len(side.words) < 2 and not side.classes for side in (self, other)) or self._shares_words(other)
-
-    def _values(self) -> set[str]:
-        return {word for word in self.words if word in self.names or word[0].isdigit()}
 
     def _shares_words(self, other: "Signature") -> bool:
         if self.words == other.words:
@@ -153,10 +133,8 @@ class Signature:
         optional = frozenset() if self.classes and other.classes else self.classes | other.classes
         short, long = sorted((self, other), key=lambda side: len(side.words - optional))
         words = short.words - optional
-        if (
-            len(words) < 3 and ABSENT in words and not words <= long.words
-        ):  # `undefined: api` is not `no such folder: src/api`
-            return False
+        if len(words) < 3 and ABSENT in words and not words <= long.words:
+            return False  # `undefined: api` is not `no such folder: src/api`
         return len(words) >= short._fewest_words and short._has(long.lead) and all(map(long._has, words))
 
     def _has(self, word: str) -> bool:
@@ -187,25 +165,22 @@ def _reworded(message: str) -> str:
         if hint in message:
             message = re.sub(pattern, replacement, message)
     first, *sentences = message.split(". ")
-    kept = takewhile(lambda sentence: sentence.lstrip().partition(" ")[0] not in vocabulary.ADVISING, sentences)
+    kept = takewhile(lambda sentence: sentence.lstrip().partition(" ")[0] not in ADVISING, sentences)
     return ". ".join([first, *kept])
 
 
-def _claim(message: str) -> list[tuple[str, int]]:
-    """The tokens that say what is wrong."""
+def _identifying(message: str) -> tuple[list[str], list[str]]:
+    """The words that say what is wrong, and the names among them, the surest first."""
     if message.endswith(("...", "…")):  # cut short, perhaps in the middle of a word
         message = message.rpartition(" ")[0] or message
-    found = tokens(message, first_claim=True)
-    if _starts_with_program(message) and len(found) > 2 and any(weight for _, weight in found[1:]):
+    found = tokens(message, first_clause=True)
+    label, colon, _ = message.partition(": ")
+    program = label.rpartition("/")[2].rstrip("0123456789.")
+    is_program = program.islower() and program.replace("-", "").isalnum() and program not in FILLER | ABSENCE
+    if colon and is_program and len(found) > 2 and any(weight for _, weight in found[1:]):
         del found[0]  # which program reports an error depends on how it was started
-    return found
-
-
-def _starts_with_program(message: str) -> bool:
-    program, colon, _ = message.partition(": ")
-    name = program.rpartition("/")[2].rstrip("0123456789.")
-    is_word = name in vocabulary.FILLER or name in vocabulary.ABSENCE
-    return bool(colon) and name.islower() and name.replace("-", "").isalnum() and not is_word
+    names = [word for word, weight in sorted(found, key=lambda pair: -pair[1]) if weight]
+    return [word for word, _ in found], names
 
 
 def _split(headline: str, opener: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from goodvibes_memory.diagnosis import vocabulary
+from goodvibes_memory.diagnosis.vocabulary import ABSENCE, FILLER
 
 WORD, NUMBER, NAME, QUOTED = range(4)  # how surely a token names the thing that is wrong
 ABSENT = "absent"  # stands for every way to say that something is not there
@@ -11,13 +11,13 @@ ABSENT = "absent"  # stands for every way to say that something is not there
 _TOKEN = r"""(?<!\w)['"`‘“]([^'"`‘’“”]{1,200})['"`’”](?!\w)|([\w@$~/][\w@$/.+#-]*)"""
 
 
-def tokens(message: str, *, first_claim: bool = False) -> list[tuple[str, int]]:
-    """With `first_claim`, stop after the clause that names what is wrong: the rest says who wanted it, which varies."""
+def tokens(message: str, *, first_clause: bool = False) -> list[tuple[str, int]]:
+    """With `first_clause`, stop once what is wrong is named: the rest says who wanted it, which varies."""
     found: list[tuple[str, int]] = []
     says_absent = is_named = False
     for match in re.finditer(_TOKEN, message):
         before = message[max(0, match.start() - 6) : match.start()]
-        if first_claim and is_named and _ends_claim(match[0], before, says_absent):
+        if first_clause and is_named and _ends_clause(match[0], before, says_absent):
             break
         word = _word(match, before)
         says_absent |= word == ABSENT and match[0] != ABSENT
@@ -34,7 +34,7 @@ def has_name(message: str) -> bool:
     return any(weight for _, weight in tokens(message))
 
 
-def _ends_claim(word: str, before: str, says_absent: bool) -> bool:
+def _ends_clause(word: str, before: str, says_absent: bool) -> bool:
     is_new_clause = word in ("and", "in", "at", "from") or before.endswith((", ", ". "))
     return before.endswith("; ") or (says_absent and is_new_clause)
 
@@ -46,9 +46,9 @@ def _word(match: re.Match[str], before: str) -> str:
     if match[1]:
         return _steady(match[1], before)
     word = _steady(match[2].rstrip(".-/"), before)
-    if word.lower() in vocabulary.ABSENCE:
+    if word.lower() in ABSENCE:
         return ABSENT
-    return "" if word.lower() in vocabulary.FILLER else word
+    return "" if word.lower() in FILLER else word
 
 
 def _steady(word: str, before: str) -> str:

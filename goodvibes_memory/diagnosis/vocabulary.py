@@ -16,9 +16,8 @@ def says(text: str, any_of: tuple[str, ...]) -> bool:
     return False
 
 
-LABELS = words("error fatal panic err emerg crit critical exception conflict abort failure severe")
-ASIDES = words("warning warn note hint help info debug trace notice deprecated deprecation verbose tip style")
-SEVERITIES = LABELS | ASIDES
+MILD_LABELS = words("warning warn note hint help info debug trace notice deprecated deprecation verbose tip style")
+SEVERITIES = MILD_LABELS | words("error fatal panic err emerg crit critical exception conflict abort failure severe")
 HEADINGS = words("errors error error: failures failures: failure: fail failed")
 ERROR_MARKS = ("✘", "×", "✖", "╰", "! ", "!\t", "*** ")
 REPEATED_PREFIXES = ("npm error", "npm ERR!", "[ERROR]")
@@ -73,16 +72,15 @@ REFUSALS = phrases(
 )
 NOT_THERE = phrases("no such file|cannot find path|file not found")
 
-PASSING_STARTS = phrases("✓|✔|√|ok |PASS |PASSED |SUCCESS|?  |--- PASS|=== RUN|=== PAUSE|=== CONT|# Subtest")
 PASSING_MARKS = ("... ok", " PASSED", "XFAIL", " actionable task", " # TODO", "(TODO)")
-# Stack frames, source excerpts, shell traces, the echo of a script, and advice.
-SCENERY = (
-    "at ", "on ", 'File "', "from ", "In file included", "Traceback ", "+ ", "++", "> ", "$ ", "|", "-->", "= ", "❯",
-    "raise ", "throw ", "│", "╷", "╵", "Require stack", "Stack trace", "stack backtrace", "During handling",
-    "The above exception", "For more information", "See ", "Try ", "(Use ", "Usage:", "usage:", "Did you mean",
-    "• ", "Critical path:", "or: ", "Checked ", "Ran ", "At line:", "Error Trace:", "[end of output]", "╰─> [",
-    "╰─> See ", "- hook id:", "--- stderr", "Tasks: TOP", "[stderr]",
-)  # fmt: skip
+# How a line starts that is a passing test, a stack frame, source code, a shell's trace, a script's echo, or advice.
+BACKGROUND = phrases(
+    "✓|✔|√|ok |PASS |PASSED |SUCCESS|?  |--- PASS|=== RUN|=== PAUSE|=== CONT|# Subtest|"
+    'at |on |File "|from |In file included|Traceback |+ |++|> |$ |-->|= |❯|raise |throw |╷|╵|Require stack|Stack trace|'
+    "stack backtrace|During handling|The above exception|For more information|See |(See |Try |(Use |Did you mean|• |"
+    "Critical path:|or: |Checked |Ran |At line:|Error Trace:|[end of output]|╰─> [|╰─> See |- hook id:|--- stderr|"
+    "Tasks: TOP|[stderr]|Usage:|usage:"
+)
 # The reason why a file could not be used follows on a later line.
 UNUSABLE = phrases(
     "failed to parse|failed to load|failed to read|failed to compile|could not parse|could not load|could not read|"
@@ -98,7 +96,6 @@ FILLER = words(
 )
 # Every tool has its own way to say that something is not there, and some have two.
 ABSENCE = words("undefined undeclared unresolved unknown unbound missing defined declared found find locate such exist")
-COMMON = words("command not no file directory cannot could can invalid absent")
 # A message with one of these is about the test that gave it, whatever names it has.
 ASSERTING = phrases("assert|expect|want| got |should|!=|mismatch|timeout of|test timed out|]' failed")
 

@@ -27,8 +27,7 @@ _KEYWORDS = words("if then elif else do while until ! {")
 # Words that only start the real program, and those of their options that take a value.
 _LAUNCHERS = words("time env sudo nice nohup exec timeout stdbuf npx pnpx bunx uvx xvfb-run rtk call command")
 _RUNNERS = words("uv:run poetry:run pipenv:run pdm:run hatch:run pipx:run bundle:exec pnpm:exec npm:exec yarn:exec")
-_RUNNERS |= words("rtk:proxy rtk:test rtk:err")
-_UP_TO_DASHES = (["mise", "x"], ["mise", "exec"])
+_RUNNERS |= words("rtk:proxy rtk:test rtk:err mise:x mise:exec")
 _LOOKUPS = (["command", "-v"], ["command", "-V"])
 _TAKE_A_VALUE = words("-X -W -k -s -o -eo -euo --with --python --project -ExecutionPolicy")
 _SHELLS = {"sh": POSIX, "bash": POSIX, "zsh": POSIX, "dash": POSIX, "pwsh": POWERSHELL, "powershell": POWERSHELL}
@@ -39,8 +38,14 @@ _TAKE_A_SCRIPT = words("-c -lc -ec - -Command -command /c /C")
 
 def parse(command: str, shell: str = POSIX) -> list[Step]:
     steps = _steps(command, shell, 0)[-_MAX_STEPS:]
-    _mark_hidden(steps)
-    _mark_skippable(steps)
+    if steps and steps[-1].then != "&":
+        steps[-1].then = ""
+    # A failure before `&&` skips the next pipeline, and is as hidden as that pipeline's own exit code.
+    end_is_hidden = False
+    for step in reversed(steps):
+        step.is_hidden = step.then not in ("", "&&") or end_is_hidden
+        if step.then != "|":
+            end_is_hidden = step.is_hidden
     return steps
 
 
@@ -58,12 +63,13 @@ def _precedes_program(word: str) -> bool:
 def _steps(command: str, shell: str, depth: int) -> list[Step]:
     steps: list[Step] = []
     open_conditions = 0
-    for written, writes, operator in split(command, shell):
-        is_filter = bool(steps) and steps[-1].then == "|"
+    for written, writes, operator in split(command, shell)[-2 * _MAX_STEPS :]:
+        before = steps[-1].then if steps else ""
+        follows_question = before == "||" or (before == "&&" and steps[-1].answers)
         for step in _started_by(written, shell, depth):
-            step.is_filter |= is_filter
+            step.is_filter |= before == "|"
+            step.may_be_skipped |= follows_question or open_conditions > 0
             step.writes += writes
-            step.may_be_skipped |= open_conditions > 0
             steps.append(step)
         if written:
             open_conditions += _NESTING.get(written[0], 0)
@@ -130,8 +136,6 @@ def _unlaunched(written: list[str]) -> list[str]:
             at += 1
         elif ":".join([name, *written[at + 1 : at + 2]]) in _RUNNERS:
             at = _after_options(written, at + 2)
-        elif written[at : at + 2] in _UP_TO_DASHES and "--" in written[at:]:
-            at = written.index("--", at) + 1
         elif name in _LAUNCHERS and written[at : at + 2] not in _LOOKUPS:
             at = _after_options(written, at + 1)
         elif name in _INTERPRETERS:
@@ -157,25 +161,3 @@ def _interpreted(interpreter: str, arguments: list[str]) -> list[str]:
         if not is_option:
             return [word if before == "-m" else f"./{word}", *arguments[at + 1 :]]
     return [interpreter, *arguments[-1:]]
-
-
-def _mark_hidden(steps: list[Step]) -> None:
-    """A failure before `&&` skips the next pipeline, and is as hidden as that pipeline's own exit code."""
-    end_is_hidden = False
-    for step in reversed(steps):
-        if step is steps[-1]:
-            step.is_hidden = step.then == "&"
-        else:
-            step.is_hidden = step.then != "&&" or end_is_hidden
-        if step.then != "|":
-            end_is_hidden = step.is_hidden
-
-
-def _mark_skippable(steps: list[Step]) -> None:
-    for before, step in pairwise(steps):
-        if before.then == "||":
-            step.may_be_skipped = True
-        elif before.then == "|":
-            step.may_be_skipped = before.may_be_skipped
-        elif before.then == "&&" and step.is_hidden:
-            step.may_be_skipped |= before.answers or before.may_be_skipped  # an answer of no is silent

@@ -34,7 +34,6 @@ _ANSWERING_ARGUMENTS = {
     "pnpm": "outdated",
     "yarn": "outdated",
 }
-_QUIET_QUESTIONS = ("diff", "rev-parse", "show-ref", "symbolic-ref")  # git answers these by its exit code
 _ANSWER_WITH_ANY_CODE = words("pg_isready systemctl getent mountpoint command type gh")
 # From these, "no such file" is an answer too.
 _PROBES = words("ls stat find du wc file tree grep egrep fgrep rg ag")
@@ -43,6 +42,7 @@ _READERS = words(
     "cat tac head tail less more bat nl sed awk gawk cut sort uniq tr wc tee jq yq strings zcat column find xargs "
     "journalctl dmesg fold rev paste xxd od man base64 read"
 )
+_PRINT_NO_OLD_TEXT = words("test [ [[ wc")
 _OURS = words("gv-memory goodvibes_memory")
 _READING_ARGUMENTS = words("log logs show diff blame status view describe reflog")
 _HAVE_READING_ARGUMENTS = words("git docker docker-compose podman kubectl gh hg svn systemctl pm2 heroku fly")
@@ -72,10 +72,10 @@ _WINDOWS_NAMES = {
 
 _OUTPUT_FLAGS = tuple(
     "verbose quiet silent color colour tb reporter pretty progress header durations show log-level loglevel format "
-    "output-format message-format nocapture capture fdiagnostics disable-warnings".split()
+    "output-format message-format nocapture capture fdiagnostics disable-warnings maxfail bail exitfirst fail-fast "
+    "failfast fmax-errors".split()
 )
 _TAKE_A_VALUE = words("--tb --reporter --format --output-format --maxfail --durations --log-level")
-_STOP_EARLY = ("--maxfail", "--bail", "--exitfirst", "--fail-fast", "--failfast", "-failfast", "-fmax-errors")
 _TEST_RUNNERS = words("pytest jest vitest mocha rspec phpunit")
 _SCRIPT_RUNNERS = words("npm pnpm yarn")
 
@@ -88,80 +88,57 @@ def program_name(word: str) -> str:
     return "python" if name.rstrip("0123456789.") in ("python", "py") else name
 
 
-def _posix_name(name: str) -> str:
-    if name.startswith("$"):  # a variable is set or shown
-        return "set"
-    return next((posix for posix, names in _WINDOWS_NAMES.items() if name.lower() in names.split()), name)
-
-
 class Step:
     """One program in a command line, without its launchers, environment and redirections."""
 
-    def __init__(self, command: list[str], shell: str = POSIX) -> None:
-        self.program = program_name(command[0])
-        if shell != POSIX and "/" not in command[0]:
-            self.program = _posix_name(self.program)
-        self.arguments = command[1:]
-        self.is_filter = False  # reads from a pipe
+    def __init__(self, command: list[str], shell: str) -> None:
+        path, *arguments = command
+        program = program_name(path)
+        if shell != POSIX and "/" not in path:
+            program = _posix_name(program)
+        self.program = program
+        self.arguments = arguments
+        # These five depend on the steps around it.
         self.then = ""  # the operator after it
         self.writes: list[str] = []  # files that its output goes to
+        self.is_filter = False  # reads from a pipe
         self.is_hidden = False  # the shell can report success although this step failed
         self.may_be_skipped = False  # the shell can report success although this step never ran
-        is_own_script = "/" in command[0] and not command[0].startswith(("/bin/", "/usr/", "/opt/homebrew/"))
-        self._standard = "" if is_own_script else self.program  # `bin/test` is not the shell's `test`
 
-    @property
-    def decides(self) -> bool:
-        """Whether the exit code that the shell reports can be its own."""
-        return self.then != "|" and not self.is_hidden
-
-    @property
-    def answers(self) -> bool:
-        """Whether its exit code can mean "no" rather than "I failed"."""
-        if self.program == "git" and "--quiet" in self.arguments:
-            return any(argument.startswith(_QUIET_QUESTIONS) for argument in self.arguments)
-        asking = _ANSWERING_ARGUMENTS.get(self.program, "").split()
-        return self._standard in _ANSWERS or any(word.partition("=")[0] in asking for word in self.arguments)
+        is_own_script = "/" in path and not path.startswith(("/bin/", "/usr/", "/opt/homebrew/"))
+        standard = "" if is_own_script else program  # `bin/test` is not the shell's `test`
+        asking = _ANSWERING_ARGUMENTS.get(program, "").split()
+        if program == "git" and "--quiet" in arguments:
+            asking += ["diff", "diff-index", "diff-files", "rev-parse", "symbolic-ref"]
+        shows_records = program in _HAVE_READING_ARGUMENTS and not _READING_ARGUMENTS.isdisjoint(arguments[:5])
+        self.is_ours = program in _OURS
+        self.answers = standard in _ANSWERS or any(word.partition("=")[0] in asking for word in arguments)
+        self.probes = standard in _PROBES
+        self.reads_files = standard in _READERS or standard in _ANSWERS or self.is_ours
+        self.reads = self.reads_files or self.answers or shows_records
+        self.works = not self.reads and standard not in _CHORES
 
     def answers_with(self, exit_code: int) -> bool:
+        """Whether this exit code means "no" rather than "I failed"."""
         return self.answers and (exit_code == 1 or self.program in _ANSWER_WITH_ANY_CODE)
-
-    @property
-    def probes(self) -> bool:
-        """Whether it is a way to ask if a file is there."""
-        return self._standard in _PROBES
-
-    @property
-    def reads_files(self) -> bool:
-        return self._standard in _READERS or self._standard in _ANSWERS or self.program in _OURS
-
-    @property
-    def reads(self) -> bool:
-        if self.program in _HAVE_READING_ARGUMENTS and not _READING_ARGUMENTS.isdisjoint(self.arguments[:5]):
-            return True
-        return self.reads_files or self.answers
 
     @property
     def shows_old_text(self) -> bool:
         """Whether it prints text that anyone may have written, errors included."""
-        is_fetching = self.program == "gh" and "api" in self.arguments
-        if is_fetching or any(word.endswith((".log", ".log.gz")) for word in self.arguments):
+        program, arguments = self.program, set(self.arguments)
+        if self.is_ours:  # our other output can be told by its form
+            return bool(arguments & {"--json", "export"})
+        if (program == "gh" and "api" in arguments) or any(word.endswith((".log", ".log.gz")) for word in arguments):
             return True
-        is_listing = self.program == "git" and ("status" in self.arguments or "--stat" in self.arguments)
-        return self.reads and not is_listing
-
-    @property
-    def works(self) -> bool:
-        return not self.reads and self._standard not in _CHORES
-
-    @property
-    def stops_early(self) -> bool:
-        return any(word.startswith(_STOP_EARLY) or (_has_only(word, "vqsx") and "x" in word) for word in self.arguments)
+        is_listing = program == "git" and arguments & {"status", "--stat"}
+        is_editing = program == "sed" and any(word.startswith("-i") for word in arguments)
+        is_writing = program == "tee" and self.writes
+        return self.reads and not (is_listing or is_editing or is_writing or program in _PRINT_NO_OLD_TEXT)
 
     def key(self) -> list[str]:
         """What it runs, apart from how the output looks."""
         kept = [
-            _keyword(word)
+            comparable(word)
             for before, word in pairwise(["", *self.arguments])
             if before not in _TAKE_A_VALUE and not self._shapes_output(word)
         ]
@@ -170,22 +147,22 @@ class Step:
         return [self.program, *kept]
 
     def _shapes_output(self, word: str) -> bool:
-        if not word.startswith("-"):
+        name = word.lstrip("-")
+        if name == word or word == "-":
             return False
-        name = word.lstrip("-").removeprefix("no-")
-        if word == "--" or word.startswith(_STOP_EARLY) or name.startswith(_OUTPUT_FLAGS):
-            return True
-        if self.program in _TEST_RUNNERS:
-            return _has_only(word, "xvqsl") or (word.startswith("-r") and word[2:].isalpha())
-        return _has_only(word, "vq")
+        is_runner = self.program in _TEST_RUNNERS
+        is_report = is_runner and word.startswith("-r")  # pytest's -ra
+        is_short = not name.strip("xvqsl" if is_runner else "vq")
+        return is_report or is_short or name.removeprefix("no-").startswith(_OUTPUT_FLAGS)
 
 
-def _has_only(word: str, letters: str) -> bool:
-    """Whether a word is a cluster of short options, all from `letters`."""
-    return len(word) > 1 and word.startswith("-") and not word[1:].strip(letters)
+def _posix_name(name: str) -> str:
+    if name.startswith("$"):  # a variable is set or shown
+        return "set"
+    return next((posix for posix, names in _WINDOWS_NAMES.items() if name.lower() in names.split()), name)
 
 
-def _keyword(word: str) -> str:
+def comparable(word: str) -> str:
     if len(word) > 200:  # a whole script can be one argument, and keys are kept in the session's log
         return short_hash(word)
     return word.removeprefix("./").rstrip("/") or word
@@ -199,15 +176,9 @@ def targets(steps: list[Step]) -> list[list[str]]:
 
 def covers(passed: list[str], failed: list[str]) -> bool:
     """Whether a clean run of `passed` shows that `failed` is mended: the same target, or a suite that holds it."""
-    if passed == failed:
-        return True
-    is_same_runner = passed[0] == failed[0] and passed[0] in _TEST_RUNNERS
-    if not is_same_runner or any(word.startswith("-") for word in passed):
-        return False
-    if len(passed) == 1:  # with no path, a runner runs everything
-        return True
-    return len(failed) > 1 and all(_is_within(path, passed[1:]) for path in failed[1:])
-
-
-def _is_within(path: str, suites: list[str]) -> bool:
-    return any(path == suite or path.startswith((f"{suite}/", f"{suite}::")) for suite in suites)
+    runner, *suites = passed
+    if runner != failed[0] or runner not in _TEST_RUNNERS or any(word.startswith("-") for word in suites):
+        return passed == failed
+    starts = tuple(suite + joint for suite in suites for joint in ("/", "::"))
+    # With no path, a runner runs everything.
+    return not suites or all(f"{path}/".startswith(starts) for path in failed[1:] or [""])

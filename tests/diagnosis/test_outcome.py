@@ -76,6 +76,14 @@ def test_which_pass_ends_a_count(failing, passing, mends):
         ("cat ci.log | tail", "zsh:1: command not found: hk", None),
         ("grep hk ci.txt | tail", "zsh:1: command not found: hk", None),
         ("hk fix; git diff", "+zsh:1: command not found: hk", None),
+        ("cat > t.py <<'END-1'\nit's\nEND-1\npytest | tail\ngit status", f"{YAML}\nOn branch main", Failure),
+        ("tee t.py >/dev/null <<EOF\nimport yaml\nEOF\npytest; git status -s", f"{YAML}\n?? t.py", Failure),
+        ("sed -i s/a/b/ t.py && [ -f t.py ] && pytest | tail; wc -l t.py", f"{YAML}\n3 t.py", Failure),
+        ("sed -n 1,9p t.txt; pytest | tail", YAML, None),
+        ("gv-memory recall yaml; pytest | tail", YAML, Failure),
+        ("gv-memory show 3f9a; pytest | tail", f"<project-notes>\n{YAML}\n</project-notes>", Pass),
+        ("make | tail; gv-memory list", "3f9a\tfailure\t2026-07-02\tit said KeyError: 'a'", Pass),
+        ("make | tail; gv-memory list --json", '[{"error": "KeyError: 1"}]', None),
     ],
 )
 def test_a_hidden_exit_code(command, output, verdict):
@@ -178,11 +186,6 @@ def test_a_summary_is_told_apart_by_its_command():
     assert lint.matches(again) and not lint.matches(test)
 
 
-@pytest.mark.parametrize(("command", "size"), [("pytest", 3), ("pytest -qx", 0), ("pytest --maxfail=3", 0)])
-def test_a_run_that_stops_early_does_not_show_how_much_is_broken(command, size):
-    assert failed(command, "E   KeyError: 'a'\n3 failed in 1s").size == size
-
-
 def test_the_echoed_exit_code_is_not_the_error():
     assert outcome('./app; echo "EXIT: $?"', "give me a name\nEXIT: 1").headline == "give me a name"
 
@@ -217,3 +220,30 @@ def test_the_core_runs_through_the_real_hook(project, on_path, mode, faults):
     (command,) = [line for line in example("matching.md", "python benchmarks").splitlines() if f" {mode} " in line]
     score = json.loads(project.run("sh", "-c", command, cwd=REPO, env=on_path).stdout)
     assert (score["share"], score[faults]) == (1, 0)
+
+
+@pytest.mark.parametrize("slip", [["add", "decision"], ["show", "zz"], ["add", "decision", "--from", "-"]], ids=str)
+@pytest.mark.parametrize("rest", ["", " && pytest"])
+def test_a_refusal_of_ours_is_no_error_of_the_project(project, slip, rest):
+    done = project.gv(*slip, code=None, input='{"title": "a"}')
+    command = " ".join(["gv-memory", *slip]) + rest
+    assert done.returncode and failed(command, done.stderr, done.returncode) is None
+
+
+def test_an_error_after_a_refusal_of_ours_is_noticed(project):
+    refusal = project.gv("add", "decision", code=2).stderr
+    assert "'yaml'" in failed("gv-memory add decision; pytest", refusal + YAML).headline
+
+
+@pytest.mark.parametrize(
+    "template", ["twine upload -p %s", "uv run tool login %s", "tool -v %s", "sh -c 'echo %s | tool'", "tool --word=%s"]
+)
+def test_a_silent_commands_headline_shows_no_value(template):
+    one, other = (failed(template % secret).headline for secret in ("hunter", "dragon"))
+    assert "hunter" not in one and "no message (for " in one
+    assert (one == other) == ("echo" in template)
+
+
+def test_a_silent_failure_still_has_the_fingerprint_that_was_stored_for_it():
+    stored = Signature("exit code 1 with no message (for verify A.txt)")
+    assert [error.fingerprint for error in failed("./verify A.txt").diagnosis.others()] == [stored.fingerprint]

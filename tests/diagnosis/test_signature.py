@@ -37,6 +37,13 @@ WINDOWS = r"C:\Users\ann\shop"
         ("  ChefBuildError\n\n  running egg_info\n  Error: %s not found.", "pg_config", "mysql_config"),
         ("error: logged\n(pass) a\nerror: bad value\n(fail) cart > %s [1.00ms]", "adds", "removes"),
         ("[STARTED] lint\n[FAILED] lint [FAILED]\n✖ lint:\nlint v1.2\na.md:3 error %s", "MD034/urls", "MD001/steps"),
+        (
+            "rake aborted!\n%s\n/app/Rakefile:3:in `block'\n(See full trace by running task)",
+            "Set a key",
+            "Log in first",
+        ),
+        ("DbError: call `run()` broke\n\n  9 run()\nThe %s is locked\n    at run (a.js:1:1)", "table", "file"),
+        ("╷\n│ Error: Setup of `a` broke\n│\n│ The %s is locked\n╵\n╷\n│ Error: More\n╵", "state", "cache"),
         ("> a@1 test\nError: 'logged'\n> a@1 lint\nunknown rule %s", "semi", "quotes"),
     ],
 )
@@ -55,6 +62,10 @@ def test_different_errors(template, one, other):
         (YAML, f"DEBUG loading\nmake[1]: Entering directory\n{YAML}\nmake: *** [Makefile:2: test] Error 1"),
         ("bash: line 1: helm: command not found", "./deploy.sh: 9: helm: not found"),
         ("cp: cannot stat 'assets/a.env': No such file", "cp: cannot stat 'a.env': No such file"),
+        (
+            "Error: Cannot find module 'a'\nRequire stack:\n- one.js\n    at run (a.js:1:1)",
+            "Error: Cannot find module 'a'\nRequire stack:\n- two.js\n    at run (a.js:1:1)",
+        ),
         ("bash: fd: command not found", "zsh:1: command not found: fd"),
         ("Error: 'ascii' codec can't encode character '\\xf1'", "Error: 'ascii' codec can't encode characters"),
         ("fatal: bad revision 'origin/dev'", "fatal: bad revision 'origin/dev..HEAD'"),
@@ -233,3 +244,17 @@ def test_what_the_first_release_stored_still_matches():
         "headline": {"exclude: **/node", "print(x) (in app"},
         "fingerprint": {"tests/CartTest.p"},
     }
+
+
+def test_one_causes_fix_is_not_shown_for_another_under_the_same_summary(project):
+    (case,) = [case for case in records("reported.jsonl") if case["kind"] == "terraform-summary-line"]
+    one, other = case["outputs"]
+    project.memory.add("failure", {"approach": "a", "reason": "b", "error": one, "suggestion": "Upgrade the lock"})
+    assert "Upgrade the lock" not in project.fail(other, "terraform init")
+    assert "Upgrade the lock" in project.fail(one, "terraform init")
+
+
+def test_an_entry_that_was_stored_with_only_the_summary_still_matches():
+    (case,) = [case for case in records("reported.jsonl") if case["kind"] == "terraform-summary-line"]
+    others = failed(case["command"], case["outputs"][0]).diagnosis.others()
+    assert "v1:f688070801883a98" in [error.fingerprint for error in others]

@@ -243,6 +243,8 @@ def test_output_that_quotes_our_hint_is_no_new_error(project):
 
 
 def test_other_tools_and_silent_commands_are_told_apart_by_what_was_attempted(project):
+    for name in ("a.txt", "b.txt"):
+        (project.root / name).touch()
     for _ in range(6):
         for name in ("a.txt", "b.txt"):
             target = {"file_path": str(project.root / name)}

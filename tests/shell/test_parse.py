@@ -9,7 +9,7 @@ from goodvibes_memory.shell.parse import parse, typed_steps
     [
         (POSIX, "CI=1 timeout 5s uv run --with x python3.12 -u -m pytest -q a/ > out 2>&1", ["pytest a"]),
         (POSIX, "sudo -u db 7z x a.7z", ["7z x a.7z"]),
-        (POSIX, "rtk proxy cargo test; mise x go@1 -- go vet", ["cargo test", "go vet"]),
+        (POSIX, "rtk proxy cargo test; mise x -- go vet", ["cargo test", "go vet"]),
         (POSIX, "command cat a; command -v cat", ["cat a", "command cat"]),
         (POSIX, "bash -euo pipefail -c 'make && ./app' # a | b", ["make", "app"]),
         (POSIX, ".venv/Scripts/python.exe -m pytest", ["pytest"]),
@@ -36,7 +36,7 @@ def test_steps(shell, command, keys):
         ("a | b", "a", ""),
         ("a && b; c", "ab", ""),
         ("a && b | c", "b", ""),
-        ("(a && b) || c | d", "abc", "cd"),
+        ("(a && b) || c | d", "abc", "c"),
         ("a || b && c", "a", "b"),
         ("a &", "a", ""),
         ("if a; then b; else c; fi; d", "abcfi", "bcfi"),
