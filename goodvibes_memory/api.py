@@ -12,7 +12,8 @@ from goodvibes_memory.store.adding import add_all
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.entries import is_live
-from goodvibes_memory.store.kinds import kind_named
+from goodvibes_memory.store.kinds import LESSON_NAMES, kind_named
+from goodvibes_memory.store.local import LocalStore
 from goodvibes_memory.store.store import Store
 
 Entry = dict[str, Any]
@@ -27,16 +28,19 @@ class Memory:
     Expected faults raise `StoreError`. Warnings, such as for a skipped entry, go to the `goodvibes_memory` logger.
     """
 
-    def __init__(self, root: str | os.PathLike[str]) -> None:
-        """The store in exactly this folder. For the user's own store, pass the home folder."""
-        self._store = Store(location.named_root(os.fspath(root)), warn=_log.warning)
+    def __init__(self, root: str | os.PathLike[str], *, local: bool = False) -> None:
+        """The store in exactly this folder. For the user's own store, pass the home folder.
+
+        With `local`, it is the one for what is true of this project on this machine, which is never committed.
+        """
+        self._store = (LocalStore if local else Store)(location.named_root(os.fspath(root)), warn=_log.warning)
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str] | None = None) -> "Memory":
+    def open(cls, path: str | os.PathLike[str] | None = None, *, local: bool = False) -> "Memory":
         """The store of the project that `path` is in. Without a path, the one that the command line would use."""
         if path is None:
-            return cls(location.choose_root(None, os.getcwd()))
-        return cls(location.find_root(location.named_root(os.fspath(path))))
+            return cls(location.choose_root(None, os.getcwd()), local=local)
+        return cls(location.find_root(location.named_root(os.fspath(path))), local=local)
 
     @property
     def root(self) -> str:
@@ -54,19 +58,22 @@ class Memory:
         return dict(reading.show(self._store, id))
 
     def add(self, kind: str, entry: Mapping[str, Any], *, supersedes: str | None = None) -> Entry:
-        """Add an entry, dated today unless it has a date, and return it. An identical one is added only once."""
+        """Add an entry, dated today unless it has a date, and return it. An identical one is added only once.
+
+        A "lesson" is a failure that needs only a `fix`.
+        """
         fields: Any = dict(entry) if isinstance(entry, Mapping) else entry  # the store refuses what is no entry
-        if isinstance(fields, dict) and "error" in fields:
+        if isinstance(fields, dict) and ("error" in fields or "errors" in fields or kind.lower() in LESSON_NAMES):
             from goodvibes_memory.operations import writing
 
-            return writing.add(self._store, kind_named(kind), [fields], supersedes=supersedes)[0].entry
+            return writing.add(self._store, kind, [fields], supersedes=supersedes)[0].entry
         return add_all(self._store, kind_named(kind), [fields], supersedes=supersedes)[0].entry
 
-    def update(self, id: str, fields: Mapping[str, Any]) -> Entry:
+    def update(self, id: str, fields: Mapping[str, Any], *, supersedes: str | None = None) -> Entry:
         """Set some of an entry's fields. Its id stays."""
         from goodvibes_memory.operations import writing
 
-        return writing.edit(self._store, writing.own_entry(self._store, id), fields).entry
+        return writing.edit(self._store, writing.own_entry(self._store, id), fields, (), supersedes).entry
 
     def resolve(self, id: str, fix: str) -> Entry:
         """Record what ended a failure."""

@@ -13,6 +13,8 @@ UNKNOWN = "unknown"  # a tool ended, and the client does not say how
 EDITED = "edited"
 READ = "read"
 
+FILE_VIEWERS = ("cat", "head", "tail", "sed", "nl", "less", "more", "bat", "awk", "type", "gc", "get-content")
+
 POSIX = "posix"
 POWERSHELL = "powershell"
 CMD = "cmd"

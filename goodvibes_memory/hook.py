@@ -14,7 +14,10 @@ from goodvibes_memory.event import (
     DETACHED,
     EDITED,
     FAILED,
+    FILE_VIEWERS,
+    PROMPTED,
     READ,
+    SHELL,
     START,
     SUCCEEDED,
     UNKNOWN,
@@ -23,6 +26,7 @@ from goodvibes_memory.event import (
 from goodvibes_memory.loop.session import Session
 from goodvibes_memory.store import location
 from goodvibes_memory.store.state import FAULT_LOG, WAITING, State, hook_mode
+from goodvibes_memory.store.unsettled import has_unsettled
 from goodvibes_memory.telling.turn import LOCK_PATIENCE, Turn
 
 MAX_PAYLOAD = 16 * 2**20
@@ -65,9 +69,11 @@ def _respond(event: Event, root: str) -> str:
     if mode == "off" or event.what not in HANDLERS:
         return ""
     turn = Turn(event, root, lambda: _program(event, root), is_quiet=mode == "quiet")
-    _write_waiting(turn)
-    if turn.context.lacks_digest and event.what not in (START, COMPACTED):
-        _started(turn)
+    if event.what != BEFORE:  # any word said then would stop the command
+        _write_waiting(turn)
+        if turn.context.lacks_digest and event.what not in (START, COMPACTED):
+            _started(turn)
+            del turn.records, turn.context  # so that they are read again, with the digest
     HANDLERS[event.what](turn)
     return turn.finish()
 
@@ -80,8 +86,20 @@ def _started(turn: Turn) -> None:
     start.tell(turn, Sightings(turn.root).meetings)
 
 
+def _prompted(turn: Turn) -> None:
+    from goodvibes_memory.telling import prompt
+
+    prompt.tell(turn)
+
+
+def _before(turn: Turn) -> None:
+    from goodvibes_memory.telling import holds
+
+    holds.tell(turn)
+
+
 def _compacted(turn: Turn) -> None:
-    turn.journal.note({"lacks_digest": True})
+    turn.journal.note({"lacks_digest": True, "is_new_context": True})
 
 
 def _detached(turn: Turn) -> None:
@@ -93,13 +111,15 @@ def _detached(turn: Turn) -> None:
 def _tool_ended(turn: Turn) -> None:
     event = turn.event
     if event.job and not event.attempt:
-        before = Session(turn.journal.append({"jobs": {event.job: ""}}))  # each job ends once
+        before = Session(turn.journal.append({"jobs": {event.job: ""}}) or [])  # each job ends once
         event.attempt = before.jobs.get(event.job, "")
     session = Session(turn.records)
     if session.could_learn_from(event, time.time()):
         from goodvibes_memory.loop.tracker import Tracker
 
         Tracker(turn, session).follow()
+    if event.tool == SHELL and _could_show_files(event.attempt):
+        _file_read(turn)
     _check_memory_files(turn)
 
 
@@ -116,6 +136,8 @@ def _file_edited(turn: Turn) -> None:
 
 HANDLERS = {
     START: _started,
+    PROMPTED: _prompted,
+    BEFORE: _before,
     COMPACTED: _compacted,
     DETACHED: _detached,
     FAILED: _tool_ended,
@@ -133,6 +155,12 @@ def _program(event: Event, root: str) -> str:
     return program(root, event.cwd, event.shell)
 
 
+def _could_show_files(command: str) -> bool:
+    for separator in ("&", "||", "\n", "("):
+        command = command.replace(separator, ";")
+    return any(step.split()[0].lower() in FILE_VIEWERS for step in command.split(";") if step.strip())
+
+
 def _check_memory_files(turn: Turn) -> None:
     attempt = turn.event.attempt
     if ".json" in attempt and ".goodvibes" in attempt + turn.event.cwd:
@@ -148,6 +176,10 @@ def _write_waiting(turn: Turn) -> None:
             from goodvibes_memory.store.store import Store
 
             write_waiting(Store(turn.root, patience=LOCK_PATIENCE), names)
+        if has_unsettled(turn.root):
+            from goodvibes_memory.store.local import LocalStore
+
+            LocalStore(turn.root, patience=LOCK_PATIENCE).settle()
     except (OSError, StoreError):
         return  # the agent was told why when the entry began to wait
 

@@ -19,11 +19,11 @@ from tests.support import DATA
 FROZEN = DATA / "store-v1"
 WITH_LESSONS = DATA / "store-0.2.0"
 METHODS = {
-    "open": "path=",
+    "open": "path= *local=",
     "read": "kind *superseded=",
     "get": "id",
     "add": "kind entry *supersedes=",
-    "update": "id fields",
+    "update": "id fields *supersedes=",
     "resolve": "id fix",
     "remove": "id",
     "restore": "id",

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from goodvibes_memory import __version__
-from goodvibes_memory.cli.common import STORE_OPTIONS, Place, for_reader
+from goodvibes_memory.cli.common import Place, for_reader, with_store_options
 from goodvibes_memory.errors import StoreError
 
 _VERBS = {
@@ -43,13 +43,7 @@ class _Verbs(click.Group):
         if cmd_name not in _VERBS:
             return None
         command: click.Command = getattr(import_module(f"{__name__}.{_VERBS[cmd_name]}"), f"{cmd_name}_command")
-        return command
-
-    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
-        if args[1:2] == ["--global"]:  # right after the verb, it can be no other option's value
-            ctx.params["is_global"] = True
-            args = [args[0], *args[2:]]
-        return super().resolve_command(ctx, args)
+        return with_store_options(command)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -57,31 +51,33 @@ class _Verbs(click.Group):
         except BrokenPipeError:  # click ends quietly on this one
             raise
         except click.NoSuchOption as error:
-            if error.option_name not in STORE_OPTIONS:
+            if error.option_name != "--root":
                 raise
-            form = f"gv-memory {STORE_OPTIONS[error.option_name]} {ctx.invoked_subcommand} ..."
-            raise click.UsageError(f"{error.option_name} goes before the command: {form}") from None
+            form = f"gv-memory --root DIR {ctx.invoked_subcommand} ..."
+            raise click.UsageError(f"--root goes before the command: {form}") from None
         except (StoreError, OSError) as error:
             raise click.ClickException(for_reader(sys.stderr, [str(error)])) from None
 
 
 @click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--root", metavar="DIR", help="The project's folder. Default: GV_MEMORY_ROOT, else found from here.")
+@click.option("--local", "is_local", is_flag=True, help="Use this clone's own entries, which are never committed.")
 @click.option("--global", "is_global", is_flag=True, help="Use your own store, in ~/.goodvibes/memory.")
 @click.version_option(__version__, prog_name="gv-memory")
 @click.pass_context
-def cli(ctx: click.Context, root: str | None, is_global: bool) -> None:
+def cli(ctx: click.Context, root: str | None, is_local: bool, is_global: bool) -> None:
     """Project memory for coding agents: four JSON files in .goodvibes/memory.
+
+    --local and --global may also follow the command.
 
     \b
     Examples:
       gv-memory init
       gv-memory add decision --title "Use Postgres" --rationale "One less service"
+      gv-memory add lesson --error "pytest: command not found" --fix "Run uv run pytest"
       gv-memory recall postgres
     """
-    if root and is_global and ctx.invoked_subcommand != "resolve":  # which looks an id up in one, for the other
-        raise click.UsageError("Give --root or --global, not both.")
-    ctx.obj = Place(root, is_global)
+    ctx.obj = Place(root, is_global, is_local)
     ctx.call_on_close(ctx.obj.tell_warnings)
 
 

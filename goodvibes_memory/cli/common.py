@@ -14,9 +14,10 @@ from goodvibes_memory.recall.sources import first_day
 from goodvibes_memory.store import disk, location
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import Kind, kind_named
+from goodvibes_memory.store.local import LocalStore
 from goodvibes_memory.store.store import Store
 
-STORE_OPTIONS = {"--global": "--global", "--root": "--root DIR"}
+_ABOUT_NO_ENTRIES = ("init", "hook", "doctor", "uninstall", "merge", "mcp")
 
 
 def _since(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
@@ -35,18 +36,37 @@ since_option = click.option("--since", metavar="WHEN", callback=_since, help="On
 class Place:
     """The options that choose a store. It is opened late, so that --help works anywhere."""
 
-    def __init__(self, root: str | None, is_global: bool) -> None:
+    def __init__(self, root: str | None, is_global: bool, is_local: bool) -> None:
         self.root = root
         self.is_global = is_global
+        self.is_local = is_local
         self._warnings: list[str] = []
 
     def open(self, start: str = ".") -> Store:
+        if self.is_global and (self.root or self.is_local):
+            raise click.UsageError(f"Give {'--root' if self.root else '--local'} or --global, not both.")
         root = location.home() if self.is_global else location.choose_root(self.root, os.path.abspath(start))
-        return Store(root, warn=self._warnings.append)
+        return (LocalStore if self.is_local else Store)(root, warn=self._warnings.append)
 
     def tell_warnings(self) -> None:
         if self._warnings:
             click.echo(for_reader(sys.stderr, [f"Warning: {text}" for text in dict.fromkeys(self._warnings)]), err=True)
+
+
+def with_store_options(command: click.Command) -> click.Command:
+    """Let --local and --global stand after the command too. The first page of the help describes them."""
+    if not any(option.name == "is_global" for option in command.params):
+        for flag in ("local", "global"):
+            names = [f"--{flag}", f"is_{flag}"]
+            command.params.append(click.Option(names, is_flag=True, hidden=True, expose_value=False, callback=_choose))
+    return command
+
+
+def _choose(ctx: click.Context, option: click.Parameter, is_given: bool) -> None:
+    if is_given:
+        setattr(ctx.obj, str(option.name), True)
+    if ctx.obj and ctx.obj.is_local and ctx.info_name in _ABOUT_NO_ENTRIES:
+        raise click.UsageError(f"`{ctx.info_name}` takes no --local, which chooses where entries are kept.")
 
 
 def kind_argument(name: str) -> Kind:

@@ -10,7 +10,6 @@ from goodvibes_memory.cli import common
 from goodvibes_memory.cli.common import Place, json_option, kind_argument, print_json, tell, typed
 from goodvibes_memory.operations import reading
 from goodvibes_memory.quoting import block, inert, one_line
-from goodvibes_memory.recall.sources import has_lost_its_files
 from goodvibes_memory.store.entries import Entry, fix_of, is_lesson
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.telling import lines
@@ -29,8 +28,8 @@ def _point_out_slips(query: tuple[str, ...]) -> None:
     """A word such as --no-verify is part of the query. One that is nearly an option of ours is a slip."""
     names = [name for option in recall_command.params for name in option.opts]
     for word in query:
-        if form := common.STORE_OPTIONS.get(word):
-            tell(f"{word} is taken as a word to search for. To choose a store: gv-memory {form} recall ...")
+        if word == "--root":
+            tell("--root is taken as a word to search for. To choose a store: gv-memory --root DIR recall ...")
         elif word.startswith("--"):
             from difflib import get_close_matches
 
@@ -144,8 +143,8 @@ def _print_entry(entry: Entry, below: list[str]) -> None:
         label = one_line(name, 200) + ": "
         body = inert(_spelled_out(name, value), keep="\n\t").replace("\n", "\n" + " " * len(label))
         rows.append((click.style(label, bold=True) if is_terminal else label) + body)
-    if has_lost_its_files(entry):
-        rows.append(f"[{lines.FILES_GONE}]")
+    if missing := lines.gone_mark(entry):
+        rows.append(f"[{one_line(missing, 400)}]")
     click.echo("\n".join(rows + below) if is_terminal else block(rows + below))
 
 

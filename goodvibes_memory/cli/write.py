@@ -7,22 +7,25 @@ from typing import Any, BinaryIO
 
 import click
 
-from goodvibes_memory.cli.common import Place, kind_argument, read_input, tell, typed
+from goodvibes_memory.cli.common import Place, kind_argument, read_input, tell, typed, with_store_options
 from goodvibes_memory.errors import DamagedFileError, StoreError
 from goodvibes_memory.operations import writing
 from goodvibes_memory.quoting import inert
+from goodvibes_memory.recall.packages import package_at
 from goodvibes_memory.store import location
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.entries import Entry, kind_of
 from goodvibes_memory.store.jsontext import JsonText
-from goodvibes_memory.store.kinds import KINDS, LIST_FIELDS, Kind
+from goodvibes_memory.store.kinds import KINDS, LESSON_NAMES, LIST_FIELDS, Kind
 from goodvibes_memory.store.schema import entry_schema
 
-_NO_FLAG = ("id", "pinned", "status", "superseded_by", "fingerprint", "fix_did_not_help")
+_NO_FLAG = ("id", "pinned", "status", "superseded_by", "errors", "fingerprint", "fix_did_not_help")
+_REPEATED = LIST_FIELDS | {"error"}
 _EXAMPLES = {
     "decision": '--title "Use Postgres" --rationale "One less service" --alternative Redis',
     "pattern": '--name "Thin handlers" --description "Logic lives in services/" --file src/api',
-    "failure": '--approach "Tests on SQLite" --reason "No SKIP LOCKED" --suggestion "Run make db"',
+    "failure": '--approach "Tests on SQLite" --reason "No SKIP LOCKED" --fix "Run make db"',
+    "lesson": '--error "pytest: command not found" --fix "Run uv run pytest"',
     "preference": "--key test_runner --value vitest",
 }
 
@@ -35,9 +38,9 @@ def _field_options(*kinds: Kind) -> list[click.Parameter]:
     rules = {name: rule for kind in kinds for name, rule in entry_schema(kind)["properties"].items()}
     return [
         click.Option(
-            [_flag(name), name],
-            multiple=name in LIST_FIELDS,
-            help=rule["description"] + (" Repeat it for more." if name in LIST_FIELDS else ""),
+            ["--fix", _flag(name), name] if name == "suggestion" else [_flag(name), name],
+            multiple=name in _REPEATED,
+            help=rule["description"] + (" Repeat it for more." if name in _REPEATED else ""),
         )
         for name, rule in rules.items()
         if name not in _NO_FLAG
@@ -50,7 +53,11 @@ def _given(flags: dict[str, Any]) -> Entry:
         if isinstance(value, str):
             fields[name] = _json_or_text(typed(value)) if name == "value" else typed(value)
         elif value:
-            fields[name] = list(map(typed, value)) if name in LIST_FIELDS else value
+            fields[name] = list(map(typed, value)) if name in _REPEATED else value
+    if "error" in fields:
+        fields["error"], *further = fields["error"]
+        if further:
+            fields["errors"] = further
     return fields
 
 
@@ -65,56 +72,74 @@ def _json_or_text(text: str) -> Any:
 
 
 def _from_file(file: BinaryIO) -> list[Any]:
-    try:
-        value = JsonText(Decoded(read_input(file), "").text, "").value
-    except DamagedFileError as error:
-        where = f"line {error.line}, column {error.column}"
-        raise StoreError(f"--from, {where}: {error.cause}. Give a JSON object, or an array of them.") from None
+    text = Decoded(read_input(file), "--from").text
+    rows = [line for line in text.split("\n") if line.strip()]
+    if len(rows) > 1 and rows[0].lstrip().startswith("{") and rows[0].rstrip().endswith("}"):  # JSON Lines
+        return [_parsed(row, f"row {number}") for number, row in enumerate(rows, 1)]
+    value = _parsed(text, "")
     return value if isinstance(value, list) else [value]
+
+
+def _parsed(text: str, row: str) -> Any:
+    try:
+        return JsonText(text, "").value
+    except DamagedFileError as error:
+        where = f"{row or f'line {error.line}'}, column {error.column}"
+        advice = "Nothing was written. Give a JSON object, an array of them, or one on each line."
+        raise StoreError(f"--from, {where}: {error.cause}. {advice}") from None
 
 
 class _Kinds(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [kind.name for kind in KINDS]
+        return list(_EXAMPLES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        return _add_command(kind_argument(cmd_name))
+        name = "lesson" if cmd_name.lower() in LESSON_NAMES else kind_argument(cmd_name).name
+        return with_store_options(_add_command(name))
 
 
 @click.group("add", cls=_Kinds, subcommand_metavar="KIND [FLAGS]...")
 def add_command() -> None:
-    """Add an entry, and print its id.
+    """Add an entry, and print its id. Add --local to what is true of this machine only.
 
     \b
     Examples:
+      gv-memory add lesson --error "pytest: command not found" --fix "Run uv run pytest"
       gv-memory add preference --key test_runner --value vitest
       gv-memory add decision --help
     """
 
 
-def _add_command(kind: Kind) -> click.Command:
-    text = f"Add a {kind.name}.\n\n\b\nExample:\n  gv-memory add {kind.name} {_EXAMPLES[kind.name]}"
+def _add_command(name: str) -> click.Command:
+    text = f"Add a {name}.\n\n\b\nExample:\n  gv-memory add {name} {_EXAMPLES[name]}"
 
-    @click.command(kind.name, params=_field_options(kind), help=text)
+    @click.command(name, params=_field_options(kind_argument(name)), help=text)
     @click.option("--pin", "pinned", flag_value=True, default=None, help="Show it first in every session's digest.")
     @click.option("--supersedes", metavar="ID", help="The entry that this one replaces.")
-    @click.option("--from", "source", type=click.File("rb"), help="Read an entry, or an array, as JSON; - is stdin.")
+    @click.option("--from", "source", type=click.File("rb"), help="Read entries as JSON or JSON Lines; - is stdin.")
     @click.pass_obj
     def command(place: Place, /, supersedes: str | None, source: BinaryIO | None, **flags: Any) -> None:
-        _add(place, kind, _given(flags), source, supersedes)
+        given = _given(flags)
+        batch = [_with_flags(item, given) for item in _from_file(source)] if source else [_typed_in(place, name, given)]
+        store = place.open()
+        results = writing.add(store, name, batch, supersedes=supersedes)
+        for added in results:
+            _report(writing.explained(store, added, compare=len(batch) == 1), given)
+        undated = sum(added.is_new and "date" not in row for added, row in zip(results, batch, strict=True))
+        if source and undated:
+            tell(f"Rows that had no date, and are dated today: {undated}.")
 
     return command
 
 
-def _add(place: Place, kind: Kind, given: Entry, source: BinaryIO | None, supersedes: str | None) -> None:
-    if source:
-        batch = [_with_flags(item, given) for item in _from_file(source)]
-    elif missing := [_flag(name) for name in (kind.headline, kind.body) if name not in given]:
-        raise click.UsageError(f"A {kind.name} needs {' and '.join(missing)}.")
-    else:
-        batch = [given]
-    for added in writing.add(place.open(), kind, batch, supersedes=supersedes):
-        _report(writing.explained(added, compare=len(batch) == 1), given)
+def _typed_in(place: Place, name: str, given: Entry) -> Entry:
+    kind = kind_argument(name)
+    needed = ["suggestion"] if name == "lesson" else [kind.headline, kind.body]
+    if missing := [_flag(field) for field in needed if field not in given]:
+        raise click.UsageError(f"A {name} needs {' and '.join(missing).replace('suggestion', 'fix')}.")
+    if name == "lesson" and not place.is_global and (package := package_at(".", place.open().root)):
+        return {"files": [package], **given}
+    return given
 
 
 def _with_flags(item: Any, given: Entry) -> Any:
@@ -132,26 +157,30 @@ def _report(done: writing.Done, given: Entry) -> None:
 @click.argument("id")
 @click.option("--pin/--unpin", "pinned", default=None, help="Show it first in every session's digest, or stop that.")
 @click.option("--status", type=click.Choice(["active", "superseded", "resolved"]), help="Retire it, or revive it.")
+@click.option("--supersedes", metavar="ID", help="The entry that this one replaces.")
 @click.option("--unset", metavar="FIELD", multiple=True, help="Take a field out.")
 @click.pass_obj
-def edit_command(place: Place, /, id: str, unset: tuple[str, ...], **flags: Any) -> None:
+def edit_command(place: Place, /, id: str, supersedes: str | None, unset: tuple[str, ...], **flags: Any) -> None:
     """Set fields of an entry. Its id stays. A list flag sets the whole list.
 
     \b
     Examples:
       gv-memory edit 3f9a --rationale "SKIP LOCKED is fast enough" --pin
       gv-memory edit 3f9a --unset tags
+      gv-memory edit 3f9a --supersedes 7c1e
     """
     fields = _given(flags)
     unpinned = ("pinned",) if flags["pinned"] is False else ()
-    if not (fields or unset or unpinned):
+    if not (fields or unset or unpinned or supersedes):
         raise click.UsageError("Name at least one field to change.")
     store = place.open()
     before = writing.own_entry(store, id)
     _refuse_fields_that_it_lacks(before, fields, unset)
     if "status" in unset:  # a successor alone would keep it retired
         unset += ("superseded_by",)
-    _report(writing.edit(store, before, fields, unset + unpinned), fields)
+    if "error" in fields or "error" in unset:  # --error sets the whole list
+        unset += ("errors",)
+    _report(writing.edit(store, before, fields, unset + unpinned, supersedes), fields)
 
 
 def _refuse_fields_that_it_lacks(entry: Entry, fields: Entry, unset: tuple[str, ...]) -> None:
@@ -167,18 +196,17 @@ def _refuse_fields_that_it_lacks(entry: Entry, fields: Entry, unset: tuple[str, 
 @click.command("resolve")
 @click.argument("id")
 @click.option("--fix", required=True, help="What ended the failure. It becomes the entry's suggestion.")
-@click.option("--global", "is_global", is_flag=True, help="Keep it in your own store, as true of this machine only.")
 @click.pass_obj
-def resolve_command(place: Place, id: str, fix: str, is_global: bool) -> None:
-    """Record what ended a failure, for whoever meets it next.
+def resolve_command(place: Place, id: str, fix: str) -> None:
+    """Record what ended a failure, for whoever meets it next. Add --local if it is true of this machine only.
 
     \b
     Example:
       gv-memory resolve 7c1e --fix "Install the dev extra: pip install -e '.[dev]'"
     """
-    place.is_global |= is_global
     project = None
     if place.is_global:  # the hook offered the id in this project
         with suppress(StoreError):
             project = location.choose_root(place.root, os.getcwd())
-    _report(writing.resolve(place.open(), id, typed(fix), {}, project), {})
+        place.root = None
+    _report(writing.resolve(place.open(), id, typed(fix), {}, project, os.path.realpath(".")), {})

@@ -27,13 +27,17 @@ def entry_for(tool: str, headline: str, fingerprint: str, commands: list[str], r
     return entry
 
 
+def id_of(entry: Entry) -> str:
+    return str(entry.get("id") or derived_id(FAILURE, entry))
+
+
 def offer(state: State, entry: Entry) -> str:
     """Keep an entry in local state, and return the id that it will have."""
     if not state.append(json.dumps(entry).encode(), _LOG, limit=_MAX_BYTES):
         raise StoreError(f"Cannot write to {state.path()}, so `resolve` would not know the id. Check its permissions.")
-    return derived_id(FAILURE, entry)
+    return id_of(entry)
 
 
 def offered(state: State, prefix: str) -> dict[str, Entry]:
-    entries = {derived_id(FAILURE, entry): entry for entry in state.rows(dict, _LOG)}
+    entries = {id_of(entry): entry for entry in state.rows(dict, _LOG)}
     return {entry_id: entry for entry_id, entry in entries.items() if entry_id.startswith(prefix)}

@@ -7,12 +7,15 @@ from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.errors import StoreError, UnknownIdError
 from goodvibes_memory.loop import offers
 from goodvibes_memory.recall.by_error import about
+from goodvibes_memory.recall.packages import is_from_another, package_at, package_of
 from goodvibes_memory.store import transaction
+from goodvibes_memory.store.dates import today
 from goodvibes_memory.store.disk import discard
 from goodvibes_memory.store.draft import Draft
-from goodvibes_memory.store.entries import Entry, content, derived_id, fix_of, is_automatic, is_live
+from goodvibes_memory.store.entries import ID_LENGTH, Entry, content, fix_of, is_automatic, is_live
 from goodvibes_memory.store.kinds import FAILURE
 from goodvibes_memory.store.location import git_dir
+from goodvibes_memory.store.schema import faults
 from goodvibes_memory.store.state import STATE, WAITING
 from goodvibes_memory.store.store import Store, matching
 
@@ -34,7 +37,7 @@ def exhaust(store: Store, entry: Entry, opening: str) -> tuple[str, bool]:
 
     Raises StoreError with the reason why the entry has to wait.
     """
-    name = derived_id(FAILURE, entry)
+    name = offers.id_of(entry)
     store.state.write(json.dumps({**entry, _OPENING: opening}).encode(), WAITING, name)  # so that a kill loses nothing
     store.state.prune(WAITING, keep=_MAX_WAITING)
     if _plugin_runs_too(store.root):
@@ -52,7 +55,9 @@ def write_waiting(store: Store, names: list[str]) -> dict[str, tuple[str, bool]]
     names = names[:_MAX_AT_ONCE]
     with transaction.locked(store):
         waiting = {name: entry for name in names if (entry := _waiting(store, name))}
-        written = transaction.update(store, FAILURE, lambda draft: [_exhausted(draft, one) for one in waiting.values()])
+        written = transaction.update(
+            store, FAILURE, lambda draft: [_exhausted(draft, one, store.root) for one in waiting.values()]
+        )
         for name in names:
             discard(store.state.path(WAITING, name))
     return {name: (entry["id"], is_news) for name, (entry, is_news) in zip(waiting, written, strict=True)}
@@ -60,52 +65,69 @@ def write_waiting(store: Store, names: list[str]) -> dict[str, tuple[str, bool]]
 
 def unwritten(project: Store, reference: str) -> Entry:
     """The failure that an id stands for, which is not in the store that is written to."""
-    found = {entry["id"]: content(entry) for entry in matching(project.read(FAILURE), reference)}
-    found |= offers.offered(project.state, reference)
+    found = offers.offered(project.state, reference)
     for name in project.state.names(WAITING):
         if name.startswith(reference) and (entry := _waiting(project, name)):
             entry.pop(_OPENING, None)
             found[name] = entry
+    found |= {entry["id"]: _copy(entry) for entry in matching(project.read(FAILURE), reference)}
     if not reference or len(found) != 1:
         raise UnknownIdError(f"No failure has the id {reference!r}. `gv-memory list failures` shows the ids.")
     return found.popitem()[1]
 
 
+def for_another_package(lesson: Entry, root: str, folder: str) -> Entry | None:
+    """A new entry for the package at `folder`, if this lesson was learnt in one beside it."""
+    package = package_at(folder, root)
+    if package and fix_of(lesson) and is_from_another(lesson, root, folder):
+        return {**_copy(lesson), "files": [package]}
+    return None
+
+
+def _copy(failure: Entry) -> Entry:
+    """The same error, to have a fix of its own."""
+    kept = {name: value for name, value in content(failure).items() if name not in ("suggestion", "pinned", "holds")}
+    return {**kept, "date": today(), "id": os.urandom(ID_LENGTH // 2).hex()}
+
+
 def stop_waiting(store: Store, entry: Entry) -> None:
-    discard(store.state.path(WAITING, derived_id(FAILURE, entry)))
+    discard(store.state.path(WAITING, offers.id_of(entry)))
 
 
 def _waiting(store: Store, name: str) -> Entry | None:
-    try:
-        entry: Entry = json.loads(store.state.read(WAITING, name))
-    except ValueError:  # another hook has written it meanwhile
-        return None
-    return entry
+    """None if another hook has written it meanwhile, or if it is damaged."""
+    for entry in store.state.rows(dict, WAITING, name):
+        if not faults(FAILURE, entry) and "fingerprint" in entry:
+            return entry
+    return None
 
 
 def _headline(new: Entry) -> Signature:
     return Signature(new["approach"].partition(" failed: ")[2] or str(new.get("error", new["approach"])))
 
 
-def entry_about(draft: Draft, new: Entry) -> Entry:
-    """One error has one entry: the one that is there, or else this one."""
+def entry_about(draft: Draft, new: Entry, root: str) -> Entry:
+    """One error has one entry in a package: the one that is there, or else this one."""
     found = about(_headline(new), draft.entries)
     found += [entry for entry in draft.entries if entry["approach"] == new["approach"] and is_live(entry)]
-    if found:
-        return found[0]
+    folder = os.path.normpath(os.path.join(root, package_of(new, root)))
+    for entry in found:
+        if not is_from_another(entry, root, folder):
+            return entry
     draft.entries.append(dict(new))
     return draft.entries[-1]
 
 
-def _exhausted(draft: Draft, waiting: Entry) -> tuple[Entry, bool]:
+def _exhausted(draft: Draft, waiting: Entry, root: str) -> tuple[Entry, bool]:
     new = {name: value for name, value in waiting.items() if name != _OPENING}
     if theirs := _plugins_entry(draft, new, waiting.get(_OPENING, "")):
         theirs.update(error=_headline(new).headline, fingerprint=new["fingerprint"])
         return theirs, True
-    entry = entry_about(draft, new)
+    known = len(draft.entries)
+    entry = entry_about(draft, new, root)
     # Without a cause, this may be another error, which says nothing about the fix.
     if entry.get("status") != "resolved" or not _headline(new).names_cause:
-        return entry, "id" not in entry
+        return entry, len(draft.entries) > known
     entry["status"] = "active"
     if fix_of(entry):
         entry["fix_did_not_help"] = new["date"]
@@ -114,7 +136,7 @@ def _exhausted(draft: Draft, waiting: Entry) -> tuple[Entry, bool]:
 
 def _plugin_runs_too(root: str) -> bool:
     folder, ours = os.path.split(os.path.join(root, STATE))
-    return bool(set(os.listdir(folder)) - {ours, ".gitignore"})
+    return any(name != ours and name.endswith(".json") and name[0] != "." for name in os.listdir(folder))
 
 
 def _plugins_entry(draft: Draft, new: Entry, opening: str) -> Entry | None:

@@ -36,11 +36,11 @@ class Tracker:
         record = core.observe(self._session, event, verdict, self._turn.root, self._now)
         if record is None:
             return
-        session = Session(self._turn.journal.append(record))
+        session = Session(self._turn.journal.append(record) or [])
         if isinstance(verdict, Failure):
             errors = [signature(verdict.headline), *verdict.diagnosis.others()]
             self._entries[record["failed"]] = entries = entries_about(self._store, errors, event.output)
-            known.tell(self._turn, hints(entries))
+            known.tell(self._turn, hints(entries, event.cwd))
             if core.is_sighting(session, record):
                 key = next((entry["id"] for entry in entries if fix_of(entry)), record["failed"])
                 self._note(key, record["friction"], verdict.headline, record["command"])

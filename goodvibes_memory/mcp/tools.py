@@ -13,7 +13,8 @@ from goodvibes_memory.operations import reading, writing
 from goodvibes_memory.quoting import inert_json, one_line
 from goodvibes_memory.store.entries import kind_of
 from goodvibes_memory.store.jsontext import dump
-from goodvibes_memory.store.kinds import FAILURE, KINDS, PREFERENCE, Kind, kind_named
+from goodvibes_memory.store.kinds import FAILURE, KINDS, PREFERENCE, Kind
+from goodvibes_memory.store.local import LocalStore
 from goodvibes_memory.store.schema import entry_schema
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.telling import lines
@@ -45,6 +46,8 @@ def call(store: Store, name: str, sent: Arguments) -> Reply:
     if error := best_match(Draft202012Validator(tool.schema).iter_errors(arguments)):
         where = ".".join(map(str, error.path)) or "arguments"
         raise StoreError(f"{where}: {one_line(error.message, 300)}. It takes: {', '.join(tool.schema['properties'])}.")
+    if arguments.pop("local", False):
+        store = LocalStore(store.root, warn=store.warn, patience=store.patience)
     return tool.run(store, arguments)
 
 
@@ -52,7 +55,7 @@ def _as_meant(sent: Arguments, rules: dict[str, Any]) -> Arguments:
     """Models send null or "" for what they mean to leave out, and some clients send every value as text."""
     given = {name: value for name, value in sent.items() if value not in (None, "")}
     arguments = {name: _as_type(value, rules.get(name, {}).get("type")) for name, value in given.items()}
-    if isinstance(arguments.get("kind"), str):
+    if isinstance(arguments.get("kind"), str) and arguments["kind"] != "lesson":
         arguments["kind"] = kind_of(arguments).name
     is_about_value = arguments.get("kind") == PREFERENCE.name or sent.keys() == {"id", "value"}
     if is_about_value and "value" in sent and "value" in rules:  # a preference may well be null or empty
@@ -95,28 +98,32 @@ def _show(store: Store, reference: str) -> Reply:
     text = inert_json(dump(entry))
     if len(text) > _MAX_REPLY:
         text = f"{text[:_MAX_REPLY]}… (cut; the file has the rest)"
-    remarks = [f"[{lines.FILES_GONE}]"] if lines.FILES_GONE in lines.marks(entry) else []
-    return Reply(remarks, [text])
+    missing = lines.gone_mark(entry)
+    return Reply([], [text, f"[{one_line(missing, 400)}]"] if missing else [text])
 
 
 def _add(store: Store, arguments: Arguments) -> Reply:
     fields = dict(arguments)
-    kind, supersedes = kind_named(fields.pop("kind")), fields.pop("supersedes", None)
+    kind, supersedes = fields.pop("kind"), fields.pop("supersedes", None)
+    if "fix" in fields:
+        fields["suggestion"] = fields.pop("fix")
     (added,) = writing.add(store, kind, [fields], supersedes=supersedes)
-    return _reply("Added" if added.is_new else "Already recorded as", writing.explained(added))
+    return _reply("Added" if added.is_new else "Already recorded as", writing.explained(store, added))
 
 
 def _update(store: Store, arguments: Arguments) -> Reply:
     fields = dict(arguments)
-    reference = fields.pop("id")
-    if not fields:
+    reference, supersedes = fields.pop("id"), fields.pop("supersedes", None)
+    if not fields and not supersedes:
         raise StoreError("Give a fix, or at least one field to set.")
+    if "fix" in fields and supersedes:
+        fields["suggestion"] = fields.pop("fix")
     if fix := fields.pop("fix", None):
         _refuse_foreign(FAILURE, fields)
         return _reply("Updated", writing.resolve(store, reference, fix, fields))
     before = writing.own_entry(store, reference)
     _refuse_foreign(kind_of(before), fields)
-    return _reply("Updated", writing.edit(store, before, fields))
+    return _reply("Updated", writing.edit(store, before, fields, (), supersedes))
 
 
 def _remove(store: Store, arguments: Arguments) -> Reply:
@@ -149,6 +156,7 @@ def _entry_fields() -> dict[str, Any]:
 
 
 def _object(required: list[str], **properties: Any) -> dict[str, Any]:
+    properties["local"] = {"type": "boolean", "description": "Use the entries that are true of this machine only."}
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
@@ -156,7 +164,9 @@ def _text(description: str) -> dict[str, str]:
     return {"type": "string", "description": description}
 
 
-_KIND = {"type": "string", "enum": [kind.name for kind in KINDS]}
+_KIND = {"type": "string", "enum": [*(kind.name for kind in KINDS), "lesson"]}
+_FIX = _text("What ended the failure, or what works instead.")
+_SUPERSEDES = _text("The id of an entry that this one replaces.")
 _NEEDS = "; ".join(f"a {kind.name} needs {kind.headline} and {kind.body}" for kind in KINDS)
 TOOLS = {
     "recall": Tool(
@@ -175,11 +185,13 @@ TOOLS = {
         _recall,
     ),
     "add": Tool(
-        f"Record what the next agent would otherwise rediscover the hard way: {_NEEDS}.",
+        f"Record what the next agent would otherwise rediscover the hard way: {_NEEDS}; "
+        "a lesson needs fix, and is told again when its error comes.",
         _object(
             ["kind"],
             kind=_KIND,
-            supersedes=_text("The id of an entry that this one replaces."),
+            fix=_FIX,
+            supersedes=_SUPERSEDES,
             **_entry_fields(),
         ),
         _add,
@@ -189,7 +201,8 @@ TOOLS = {
         _object(
             ["id"],
             id=_text("The entry's id."),
-            fix=_text("What ended the failure."),
+            fix=_FIX,
+            supersedes=_SUPERSEDES,
             status=entry_schema(KINDS[0])["properties"]["status"],
             **_entry_fields(),
         ),

@@ -5,18 +5,36 @@ from collections.abc import Mapping
 from typing import Any
 
 from goodvibes_memory.errors import InvalidEntryError
-from goodvibes_memory.store.entries import PLACEHOLDER, Entry, is_live, kind_of
+from goodvibes_memory.recall.gone import warn_of_missing_files
+from goodvibes_memory.store.entries import NO_REASON, PLACEHOLDER, Entry, errors_of, is_live, kind_of
 from goodvibes_memory.store.kinds import FAILURE, Kind
 from goodvibes_memory.store.location import home
 from goodvibes_memory.store.paths import with_portable_paths
 from goodvibes_memory.store.store import Store, safe_id
 
 
+def as_lesson(fields: Entry) -> Entry:
+    """A lesson needs only its fix. What a failure requires follows from that, and from its error."""
+    if "fix" in fields:
+        fields["suggestion"] = fields.pop("fix")
+    if "suggestion" not in fields:
+        raise InvalidEntryError("A lesson needs a fix. Nothing was written.")
+    refuse_placeholder(fields["suggestion"])
+    approach = [*errors_of(fields), fields["suggestion"]][0]
+    return {"approach": approach, "reason": NO_REASON, **fields}
+
+
 def prepared(kind: Kind, given: Mapping[str, Any], root: str) -> Entry:
     fields = with_portable_paths(dict(given), root)
-    if text := _error_of(kind, given):
-        fields["error"], fingerprint = _recognisable(text, root)
+    texts = _errors_in(kind, given)
+    if not texts:
+        return fields
+    stored = [_recognisable(text, root) for text in texts]
+    if isinstance(given.get("error"), str) and given["error"].strip():
+        fields["error"], fingerprint = stored.pop(0)
         fields.setdefault("fingerprint", fingerprint)
+    if stored and all(isinstance(item, str) for item in fields["errors"]):  # else the schema refuses it
+        fields["errors"] = [text for text, _ in stored]
     return fields
 
 
@@ -30,23 +48,26 @@ def refuse_placeholder(fix: object) -> None:
         raise InvalidEntryError(f'"{fix}" is a placeholder, not a fix. {advice}')
 
 
-def _error_of(kind: Kind, given: Mapping[str, Any]) -> str:
-    text = given.get("error")
-    return text.strip() if kind is FAILURE and isinstance(text, str) else ""
+def _errors_in(kind: Kind, given: Mapping[str, Any]) -> list[str]:
+    return list(filter(None, map(str.strip, errors_of(dict(given))))) if kind is FAILURE else []
 
 
-def warn_of_weak_error(store: Store, entry: Entry, given: Mapping[str, Any]) -> None:
-    """Try a stored failure as the hook would, on the text that it was given."""
-    text = _error_of(kind_of(entry), given)
-    if not text or not is_live(entry):
+def warn_of_weak_fields(store: Store, entry: Entry, given: Mapping[str, Any]) -> None:
+    """Try a stored entry as the hook would, on the files and the errors that it was given."""
+    if "files" in given:
+        warn_of_missing_files(store, entry)
+    texts = _errors_in(kind_of(entry), given)
+    if not texts or not is_live(entry):
         return
     from goodvibes_memory.recall.by_error import for_output, is_too_general
 
     advice = f"Quote the line that names the cause: {store.program()} edit {safe_id(entry['id'])} --error TEXT"
-    if is_too_general(entry["error"]):
-        store.warn(f"That error is too general to tell one failure from another. {advice}")
-    elif entry["id"] not in [found["id"] for found in for_output(store, text)]:
-        store.warn(f"The hook would not show this entry for that error. {advice}")
+    for text, stored in zip(texts, errors_of(entry), strict=False):
+        found = for_output(store, text)
+        if is_too_general(stored):
+            store.warn(f"That error is too general to tell one failure from another. {advice}")
+        elif entry["id"] not in [other["id"] for other in found]:
+            store.warn(f"The hook would not show this entry for that error. {advice}")
 
 
 def _recognisable(text: str, root: str) -> tuple[str, str]:

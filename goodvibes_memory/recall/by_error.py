@@ -1,29 +1,29 @@
 """Find the entries that are about an error, in this store, those above it and the user's own."""
 
-import json
+import os
 
 from goodvibes_memory.diagnosis.output import readable
 from goodvibes_memory.diagnosis.root_error import Diagnosis
 from goodvibes_memory.diagnosis.signature import Signature, signature
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.event import SHELL
-from goodvibes_memory.recall.sources import sources
-from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.encoding import Decoded
-from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, is_live, read_entries
+from goodvibes_memory.recall.packages import is_from_another
+from goodvibes_memory.recall.sources import newest_first, root_of, sources
+from goodvibes_memory.store.entries import Entry, errors_of, fix_of, is_automatic, is_live, is_unexplained, read_entries
 from goodvibes_memory.store.kinds import FAILURE
 from goodvibes_memory.store.store import Store
 
 _MAX_HINTS = 2
 _MAX_CANDIDATES = 1000  # the latest entries that hold one clue
 _MAX_TEXTS = 2000  # `error` texts that are looked for in one output
-_MAX_TEXT = 2000  # bytes of each
+_RARER = frozenset({"context", "errors"})
 
 
 def for_output(store: Store, output: str) -> list[Entry]:
     """The entries that the hook shows when a command fails with this output."""
     diagnosis = Diagnosis(output, store.root)
-    return hints(entries_about(store, [signature(diagnosis.headline), *diagnosis.others()], output))
+    errors = [signature(diagnosis.headline), *diagnosis.others()]
+    return hints(entries_about(store, errors, output), os.path.realpath("."))
 
 
 def is_too_general(text: str) -> bool:
@@ -33,9 +33,11 @@ def is_too_general(text: str) -> bool:
     return not error.names_cause or not (error.names or is_code or len(error.words) >= 4)
 
 
-def hints(entries: list[Entry]) -> list[Entry]:
-    """Six red runs are often just debugging, so an automatic entry with no lesson is no hint."""
-    return [entry for entry in entries if fix_of(entry) or not is_automatic(entry)][:_MAX_HINTS]
+def hints(entries: list[Entry], folder: str) -> list[Entry]:
+    """Those worth telling to an agent in this folder. Another package's lesson is told only for want of its own."""
+    entries = [entry for entry in entries if not is_unexplained(entry)]
+    near = [entry for entry in entries if not is_from_another(entry, root_of(entry), folder)]
+    return (near or entries)[:_MAX_HINTS]
 
 
 def entries_about(store: Store, errors: list[Signature], output: str) -> list[Entry]:
@@ -57,45 +59,28 @@ def about(error: Signature, entries: list[Entry]) -> list[Entry]:
 
 
 def _about(error: Signature, entries: list[Entry]) -> list[Entry]:
-    found = [entry for entry in reversed(entries) if is_live(entry) and _tells_of(entry, error)]
+    found = newest_first([entry for entry in entries if is_live(entry) and _tells_of(entry, error)])
     return sorted(found, key=lambda entry: (not fix_of(entry), entry.get("fingerprint") != error.fingerprint))
 
 
 def _known_in(store: Store, errors: list[Signature], output: str) -> list[Entry]:
-    name, data = store.name(FAILURE), store.data(FAILURE)
-    searched = Decoded(data, name).text.encode() if b"\0" in data[:8] else data  # UTF-16 is full of NULs
-    quoted = _quoted_errors(searched, output)
-    # Most errors are new, and a search of the bytes settles that without parsing them.
-    clues = {clue for error in errors for clue in _clues(error) if clue.encode() in searched or not clue.isascii()}
-    if not clues and not quoted:
-        return []
-    entries = _holding(clues | quoted, Document(data, name))
+    values = [value for value in store.document(FAILURE).values if isinstance(value, dict)]
+    quoted = _quoted_errors(values, output)
+    clues = {clue for error in errors for clue in (error.needle or error.lead, *error.fingerprints)}
+    entries = _holding(clues | quoted, values)
     found = [entry for error in errors for entry in _about(error, entries)]
-    found += [entry for entry in entries if str(entry.get("error")) in quoted and is_live(entry)]
+    found += [entry for entry in newest_first(entries) if quoted.intersection(errors_of(entry)) and is_live(entry)]
     return list({entry["id"]: entry for entry in found}.values())
 
 
-def _clues(error: Signature) -> tuple[str, ...]:
-    """An entry about the error holds one of these. A file may have escaped one that is not ASCII."""
-    return (error.needle or error.lead, *error.fingerprints)
-
-
-def _quoted_errors(stored: bytes, output: str) -> set[str]:
-    """The texts under the key "error" in a file that stand in the output."""
-    pieces = stored.split(b'"error"')[1:][-_MAX_TEXTS:]
-    if not pieces or not output:
+def _quoted_errors(values: list[Entry], output: str) -> set[str]:
+    """The stored error texts that stand in the output."""
+    texts = [text for value in values if "error" in value or "errors" in value for text in errors_of(value)]
+    if not texts:
         return set()
     output = " ".join(readable(output).split())
-    decode = json.JSONDecoder(strict=False).raw_decode
-    found = set()
-    for piece in pieces:
-        try:
-            text = decode(piece[:_MAX_TEXT].decode("utf-8", "replace").lstrip(": \t\r\n"))[0]
-        except ValueError:
-            continue
-        if isinstance(text, str) and _stands_in(" ".join(text.split()), output) and signature(text).names_cause:
-            found.add(text)
-    return found
+    found = [text for text in texts[-_MAX_TEXTS:] if _stands_in(" ".join(text.split()), output)]
+    return {text for text in found if signature(text).names_cause}
 
 
 def _stands_in(text: str, output: str) -> bool:
@@ -110,9 +95,8 @@ def _stands_in(text: str, output: str) -> bool:
     return False
 
 
-def _holding(clues: set[str], document: Document) -> list[Entry]:
+def _holding(clues: set[str], values: list[Entry]) -> list[Entry]:
     """The entries that hold a clue. Reading all of ten thousand would take longer than the rest of the hook."""
-    values = [value for value in document.values if isinstance(value, dict)]
     texts = list(map(_searched, values))
     places: set[int] = set()
     for clue in clues:
@@ -130,9 +114,9 @@ def _id_source(stored: Entry) -> str:
 
 def _searched(stored: Entry) -> str:
     """The text in which a clue could be. Today's shape gets a shortcut."""
-    if "approach" in stored and "reason" in stored and "fingerprint" in stored and "context" not in stored:
+    if "approach" in stored and "reason" in stored and "fingerprint" in stored and _RARER.isdisjoint(stored):
         return f"{stored['approach']} {stored['reason']} {stored['fingerprint']} {stored.get('error')}"
-    return " ".join(text for text in stored.values() if isinstance(text, str))
+    return " ".join([*(text for text in stored.values() if isinstance(text, str)), *errors_of(stored)])
 
 
 def _tells_of(entry: Entry, error: Signature) -> bool:
@@ -140,7 +124,7 @@ def _tells_of(entry: Entry, error: Signature) -> bool:
         return True
     tool, failed, headline = entry["approach"].partition(" failed: ")
     is_recorded = bool(failed) and tool == entry.get("tool", SHELL)
-    for wording in (headline if is_recorded else "", str(entry.get("error", ""))):
+    for wording in (headline if is_recorded else "", *errors_of(entry)):
         if error.is_worded_as(wording) and signature(wording).names_cause:
             return True
     if is_recorded and is_automatic(entry) and "fingerprint" in entry:

@@ -6,15 +6,17 @@ import time
 from collections.abc import Sequence
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.store.dates import is_iso, iso_date
+from goodvibes_memory.store.dates import is_iso, iso_date, today
 from goodvibes_memory.store.entries import Entry, is_live, strings
 from goodvibes_memory.store.kinds import KINDS, Kind
+from goodvibes_memory.store.local import LocalStore
 from goodvibes_memory.store.location import home, is_within, named_root, stores_above
-from goodvibes_memory.store.paths import fits, is_glob, is_inside, may_exist, tidy
+from goodvibes_memory.store.paths import fits, is_glob, is_inside, tidy
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.store.typing_names import Any
 
 GLOBAL = "global"
+LOCAL = "local"
 STORE = "store"  # the field that labels an entry from elsewhere
 _HOURS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}
 
@@ -29,7 +31,7 @@ class Source:
 
     def holding(self, entry: Entry) -> Entry:
         """The entry, knowing where it is from. Most of the project's own have no need to."""
-        if not self.label and "files" not in entry:
+        if not self.label and "files" not in entry and "suggestion" not in entry:
             return entry
         held = _Held(entry)
         held.source = self
@@ -45,20 +47,27 @@ class _Held(dict):  # type: ignore[type-arg]
 
 
 def sources(store: Store, also: Sequence[str] = ()) -> list[Source]:
-    """The project's store, those above it, those of the other projects named, and the user's own."""
-    found = {store.root: Source(store)}
-    for root in stores_above(store.root):
-        way_up = os.path.relpath(root, store.root).replace(os.sep, "/")
-        found[root] = Source(Store(root, warn=store.warn), way_up, way_down=os.path.relpath(store.root, root))
-    for path in also:
-        other = Store(named_root(path), warn=store.warn)
-        if not other.exists():
+    """Nearest first: the project's store and those above it, the other projects named, and the user's own."""
+    if store.is_local:
+        return [Source(store)]
+    found = []
+    for root in (store.root, *stores_above(store.root)):
+        way_down = "" if root == store.root else os.path.relpath(store.root, root)
+        local = LocalStore(root, warn=store.warn)
+        if local.exists():
+            found.append(Source(local, LOCAL, way_down))
+        if way_down:
+            way_up = os.path.relpath(root, store.root).replace(os.sep, "/")
+            found.append(Source(Store(root, warn=store.warn), way_up, way_down))
+        else:
+            found.append(Source(store))
+    for path, label in [*((path, path) for path in also), (home(), GLOBAL)]:
+        other = Store(path if label == GLOBAL else named_root(path), warn=store.warn)
+        if not other.exists() and label != GLOBAL:
             raise StoreError(f"{path} has no .goodvibes/memory. Name the other project's top folder.")
-        found.setdefault(other.root, Source(other, path))
-    own = Store(home(), warn=store.warn)
-    if own.exists():
-        found.setdefault(own.root, Source(own, GLOBAL))
-    return list(found.values())
+        if other.exists() and all(other.root != source.store.root for source in found):
+            found.append(Source(other, label))
+    return found
 
 
 def gather(
@@ -82,14 +91,32 @@ def origin(entry: Entry) -> str:
     return entry.source.label if isinstance(entry, _Held) else ""
 
 
+def is_distant(entry: Entry) -> bool:
+    """Whether an entry is from a store that is not this project's."""
+    return origin(entry) not in ("", LOCAL)
+
+
+def root_of(entry: Entry) -> str:
+    """The folder that an entry's paths start from. The user's own entries are about any project, and have none."""
+    if isinstance(entry, _Held) and entry.source.store.root != home():
+        return entry.source.store.root
+    return ""
+
+
 def day(entry: Entry) -> str:
+    """A date in the future is a slip, and counts as today's."""
+    return min(_stated_day(entry), today())
+
+
+def _stated_day(entry: Entry) -> str:
     date = entry.get("date")
     return date if isinstance(date, str) and is_iso(date) else ""
 
 
 def newest_first(entries: list[Entry]) -> list[Entry]:
     """Within a day, later in the file is newer."""
-    return sorted(reversed(entries), key=day, reverse=True)
+    latest = today()
+    return sorted(reversed(entries), key=lambda entry: min(_stated_day(entry), latest), reverse=True)
 
 
 def first_day(since: str) -> str:
@@ -154,11 +181,3 @@ def _as_its_store_has_it(path: str, entry: Entry) -> str:
     if isinstance(entry, _Held) and entry.source.way_down:
         return tidy(os.path.normpath(f"{entry.source.way_down}/{path}"))
     return path
-
-
-def has_lost_its_files(entry: Entry) -> bool:
-    """Whether all that it names has gone. The user's own entries name files of any project, so they never have."""
-    named = strings(entry, "files")
-    if not named or not isinstance(entry, _Held) or entry.source.store.root == home():
-        return False
-    return not any(may_exist(tidy(path), entry.source.store.root) for path in named)

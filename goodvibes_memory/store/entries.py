@@ -14,12 +14,9 @@ Entry = dict[str, Any]
 
 ID_LENGTH = 8
 PLACEHOLDER = "Manual intervention required"
-_HOOKS_REASONS = (
-    "Exhausted N attempts across N phases",
-    "Same failure recurred N times within 24h",
-    "Failed N times",
-    "Failed once",
-)
+NO_REASON = "Lesson"  # stands where a lesson was given no reason, and is never told
+_EXHAUSTED = ("Exhausted N attempts across N phases", "Same failure recurred N times within 24h")
+_COUNTED = ("Failed N times", "Failed once")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -164,8 +161,22 @@ def is_lesson(entry: Entry) -> bool:
 
 def is_automatic(entry: Entry) -> bool:
     """Whether a hook wrote this failure's reason: ours, or the GoodVibes plugin's."""
-    words = ("N" if word.isdigit() else word for word in str(entry.get("reason"))[:80].split(" "))
-    return " ".join(words) in _HOOKS_REASONS
+    reason = " ".join("N" if word.isdigit() else word for word in str(entry.get("reason"))[:80].split(" "))
+    if reason in _COUNTED:  # a person may well write that too
+        return str(entry.get("approach")).startswith(f"{entry.get('tool', 'Bash')} failed: ")
+    return reason in _EXHAUSTED
+
+
+def is_unexplained(entry: Entry) -> bool:
+    """Six red runs are often just debugging, so an automatic entry with no lesson is no hint."""
+    return entry["kind"] == "failure" and is_automatic(entry) and not fix_of(entry)
+
+
+def errors_of(entry: Entry) -> list[str]:
+    """The texts by which a failure is recognised."""
+    first = entry.get("error")
+    further = strings(entry, "errors")
+    return [first, *further] if isinstance(first, str) else further
 
 
 def copied(value: Any) -> Any:

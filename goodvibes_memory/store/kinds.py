@@ -2,8 +2,8 @@
 
 from goodvibes_memory.errors import StoreError
 
-SHARED_FIELDS = ("id", "tags", "files", "pinned", "status", "superseded_by")
-LIST_FIELDS = frozenset({"alternatives", "tried", "tags", "files"})
+SHARED_FIELDS = ("id", "tags", "files", "holds", "pinned", "status", "superseded_by")
+LIST_FIELDS = frozenset({"alternatives", "tried", "errors", "tags", "files", "holds"})
 
 
 class Kind:
@@ -31,16 +31,17 @@ FAILURE = Kind(
     "failure",
     "approach",
     "reason",
-    "date approach reason suggestion tool tried error fingerprint fix_did_not_help",
+    "date approach reason suggestion tool tried error errors fingerprint fix_did_not_help",
     {"error": "approach", "root_cause": "reason", "resolution": "suggestion", "keywords": "tags"},
 )
 PREFERENCE = Kind("preference", "key", "value", "key value date notes", {"timestamp": "date", "reason": "notes"})
 KINDS = (DECISION, PATTERN, FAILURE, PREFERENCE)
-_BY_NAME = {name: kind for kind in KINDS for name in (kind.name, kind.plural)}
+LESSON_NAMES = ("lesson", "lessons")  # a failure with its fix
+_BY_NAME = {name: kind for kind in KINDS for name in (kind.name, kind.plural)} | dict.fromkeys(LESSON_NAMES, FAILURE)
 
 
 def kind_named(name: str) -> Kind:
     try:
         return _BY_NAME[name.lower()]
     except KeyError:
-        raise StoreError(f"{name!r} is not a kind. Use decision, pattern, failure or preference.") from None
+        raise StoreError(f"{name!r} is not a kind. Use decision, pattern, failure, lesson or preference.") from None

@@ -5,7 +5,6 @@ and of the hash of each entry to take out. So it still applies after another wor
 """
 
 import os
-from contextlib import suppress
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import disk
@@ -33,7 +32,7 @@ class LocalStore(Store):
             self._folder = os.path.normpath(os.path.join(LOCAL, os.path.relpath(root, top_level(root))))
 
     def exists(self) -> bool:
-        return any(os.path.exists(self.path(kind)) or self._waiting(kind) for kind in KINDS)
+        return any(os.path.exists(self.path(kind)) for kind in KINDS) or bool(self.state.names(LOCAL))
 
     def path(self, kind: Kind) -> str:
         return self._shared.path(self._folder, kind.filename)
@@ -73,6 +72,8 @@ class LocalStore(Store):
 
     def settle(self) -> None:
         """Move what waits into the git folder, if this process may write there."""
+        from contextlib import suppress
+
         from goodvibes_memory.store.transaction import locked
 
         with locked(self):

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 
-from goodvibes_memory.quoting import block
-from goodvibes_memory.recall.sources import closeness, newest_first, origin
-from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, is_lesson, strings
+from goodvibes_memory.quoting import NAME
+from goodvibes_memory.recall.sources import closeness, is_distant, newest_first
+from goodvibes_memory.store.entries import Entry, is_lesson, is_unexplained, strings
 from goodvibes_memory.store.paths import is_glob
 from goodvibes_memory.telling import lessons, lines
 
 BUDGET = 4000
-_LESSONS_SHARE = 0.4  # of the budget, before the kinds take turns
+_LESSONS_SHARE = 0.4  # of the budget, which lessons keep against pins and all other kinds
 _SECTIONS = ("pinned", "lesson", "preference", "failure", "decision", "pattern")
 _UNEXPLAINED = "unexplained"  # errors with no lesson, which are only counted
 _MAX_CHANGED = 200
@@ -36,27 +36,29 @@ def digest(
         if shown == len(entries):
             return ""
         counted = f" (errors with no lesson yet: {unexplained})" if unexplained else ""
-        return f"Memory entries left out: {len(entries) - shown}{counted}. Search with `{program} recall QUERY`."
+        advice = f"Search for your task first: `{program} recall WORDS`."
+        return f"{NAME}: entries left out: {len(entries) - shown}{counted}. {advice}"
 
+    share = int(budget * _LESSONS_SHARE)
+    is_crowded = len(lines.within(share, sections["lesson"])) < len(sections["lesson"])
+    sections["lesson"] = lines.within(budget, lessons.distinct(sections["lesson"], is_crowded=is_crowded))
     pinned, *rest = (sections[name] for name in _SECTIONS)
     near = _at_hand(list(chain(*rest)), root, package)
-    first = [*pinned, *_fitting(sections["lesson"], int(budget * _LESSONS_SHARE)), *near[:_MAX_NEAR]]
+    first = [*lines.within(share, sections["lesson"]), *pinned, *near[:_MAX_NEAR]]
     # Taking turns keeps one large kind from crowding out the others.
     order = _once(chain(first, _in_turns(near[_MAX_NEAR:], _in_turns(*rest))))
     if package:
         order = iter(sorted(order, key=lambda entry: _is_about_a_sibling(entry, package)))
-    room = budget - len(block([])) - len(footer(0)) - 1
-    chosen = _fitting(order, room)[:limit]
-    places = {name: place for place, name in enumerate(_SECTIONS)}
-    chosen.sort(key=lambda entry: (bool(origin(entry)), places[_section(entry)]))
-    parts = [block(list(map(_line, chosen))) if chosen else "", footer(len(chosen))]
-    return lines.Selection(chosen, "\n".join(filter(None, parts)))
+    chosen = lines.within(budget, order, footer)
+    chosen.sort(key=lambda entry: entry.get("pinned") is not True)  # a limit keeps the pins
+    chosen = sorted(chosen[:limit], key=lambda entry: (is_distant(entry), _SECTIONS.index(_section(entry))))
+    return lines.selection(chosen, footer(len(chosen)))
 
 
 def _sections(entries: list[Entry], meetings: lessons.Meetings) -> dict[str, list[Entry]]:
     """The entries by section, each with the most useful first."""
     sections: dict[str, list[Entry]] = {name: [] for name in (*_SECTIONS, _UNEXPLAINED, "")}
-    for entry in sorted(newest_first(entries), key=lambda entry: bool(origin(entry))):
+    for entry in sorted(newest_first(entries), key=is_distant):
         sections[_section(entry)].append(entry)
     if sections["lesson"]:
         sections["lesson"] = lessons.ranked(sections["lesson"], meetings)
@@ -72,7 +74,7 @@ def _section(entry: Entry) -> str:
         return "lesson"
     if entry.get("status") == "resolved":  # over, with nothing to teach
         return ""
-    return _UNEXPLAINED if is_automatic(entry) and not fix_of(entry) else "failure"
+    return _UNEXPLAINED if is_unexplained(entry) else "failure"
 
 
 def _is_about_a_sibling(entry: Entry, package: str) -> bool:
@@ -80,21 +82,6 @@ def _is_about_a_sibling(entry: Entry, package: str) -> bool:
     if not named or entry.get("pinned") is True or closeness(entry, package):
         return False
     return not any(path.startswith("*") for path in named)  # such a glob fits files in any package
-
-
-def _line(entry: Entry) -> str:
-    return lessons.line(entry) if is_lesson(entry) else lines.line(entry)
-
-
-def _fitting(entries: Iterable[Entry], room: int) -> list[Entry]:
-    """The leading entries whose lines fit."""
-    chosen = []
-    for entry in entries:
-        room -= len(_line(entry)) + 1
-        if room < 0:
-            break
-        chosen.append(entry)
-    return chosen
 
 
 def _in_turns(*sources: Iterable[Entry]) -> Iterator[Entry]:

@@ -8,6 +8,7 @@ import json
 import os
 import time
 
+from goodvibes_memory.event import BEFORE
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.state import DAY, State
 from goodvibes_memory.store.typing_names import Any
@@ -31,8 +32,8 @@ class Context:
         self.lacks_digest = False
         self.told: dict[str, set[str]] = {}  # entries' ids, by the moment at which they were given
         for record in records:
-            if "lacks_digest" in record:
-                self.lacks_digest = record["lacks_digest"]
+            self.lacks_digest = record.get("lacks_digest", self.lacks_digest)
+            if record.get("is_new_context"):
                 self.told.clear()
             if "told" in record:
                 self.told.setdefault(record["moment"], set()).update(record["told"])
@@ -64,22 +65,25 @@ class Journal:
         self._state.append(line, _FOLDER, self._name, limit=_MAX_BYTES)
         return nonce
 
-    def append(self, record: Record) -> list[Record]:
-        """Add a record, and return those before it."""
+    def append(self, record: Record) -> list[Record] | None:
+        """Add a record, and return those before it. None says that it could not be read back."""
         nonce = self.note(record)
         records = self.records()
         nonces = [record.get("nonce") for record in records]
-        return records[: nonces.index(nonce)] if nonce in nonces else []
+        return records[: nonces.index(nonce)] if nonce in nonces else None
 
     def is_first_to_say(self, what: str, *, within: float = DAY) -> bool:
         key = short_hash(what)
         since = time.time() - within
-        return not any(record.get("said") == key and record["time"] >= since for record in self.append({"said": key}))
+        before = self.append({"said": key}) or []
+        return not any(record.get("said") == key and record["time"] >= since for record in before)
 
     def first_to_tell(self, moment: str, entries: list[Record]) -> list[Record]:
         """Note entries as given at a moment, and return those that no hook beside this one has noted first."""
         if not entries:
             return []
-        before = Context(self.append({"moment": moment, "told": [entry["id"] for entry in entries]}))
-        had = before.had(moment)
+        before = self.append({"moment": moment, "told": [entry["id"] for entry in entries]})
+        if before is None and moment == BEFORE:  # a hold that is not remembered would stop every retry
+            return []
+        had = Context(before or []).had(moment)
         return [entry for entry in entries if entry["id"] not in had]

@@ -1,19 +1,19 @@
-"""Lessons as the digest gives them: which come first, and each in one short line."""
+"""Lessons as the digest gives them: which come first, and which only repeat another."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 
-from goodvibes_memory.quoting import one_line
-from goodvibes_memory.store.entries import Entry, fix_of, is_automatic, strings
+from goodvibes_memory.store.entries import Entry, fix_of
 from goodvibes_memory.store.state import DAY
-from goodvibes_memory.telling import lines
+from goodvibes_memory.words import query_words
 
 # For some ids and fingerprints: how many sessions met that error, and when the last did.
 Meetings = Callable[[Collection[str]], dict[str, tuple[int, float]]]
 
 _HALF_WEIGHT = 30 * DAY  # an error that was last met this long ago counts half
-_MAX_COMMAND = 36
+_ALIKE = 0.5  # the share of their words that two wordings of one fix have in common
+_FEWEST_WORDS = 3  # "Install it" says something else under each error
 
 
 def ranked(lessons: list[Entry], meetings: Meetings) -> list[Entry]:
@@ -27,30 +27,21 @@ def ranked(lessons: list[Entry], meetings: Meetings) -> list[Entry]:
     return [lessons[at] for at in sorted(range(len(lessons)), key=totals.__getitem__, reverse=True)]
 
 
-def line(entry: Entry) -> str:
-    """What to do, then the command and the error that it spares."""
-    problem = entry["approach"]
-    if is_automatic(entry):
-        problem = _without_boilerplate(entry)
-    elif isinstance(entry.get("reason"), str):
-        problem = f"{one_line(problem, 50)}: {entry['reason']}"
-    fix = one_line(str(fix_of(entry)), 200)
-    return f"- [{one_line(entry['id'], 64)}]{lines.bracketed_marks(entry)} {fix} | Avoids {one_line(problem, 110)}"
+def distinct(lessons: Iterable[Entry], *, is_crowded: bool) -> Iterator[Entry]:
+    """Without those whose fix adds no word to an earlier one's. Where room is short, a similar fix goes too."""
+    given: list[set[str]] = []
+    for lesson in lessons:
+        words = set(query_words(str(fix_of(lesson)).lower()))
+        is_repeat = len(words) >= _FEWEST_WORDS and any(words <= other for other in given)
+        if not is_repeat and not (is_crowded and any(_are_alike(words, other) for other in given)):
+            given.append(words)
+            yield lesson
 
 
-def _without_boilerplate(entry: Entry) -> str:
-    approach: str = entry["approach"]
-    error = approach.partition(" failed: ")[2] or approach
-    tried = strings(entry, "tried")
-    if not tried:
-        return error
-    return f"`{one_line(_culprit(tried[0], error), _MAX_COMMAND)}`: {error}"
+def _are_alike(one: set[str], other: set[str]) -> bool:
+    return 2 * len(one & other) >= _ALIKE * (len(one) + len(other)) and not _differ_in_names(one - other, other - one)
 
 
-def _culprit(command: str, error: str) -> str:
-    """Of several commands in a line, the one that has most in common with the error."""
-    for separator in ("&&", "||", ";", " | "):
-        command = command.replace(separator, "\n")
-    steps = [step.removesuffix("2>&1").strip() for step in map(str.strip, command.split("\n"))]
-    words = {word.strip("'\"`:,.") for word in error.split()}
-    return max(steps, key=lambda step: (len(words.intersection(step.split())), not step.startswith("cd ")))
+def _differ_in_names(*differences: set[str]) -> bool:
+    """Whether each fix has a name such as `py311` that the other lacks."""
+    return all(any(not word.isalpha() and not word.isdigit() for word in words) for words in differences)

@@ -6,10 +6,10 @@ Nothing of the prompt is stored.
 import re
 
 from goodvibes_memory.event import PROMPTED
-from goodvibes_memory.quoting import NAME, without_our_words
+from goodvibes_memory.quoting import without_our_words
 from goodvibes_memory.recall.successors import searchable
+from goodvibes_memory.store.entries import is_unexplained
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.telling import lines
 from goodvibes_memory.telling.turn import Turn
 from goodvibes_memory.words import query_words
 
@@ -19,17 +19,16 @@ _MAX_END = 1000  # characters that are read at each end, where the request stand
 
 def tell(turn: Turn) -> None:
     sentences = sentences_of(turn.event.prompt)
-    pairs = searchable(Store(turn.root)) if sentences else []
+    pairs = searchable(Store(turn.root)) if sentences and turn.has_allowance else []
     if not pairs:
         return
     from goodvibes_memory.recall.by_words import clear_fits
 
     fitting = [pairs[number][1] for number in clear_fits([entry for entry, _ in pairs], sentences)]
     # The best are chosen first, so that a prompt that comes twice does not bring the next best.
-    best = list({entry["id"]: entry for entry in fitting}.values())[:_MAX_ENTRIES]
+    best = list({entry["id"]: entry for entry in fitting if not is_unexplained(entry)}.values())[:_MAX_ENTRIES]
     had = turn.context.had()
-    if news := turn.journal.first_to_tell(PROMPTED, [entry for entry in best if entry["id"] not in had]):
-        turn.say(f"{NAME}: these entries may bear on this task.\n{lines.selection(news, '').text}", news)
+    turn.tell(PROMPTED, "these entries may bear on this task.", [entry for entry in best if entry["id"] not in had])
 
 
 def sentences_of(prompt: str) -> list[list[str]]:

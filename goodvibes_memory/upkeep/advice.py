@@ -39,10 +39,6 @@ def closest(entry: Entry, others: list[Entry]) -> list[Entry]:
     return [others[place] for likeness, place in nlargest(3, scored) if likeness >= _CLOSE]
 
 
-def near_duplicate(entry: Entry, others: list[Entry]) -> Entry | None:
-    return next(iter(closest(entry, others)), None)
-
-
 def advice(store: Store, kind: Kind, entries: list[Entry], ids: set[str]) -> Iterator[Advice]:
     """What a person may want to do about one file's entries. `ids` are those of all four files."""
     live = list(filter(is_live, entries))

@@ -12,7 +12,7 @@ def test_an_entrys_life(tmp_path):
     project = Project(tmp_path)  # no init, and no git
     id = project.gv("add", "decisions", "--title", "a", "--rationale", "r", "--tag", "x", "--pin").stdout.strip()
     assert project.gv("list").stdout.split("\t")[::3] == [id, "a [pinned]\n"]
-    assert 'tags was: ["x"]' in project.gv("edit", id[:4], "--title", "b", "--tag", "y", "--unpin").stderr
+    assert 'Before, tags: ["x"]' in project.gv("edit", id[:4], "--title", "b", "--tag", "y", "--unpin").stderr
     shown = project.gv_json("show", id)
     assert shown == {"title": "b", "date": shown["date"], "rationale": "r", "tags": ["y"], "id": id, "kind": "decision"}
     assert "rationale: r" in project.gv("show", id).stdout
@@ -121,15 +121,14 @@ def test_arguments_under_an_ascii_locale_and_absolute_paths(project):
     assert (entry["title"], entry["files"]) == ("Zoë", ["src/a.py"])
 
 
-def test_global_is_taken_right_after_a_verb_and_elsewhere_gets_the_right_form(project, home):
+def test_global_is_taken_anywhere_and_root_gets_the_right_form(project, home):
     project.write("decisions", [decision("tabs and global state")])
     project.gv("add", "--global", "decision", "--title", "tabs", "--rationale", "r")
     assert [entry["title"] for entry in Project(home).stored("decisions")] == ["tabs"]
     assert [entry["title"] for entry in project.gv_json("recall", "--global", "tabs")] == ["tabs"]
-    assert "gv-memory --global list" in project.gv("list", "decisions", "--global", code=2).stderr
+    assert "global state" not in project.gv("list", "decisions", "--global").stdout
     assert "gv-memory --root DIR list" in project.gv("list", "--root", ".", code=2).stderr
-    searched = project.gv("recall", "config", "--global")
-    assert "global state" in searched.stdout and "gv-memory --global recall" in searched.stderr
+    assert [entry["title"] for entry in project.gv_json("recall", "tabs", "--global")] == ["tabs"]
 
 
 def test_an_entry_of_another_store_is_shown_but_changed_only_there(project, home):
@@ -181,7 +180,7 @@ def test_files_are_stored_with_forward_slashes(project):
 
 def test_two_spellings_of_a_key_that_disagree_get_a_warning(project):
     project.gv("add", "preference", "--key", "packageManager", "--value", "pnpm")
-    assert "near-duplicate" in project.gv("add", "preference", "--key", "package_manager", "--value", "npm").stderr
+    assert "close to" in project.gv("add", "preference", "--key", "package_manager", "--value", "npm").stderr
     (finding,) = project.gv_json("check")
     assert finding["level"] == "warning" and "package_manager and packageManager" in finding["message"]
     project.gv("add", "preference", "--key", "package_manager", "--value", "pnpm")

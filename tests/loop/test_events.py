@@ -45,7 +45,7 @@ def test_an_entry_that_git_erased_is_mentioned_once_at_the_next_start(project):
     assert "restore" not in project.hook("SessionStart", session="before")
     project.git("checkout", "--", ".")
     said = project.hook("SessionStart")
-    assert "restore" in said and id in said and project.hook("SessionStart", session="two") == ""
+    assert "restore" in said and id in said and "restore" not in project.hook("SessionStart", session="two")
 
 
 def test_a_repeated_keys_text_stays_inside_the_notes_block(project):

@@ -10,6 +10,7 @@ import pytest
 from goodvibes_memory.event import START, Event
 from goodvibes_memory.loop import offers
 from goodvibes_memory.loop.sightings import Sighting, Sightings
+from goodvibes_memory.store.dates import today
 from goodvibes_memory.store.state import State
 from goodvibes_memory.telling.journal import Journal
 from goodvibes_memory.telling.turn import Turn
@@ -93,7 +94,7 @@ def test_worktrees_share_their_sightings(project):
 
 def test_every_session_and_subagent_starts_with_the_lesson(project):
     id = teach(project)
-    line = f"- [{id}] {FIX} | Avoids `pytest -q`: pytest: command not found"
+    line = f"- [{id}] (lesson, {today()}) {FIX} | Avoids `pytest -q`: pytest: command not found"
     assert line in project.hook("SessionStart").split("\n")
     assert line in project.hook("SubagentStart", agent_id="helper").split("\n")
     assert "resolve" not in project.fail(*MISSING) + project.succeed("uv run pytest")
@@ -130,7 +131,7 @@ def test_in_a_fresh_clone_lessons_get_their_share_of_a_full_digest(project):
     project.write("decisions", [decision(f"Rule {n}", date="2026-08-01") for n in range(100)])
     project.write("patterns", [{"name": f"P{n}", "date": "2026-08-01", "description": "d" * 150} for n in range(50)])
     digest = project.hook("SessionStart")
-    assert digest.count("Install tool") > 25 and digest.count("Rule") > 3 and len(digest) <= 4000
+    assert digest.count("Install tool") > 15 and digest.count("Rule") > 3 and len(digest) <= 4000
 
 
 def test_a_lesson_is_shown_again_after_a_compaction(project):
@@ -172,7 +173,7 @@ def test_the_skills_hand_written_failure_is_recognised(project):
 def test_an_earlier_shapes_prevention_is_its_fix(project):
     old = {"error": "No module named 'yaml'", "root_cause": "r", "resolution": "UNRESOLVED", "prevention": "Use .venv"}
     project.write("failures", [old])
-    assert "Fix: Use .venv" in project.fail()
+    assert ") Use .venv" in project.fail()
 
 
 def test_a_line_that_names_no_cause_matches_nothing_and_touches_no_lesson(project):

@@ -200,7 +200,7 @@ def test_a_service_that_recovers_is_no_longer_a_dead_end(project, on_path):
     digest = project.hook("SessionStart")
     assert "no lesson yet" in digest and "503" not in digest
     project.run("sh", "-c", re.findall("`(.*?)`", asked)[1], env=on_path)
-    assert project.hook("SessionStart", session="two") == ""
+    assert "no lesson yet" not in project.hook("SessionStart", session="two")
 
 
 def test_a_fix_that_did_not_help_reopens_its_entry(project):
@@ -210,7 +210,7 @@ def test_a_fix_that_did_not_help_reopens_its_entry(project):
     project.exhaust(session="two")
     (entry,) = project.stored("failures")
     assert (entry["status"], entry["suggestion"], entry["fix_did_not_help"]) == ("active", "reinstall", today())
-    assert "did not help last time: reinstall" in project.fail(session="three")
+    assert "Did not help: reinstall" in project.fail(session="three")
     assert "reinstall" in project.gv("resolve", id, "--fix", "pin it").stderr
     assert "fix_did_not_help" not in project.stored("failures")[0]
 

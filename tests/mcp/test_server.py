@@ -127,7 +127,7 @@ def test_an_entry_is_shown_as_stale_and_removed(project):
     project.write("decisions", [decision("a", id="d1", files=["gone.py"]), decision("b")])
 
     async def conversation(client, call):
-        assert "files gone" in await call("recall", id="d1") and "files gone" in await call("recall")
+        assert "gone: gone.py" in await call("recall", id="d1") and "gone: gone.py" in await call("recall")
         assert (await call("remove", id="d1")).startswith("Removed d1.")
         assert "error: No entry" in await call("remove", id="d1")
 
@@ -157,7 +157,7 @@ def test_an_update_is_all_or_nothing(project):
         assert project.stored("failures") == stored
         await call("update", id="f1", fix="pip install pyyaml", reason="new")
         found = await call("recall", error=YAML)
-        assert "pip install pyyaml" in found and "| new |" in found
+        assert "pip install pyyaml" in found and ": new" in found
         assert await call("recall", error="KeyError: 'a'") == "No match."
         assert "too general" in await call("update", id="f1", error="failed")
 

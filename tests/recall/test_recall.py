@@ -129,7 +129,7 @@ def test_a_large_store_fits_the_budget_with_the_newest_correction(project):
     project.write("decisions", entries)
     project.write("preferences", [{"key": f"k{n}", "value": n, "date": "2026-08-01"} for n in range(500)])
     for text in (project.hook("SessionStart"), project.gv("recall").stdout.rstrip()):
-        assert len(text) <= 4000 and "Correction" in text and "recall QUERY" in text
+        assert len(text) <= 4000 and "Correction" in text and "recall WORDS" in text
         assert f"left out: {5500 - text.count('- [')}." in text
     assert len(project.gv("recall", "rule", "--budget", "500").stdout) <= 501
 
@@ -157,7 +157,7 @@ def test_recall_ranks_lessons_as_the_hooks_digest_does(project):
 
 
 def test_the_digest_comes_once_at_each_start(project):
-    assert project.hook("SessionStart", session="empty") == ""
+    assert "project-notes" not in project.hook("SessionStart", session="empty")
     project.memory.add("decision", decision("Use Postgres"))
     starts = [
         ("SessionStart", {"source": "startup"}),
@@ -183,9 +183,9 @@ def test_stored_text_stays_inside_its_block_and_inert(project):
 def test_near_duplicates_and_stale_entries_are_pointed_out_and_left(project):
     first = project.memory.add("decision", decision("Use Postgres for the job queue", files=["gone.py"]))
     added = project.gv("add", "decision", "--title", "Use Postgres for job queues", "--rationale", "r")
-    assert f"near-duplicate of {first['id']}" in added.stderr and len(project.stored("decisions")) == 2
+    assert f"--supersedes {first['id']}" in added.stderr and len(project.stored("decisions")) == 2
     longer = project.gv("add", "decision", "--title", "Use Postgres for job queues, exclusively", "--rationale", "r")
-    assert "near-duplicate" in longer.stderr
+    assert "close to" in longer.stderr
     project.write("preferences", [{"key": "k", "value": n, "date": f"2026-01-0{n}"} for n in (1, 2)])
     report = project.gv("check", "--strict").stdout
     assert "near-duplicate" in report and "gone.py is gone" in report and "second live value" in report
@@ -256,16 +256,16 @@ def test_a_glob_for_a_folder_covers_the_files_in_it(project):
     assert [len(project.gv_json("recall", "--file", path)) for path in paths] == [1, 1, 0, 0]
 
 
-def test_an_entry_whose_files_have_all_gone_is_marked_wherever_it_is_shown(project, home):
+def test_an_entry_whose_file_has_gone_is_marked_wherever_it_is_shown(project, home):
     (project.root / "src").mkdir()
-    kept = [decision(f"kept {n}", files=files) for n, files in enumerate([["old.py", "src/"], ["src/*.py"], []])]
+    kept = [decision(f"kept {n}", files=files) for n, files in enumerate([["src/"], ["src/*.py"], []])]
     project.write("decisions", [decision("stale", id="d1", files=["old.py", "lib/*.py"]), *kept])
     Project(home).write("decisions", [decision("of any project", files=["Makefile"])])
     shown = [project.gv(*command.split()).stdout for command in ("list", "recall", "recall because")]
     for text in [*shown, project.hook("SessionStart")]:
-        (marked,) = [line for line in text.split("\n") if "files gone" in line]
+        (marked,) = [line for line in text.split("\n") if "gone: old.py" in line]
         assert "stale" in marked
-    assert "files gone" in project.gv("show", "d1").stdout
+    assert "gone: old.py" in project.gv("show", "d1").stdout
     assert project.gv_json("show", "d1") == {**project.stored("decisions")[0], "kind": "decision"}
     assert {type(entry) for entry in [project.memory.get("d1"), *project.memory.recall()]} == {dict}
 
@@ -281,7 +281,7 @@ def test_a_nearer_store_hides_nothing_of_those_above(project, home):
     (found,) = web.gv_json("recall", "--file", "a.ts")
     assert (found["title"], found["store"]) == ("web", "../..") and web.gv_json("show", "d1") == found
     assert "(decision, 2026-07-02, from ../..) web" in web.gv("recall", "web").stdout
-    assert "from ../.., files gone) top" in web.hook("SessionStart")
+    assert "from ../.., gone: a.ts) top" in web.hook("SessionStart")
     assert str(project.root) in web.gv("remove", "d1", code=1).stderr
 
 
