@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.recall.sources import texts
 from goodvibes_memory.store.entries import PLACEHOLDER, Entry, kind_of, strings
-from goodvibes_memory.words import compounds, query_words, spaced, unaccented
+from goodvibes_memory.words import compounds, query_words, spaced, tag_key, unaccented
 
 _UNSEARCHED = frozenset({"id", "kind", "date", "status", "pinned", "superseded_by", "fingerprint", "store"})
 _K1, _B = 1.2, 0.75  # BM25's usual constants
@@ -47,9 +47,8 @@ def fields(entry: Entry) -> Text:
 
 def scores(entries: list[Entry], query: str) -> dict[int, float]:
     """A score for the index of each entry that answers the query at all."""
-    search = _Search(
-        entries, [query_words(query) or re.findall(r"\w+", query[:200])]
-    )  # stop words, if it has no others
+    words = query_words(query) or re.findall(r"\w+", query[:200])  # stop words, if it has no others
+    search = _Search(entries, [words])
     (stems,) = search.sentences
     places = search.places
     if _is_chance(places):
@@ -115,7 +114,9 @@ def _side_by_side(first: Places, second: Places) -> Iterator[int]:
 
 def _with_kindred(totals: dict[int, float], entries: list[Entry]) -> dict[int, float]:
     """The best hits show what the query is about, so other hits on the same topic move up."""
-    tags = {number: set(strings(entries[number], "tags")) for number in totals if "tags" in entries[number]}
+    tags = {
+        number: set(map(tag_key, strings(entries[number], "tags"))) for number in totals if "tags" in entries[number]
+    }
     leaders = [number for number in sorted(totals, key=totals.__getitem__)[-3:] if tags.get(number)]
     lifted = dict(totals)
     for number, own in tags.items():

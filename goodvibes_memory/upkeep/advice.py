@@ -16,6 +16,7 @@ from goodvibes_memory.store.location import home
 from goodvibes_memory.store.paths import glob_forms, is_glob, tidy
 from goodvibes_memory.store.store import Store, safe_id
 from goodvibes_memory.upkeep.missing import missing_paths
+from goodvibes_memory.upkeep.restore import REMOVED, versions
 from goodvibes_memory.words import STOP_WORDS, spaced, tag_key, unaccented
 
 _ALIKE = 0.7  # the share of two headlines' words that near-duplicates have in common
@@ -42,20 +43,34 @@ def closest(entry: Entry, others: list[Entry]) -> list[Entry]:
 def advice(store: Store, kind: Kind, entries: list[Entry], ids: set[str]) -> Iterator[Advice]:
     """What a person may want to do about one file's entries. `ids` are those of all four files."""
     live = list(filter(is_live, entries))
-    program = store.program()
     yield from _second_values(live) if kind is PREFERENCE else _near_duplicates(live)
+    yield from _stale(store, live)
+    yield from _left_over(store, kind, entries, ids)
+
+
+def _stale(store: Store, live: list[Entry]) -> Iterator[Advice]:
     for entry in live:
         for path in _gone(entry, store.root):
-            what_to_do = f"`{program} check --fix` follows a rename. Else edit or supersede the entry."
+            what_to_do = f"`{store.program()} check --fix` follows a rename. Else edit or supersede the entry."
             yield Advice(entry, "files", f"{path} is gone. {what_to_do}")
         if RIVAL_FIX in str(entry.get("suggestion")):
-            choose = f"{program} resolve {safe_id(entry['id'])} --fix TEXT"
+            choose = f"{store.program()} resolve {safe_id(entry['id'])} --fix TEXT"
             yield Advice(entry, "suggestion", f"two branches gave this error different fixes. Choose one: {choose}")
         if is_iso(date := str(entry.get("date"))) and date > today():
             yield Advice(entry, "date", f"its date, {date}, is in the future.")
+
+
+def _left_over(store: Store, kind: Kind, entries: list[Entry], ids: set[str]) -> Iterator[Advice]:
+    latest = {version.entry["id"]: version for version in versions(store, kind)}
     for entry in entries:
+        last = latest.get(entry["id"])
+        if last and last.why == REMOVED and last.record["root"] == store.root and last.is_in(entry):
+            remove = f"{store.program()} remove {safe_id(entry['id'])}"
+            yield Advice(
+                entry, None, f"it was removed here on {last.date}. If git brought it back by mistake: {remove}"
+            )
         if "superseded_by" in entry and str(entry["superseded_by"]) not in ids:
-            revive = f"{program} edit {safe_id(entry['id'])} --status active"
+            revive = f"{store.program()} edit {safe_id(entry['id'])} --status active"
             yield Advice(entry, "superseded_by", f"its successor is gone. To revive it: {revive}")
 
 

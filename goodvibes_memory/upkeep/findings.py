@@ -7,12 +7,11 @@ from goodvibes_memory.errors import DamagedFileError, StoreError
 from goodvibes_memory.store import schema
 from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import Entry, field_names, label_of, read_entry, read_fields, stored_key
+from goodvibes_memory.store.entries import Entry, field_names, label_of, read_fields, stored_key
 from goodvibes_memory.store.jsontext import as_typed, canonical, same
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.redact import redact, redact_value
-from goodvibes_memory.store.store import Store, safe_id
-from goodvibes_memory.upkeep.restore import REMOVED, Version, versions
+from goodvibes_memory.store.store import Store
 
 _FIX = "`gv-memory check --fix` rewrites it"
 
@@ -44,26 +43,16 @@ def check_file(store: Store, kind: Kind) -> list[Finding]:
         if redact(comment) != comment:
             line = document.source.text.count("\n", 0, position) + 1
             findings.append(Finding("error", name, line, None, "a comment seems to hold a secret. Remove it."))
-    return findings + list(_value_findings(kind, document, _removed_here(store, kind)))
+    return findings + list(_value_findings(kind, document))
 
 
-def _removed_here(store: Store, kind: Kind) -> dict[str, Version]:
-    """By id, the entries whose removal was the last thing that we did to them in this checkout."""
-    latest = {version.entry["id"]: version for version in versions(store, kind)}
-    return {id: last for id, last in latest.items() if last.why == REMOVED and last.record["root"] == store.root}
-
-
-def _value_findings(kind: Kind, document: Document, removals: dict[str, Version]) -> Iterator[Finding]:
+def _value_findings(kind: Kind, document: Document) -> Iterator[Finding]:
     seen: set[str] = set()
     for stored, (line, start) in zip(document.values, document.lines(), strict=True):
         found = list(_entry_findings(kind, stored))
         if (key := as_typed(stored)) in seen:
             found.append(("warning", None, "an exact duplicate; `gv-memory check --fix` removes it."))
         seen.add(key)
-        entry = read_entry(kind, stored) if removals else None
-        if entry and entry["id"] in removals and removals[entry["id"]].is_in(entry):
-            advice = f"If git brought it back by mistake: gv-memory remove {safe_id(entry['id'])}"
-            found.append(("note", None, f"{entry['id']} was removed here on {removals[entry['id']].date}. {advice}"))
         for level, field, message in found:
             yield Finding(
                 level, document.name, line + _lines_down(kind, document, stored, start, field), field, message
