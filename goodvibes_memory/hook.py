@@ -23,7 +23,7 @@ from goodvibes_memory.event import (
     UNKNOWN,
     Event,
 )
-from goodvibes_memory.loop.session import Session
+from goodvibes_memory.loop.session import Session, is_code
 from goodvibes_memory.store import location
 from goodvibes_memory.store.state import FAULT_LOG, WAITING, State, hook_mode
 from goodvibes_memory.store.unsettled import has_unsettled
@@ -103,9 +103,10 @@ def _compacted(turn: Turn) -> None:
 
 
 def _detached(turn: Turn) -> None:
-    from goodvibes_memory.diagnosis.scrub import impersonal
+    from goodvibes_memory.shell.shape import shape
 
-    turn.journal.note({"jobs": {turn.event.job: impersonal(turn.event.attempt, turn.root)}})
+    event = turn.event
+    turn.journal.note({"jobs": {event.job: shape(event.attempt, turn.root, event.cwd, event.shell)}})
 
 
 def _tool_ended(turn: Turn) -> None:
@@ -130,6 +131,9 @@ def _file_read(turn: Turn) -> None:
 
 
 def _file_edited(turn: Turn) -> None:
+    paths = [os.path.join(turn.event.cwd, file) for file in turn.event.files]
+    if Session(turn.records).awaits_edit(time.time()) and any(is_code(path, turn.root) for path in paths):
+        turn.journal.note({"edited": True})
     _file_read(turn)
     _check_memory_files(turn)
 

@@ -82,6 +82,7 @@ def stats_command(place: Place, since: str | None, as_json: bool) -> None:
         f"Sessions:  {found['sessions']}\n"
         f"Errors:    {found['errors']}, of which {found['recurring_errors']} came up in several sessions\n"
         f"Requests:  {found['requests']} for a lesson, {found['answered']} answered\n"
+        f"Told:      {', '.join(f'{moment} {count}' for moment, count in found['told'].items())}\n"
         f"Text:      {found['characters']:,} characters given to models\n"
         f"Lessons:   {len(found['lessons'])}"
     )

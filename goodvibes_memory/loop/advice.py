@@ -11,13 +11,14 @@ PHASES = {
 _GIVE_UP = "Change approach, or tell the user if you are out of ideas."
 _REQUESTS = {
     core.RECURS: "{sessions} sessions have met this error, and it has no lesson. Once you know what works, record it",
-    core.GOT_PAST: "once you are past this error ({met}), record what to run instead for the next agent",
-    core.SOLVED: "that error ({met}) is gone. Record what fixed it for the next agent",
+    core.GOT_PAST: "if the next agent will meet this error{met} too, record what works instead",
+    core.SOLVED: "this error{met} is gone. If the next agent will meet it too, record what fixed it",
+    core.NO_HELP: "the lesson for this error did not get you past it. If it is wrong here, record what works",
 }
 
 
 def exhausted(entry_id: str, *, is_news: bool) -> str:
-    where = f"recorded as {_safe(entry_id)} in .goodvibes/memory/failures.json"
+    where = f"recorded as {safe_id(entry_id)} in .goodvibes/memory/failures.json"
     status = f"{where}, to be committed" if is_news else f"already {where}"
     return f"{NAME}: same error six times; {status}. {_GIVE_UP}"
 
@@ -26,19 +27,17 @@ def postponed(why: str) -> str:
     return f"{NAME}: same error six times. {_GIVE_UP} It will be recorded later.\n{block([one_line(why, 400)])}"
 
 
-def request(notice: core.Notice, entry_id: str, program: str, *, is_removable: bool) -> str:
-    entry_id = _safe(entry_id)
-    met = "met in 1 session" if notice.sessions == 1 else f"met in {notice.sessions} sessions"
+def request(notice: core.Notice, entry_id: str, program: str, *, flag: str = "", is_removable: bool = False) -> str:
+    """`flag` names the store that has the entry, unless that is the project's."""
+    met = f" (met in {notice.sessions} sessions)" if notice.sessions > 1 else ""
     reason = _REQUESTS[notice.kind].format(sessions=notice.sessions, met=met)
-    routine = f"run `{program} remove {safe_id(entry_id)}`" if is_removable else "skip this"
+    entry_id = safe_id(entry_id)
+    where = "" if flag else " Add --local if it is true only of this machine or your sandbox."
+    routine = f"run `{program} remove {entry_id}{flag}`" if is_removable else "skip this"
+    command = one_line(notice.loop.attempts[0]["command"], 100)
+    quote = one_line(notice.loop.headline, 300)
     return (
-        f'{NAME}: {reason}: `{program} resolve {safe_id(entry_id)} --fix "..."` (no backticks in it). '
-        f"Add --global if it is about this machine, whatever the project. If it was routine, {routine}.\n"
-        f"{block([one_line(notice.loop.headline, 300)])}"
+        f'{NAME}: {reason}: `{program} resolve {entry_id} --fix "..."{flag}` '
+        f"(no backticks in it).{where} If it was routine, {routine}.\n"
+        f"{block([f'`{command}`: {quote}' if command else quote])}"
     )
-
-
-def _safe(entry_id: str) -> str:
-    """Ids come from other people's commits, and here they stand in a command, outside the quoted block."""
-    is_safe = entry_id[:1].isalnum() and len(entry_id) <= 64 and all(c.isalnum() or c in "-_." for c in entry_id)
-    return entry_id if is_safe else "ID"

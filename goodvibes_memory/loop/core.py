@@ -6,11 +6,11 @@ in the journal, `react` is given the session as it was just before it.
 
 from collections.abc import Callable
 
-from goodvibes_memory.diagnosis.friction import SETUP, TASK, friction
 from goodvibes_memory.diagnosis.outcome import Failure, Pass
-from goodvibes_memory.diagnosis.scrub import clipped, impersonal
 from goodvibes_memory.diagnosis.signature import Signature, signature
 from goodvibes_memory.event import SHELL, Event
+from goodvibes_memory.loop import commands
+from goodvibes_memory.loop.routine import is_failed_assertion, is_routine
 from goodvibes_memory.loop.session import Loop, Session
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.telling.journal import Record
@@ -18,30 +18,36 @@ from goodvibes_memory.telling.journal import Record
 EXHAUSTED = 6
 PHASES = (3, 5)
 
-# The kinds of notice. The last three ask for a lesson.
+# The kinds of notice.
 PHASE = "phase"
 GIVE_UP = "give up"
+MENDED = "mended"  # by an edit to the code. Nothing is said
+# These ask for a lesson.
 RECURS = "recurs"
 GOT_PAST = "got past"
 SOLVED = "solved"
+NO_HELP = "no help"
 
 _RECENT = 10  # loops whose error is looked for among the rest of an output
 _MAX_REQUESTS = 2  # in one message
 _LONGEST_PAUSE = 16  # sessions between two requests that keep being ignored
 
 
-class History:
+class Known:
     """What is known of an error from outside this agent's own attempts."""
 
     def __init__(self) -> None:
-        self.has_lesson = False
         self.has_entry = False
+        self.has_lesson = False
+        self.is_lesson_foreign = False  # it was learnt in another project or package
+        self.is_lesson_followed = False  # by the command that has just run
         self.others: set[str] = set()  # the other sessions that met it
+        self.mended_in: set[str] = set()  # the sessions in which an edit to the code ended it
         self.requests: dict[str, int] = {}  # by kind: how many were made
         self.met_since: dict[str, int] = {}  # by kind: how many other sessions met it after the last request
 
     def is_due(self, kind: str) -> bool:
-        """An error with no lesson has had only requests that were ignored. After two, each doubles the pause."""
+        """After two requests that did not settle an error, each doubles the pause."""
         ignored = self.requests.get(kind, 0)
         if ignored < 2:
             return True
@@ -53,36 +59,44 @@ class Notice:
         self.kind = kind
         self.loop = loop
         self.sessions = sessions  # how many have met the error, this one included
+        self.wordings: list[str] = []  # further errors that have the same cause
 
 
 def observe(session: Session, event: Event, verdict: Failure | Pass | None, root: str, now: float) -> Record | None:
     """What to remember of a tool call, if anything."""
-    if verdict is None:
-        return None
-    past = [loop.key for loop in session.obstacles(now)]
-    if isinstance(verdict, Pass):
-        ended = [key for key, loop in session.loops.items() if _is_mended(loop, verdict)]
-        past = [key for key in past if _gets_past(session.loops[key], verdict)]
-        return {"time": now, "ended": ended, "past": past} if ended or past else None
-    attempt = _attempt(session, event, verdict, root)
-    return {"time": now, **attempt, "past": past if _gets_further(attempt, verdict, past) else []}
+    obstacles = session.obstacles(now)
+    record: Record = {}
+    if session.awaits_edit(now) and commands.edits_code(event, root):
+        record["edited"] = True
+    if isinstance(verdict, Failure):
+        record |= _attempt(session, event, verdict, root)
+        # To reach the task's own errors is to have got past the set-up.
+        if not record["blocks"] and any(step.works for step in verdict.steps):
+            ran = [loop for loop in obstacles if loop.key != record["failed"]]
+            record["past"] = [loop.key for loop in ran if _is_past(loop, record, record["targets"])]
+    elif verdict and session.loops:
+        record |= _clean_run(session, obstacles, event, verdict, record)
+    return {"time": now, **record} if any(map(record.get, ("failed", "edited", "ended", "past"))) else None
 
 
-def react(session: Session, record: Record, history_of: Callable[[Loop], History]) -> list[Notice]:
+def react(session: Session, record: Record, known_of: Callable[[Loop], Known]) -> list[Notice]:
     """Take a record into the session, and say what the agent should hear."""
     if record.get("call") in session.calls:
         return []
     before = dict(session.loops)
-    cleared = [before[key] for key in record["past"] if key in before and before[key].blocks]
+    cleared = [before[key] for key in record.get("past", ()) if key in before and before[key].blocks]
     solved = [before[key] for key in record.get("ended", ()) if key in before]
-    peak = before[record["failed"]].peak if record.get("failed") in before else 0
+    notices = [Notice(MENDED, loop) for loop in solved if loop.blocks and loop not in cleared and loop.is_edited]
     session.apply(record)
-    notices = []
-    for loop in list(dict.fromkeys(solved + cleared))[-2 * _MAX_REQUESTS :]:
-        notices += _after_success(loop, history_of, is_solved=loop in solved, is_cleared=loop in cleared)
-    notices = notices[-_MAX_REQUESTS:]
+    requests = []
+    for loop in [] if record.get("skips") else list(dict.fromkeys(solved + cleared))[-3 * _MAX_REQUESTS :]:
+        known = known_of(loop)
+        kind = _request_after(loop, known, is_solved=loop in solved, is_cleared=loop in cleared)
+        if kind and known.is_due(kind):
+            requests.append(Notice(kind, loop, len(known.others) + 1))
+    notices += _one_for_each_cause(requests)[-_MAX_REQUESTS:]
     if "failed" in record:
-        notices += _after_failure(session.loops[record["failed"]], peak, history_of)
+        notices += _after_failure(session.loops[record["failed"]], known_of)
     return notices
 
 
@@ -91,31 +105,23 @@ def is_sighting(session: Session, record: Record) -> bool:
     return "failed" in record and record["failed"] not in session.loops and signature(record["headline"]).names_cause
 
 
-def command_of(event: Event, root: str) -> str:
-    """A command as it may be kept."""
-    return clipped(impersonal(event.attempt, root).removeprefix("cd . && "), 300)
-
-
 def _attempt(session: Session, event: Event, failure: Failure, root: str) -> Record:
     error = signature(failure.headline)
     key = _continued(error, session) or error.fingerprint
     headline = failure.headline
     if key not in session.loops and (earlier := _still_there(failure, session)):
         key, headline = earlier, ""
-    command, kind = "", TASK
-    if event.tool == SHELL:
-        command = command_of(event, root)
-        kind = friction(failure, event.output, event.exit_code)
+    is_shell = event.tool == SHELL
     return {
         "failed": key,
         "call": event.call and short_hash(event.call, failure.headline),
         "tool": event.tool,
         "headline": headline,
-        "command": command,
-        "targets": failure.targets,
-        "size": failure.size,
-        "friction": kind,
-        "blocks": kind == SETUP,
+        "command": commands.kept(event, root) if is_shell else "",
+        "targets": commands.veiled(failure.targets),
+        "launch": commands.launch(event, failure.steps),
+        "package": commands.package(event, root),
+        "blocks": is_shell and not is_routine(failure),
     }
 
 
@@ -135,45 +141,62 @@ def _still_there(failure: Failure, session: Session) -> str | None:
     return next((loop.key for loop in recent if failure.diagnosis.also_says(signature(loop.headline))), None)
 
 
-def _is_mended(loop: Loop, run: Pass) -> bool:
-    return any(run.mends(attempt["targets"]) for attempt in loop.attempts)
+def _clean_run(session: Session, obstacles: list[Loop], event: Event, run: Pass, record: Record) -> Record:
+    keys = commands.veiled(run.keys)
+    ended = [key for key, loop in session.loops.items() if commands.mends(keys, loop.attempts)]
+    record = {**record, "launch": commands.launch(event, run.steps), "skips": commands.skips_a_safeguard(event)}
+    is_work = any(map(commands.does_work, run.steps))
+    programs = {key[0] for key in keys}
+    past = []
+    for loop in obstacles:
+        is_another_go = any(target[0] in programs for target in loop.attempts[-1]["targets"])
+        if (is_work or is_another_go) and _is_past(loop, record, keys):
+            past.append(loop.key)
+    return {**record, "ended": ended, "past": past}
 
 
-def _gets_past(loop: Loop, run: Pass) -> bool:
-    """Whether a clean run is work, or another go at the same program, and not just a look around."""
-    programs = {target[0] for target in loop.attempts[-1]["targets"]}
-    return any(step.works or step.program in programs for step in run.steps)
+def _is_past(loop: Loop, run: Record, keys: list[list[str]]) -> bool:
+    """After an edit, only the failed command started in another way shows that the edit was not the remedy."""
+    if not loop.is_edited and not run.get("edited"):
+        return True
+    return commands.mends(keys, loop.attempts) and run["launch"] != loop.attempts[-1].get("launch")
 
 
-def _gets_further(attempt: Record, failure: Failure, obstacles: list[str]) -> bool:
-    """A changed command that reaches the task's own errors has got past the set-up."""
-    is_work = any(step.works for step in failure.steps)
-    return is_work and attempt["friction"] == TASK and attempt["failed"] not in obstacles
-
-
-def _after_failure(loop: Loop, earlier_peak: int, history_of: Callable[[Loop], History]) -> list[Notice]:
-    if loop.count > earlier_peak and loop.count == EXHAUSTED:
+def _after_failure(loop: Loop, known_of: Callable[[Loop], Known]) -> list[Notice]:
+    count = len(loop.attempts)
+    if count == EXHAUSTED:
         return [Notice(GIVE_UP, loop)]
-    if loop.count > earlier_peak and loop.count in PHASES:
-        return [Notice(PHASE, loop)]
-    if len(loop.attempts) > 1 or loop.attempts[0]["friction"] == TASK:
+    if count in PHASES:
+        # No manual knows why this project's test is red, and no issue tracker why it crashes.
+        error = signature(loop.headline)
+        is_own_fault = is_failed_assertion(error) or (error.test and count == PHASES[-1])
+        return [] if is_own_fault else [Notice(PHASE, loop)]
+    if count > 1 or not loop.blocks:
         return []
     # Ask now, for this agent may give up as others did.
-    history = history_of(loop)
-    if history.others and not history.has_lesson and history.is_due(RECURS):
-        return [Notice(RECURS, loop, len(history.others) + 1)]
+    known = known_of(loop)
+    is_obstacle = len(known.others - known.mended_in) > len(known.mended_in)
+    if is_obstacle and not known.has_lesson and known.is_due(RECURS):
+        return [Notice(RECURS, loop, len(known.others) + 1)]
     return []
 
 
-def _after_success(
-    loop: Loop, history_of: Callable[[Loop], History], *, is_solved: bool, is_cleared: bool
-) -> list[Notice]:
-    history = history_of(loop)
-    if history.has_lesson:
-        return []
-    was_hard = loop.peak >= PHASES[0] and signature(loop.headline).names_cause
-    if is_solved and (was_hard or history.has_entry) and history.is_due(SOLVED):
-        return [Notice(SOLVED, loop, len(history.others) + 1)]
-    if is_cleared and history.is_due(GOT_PAST):
-        return [Notice(GOT_PAST, loop, len(history.others) + 1)]
-    return []
+def _request_after(loop: Loop, known: Known, *, is_solved: bool, is_cleared: bool) -> str | None:
+    """The kind of request that an error earns once the agent is past it."""
+    if known.has_lesson:
+        is_doubtful = len(loop.attempts) > 1 or (known.is_lesson_foreign and is_cleared)
+        return NO_HELP if is_doubtful and not known.is_lesson_followed else None
+    was_hard = len(loop.attempts) >= PHASES[0] and signature(loop.headline).names_cause
+    if is_solved and (was_hard or known.has_entry):
+        return SOLVED
+    return GOT_PAST if is_cleared else None
+
+
+def _one_for_each_cause(requests: list[Notice]) -> list[Notice]:
+    """Errors about one name that one run got past, such as `pytest: not found` and `No module named pytest`."""
+    firsts: dict[tuple[str, str], Notice] = {}
+    for request in requests:
+        first = firsts.setdefault((request.kind, signature(request.loop.headline).lead), request)
+        if first is not request:
+            first.wordings.append(request.loop.headline)
+    return list(firsts.values())

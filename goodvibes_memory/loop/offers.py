@@ -1,10 +1,12 @@
 """Entries on offer. Each becomes real only if somebody resolves its id."""
 
 import json
+from collections.abc import Collection
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store.dates import today
-from goodvibes_memory.store.entries import PLACEHOLDER, Entry, derived_id
+from goodvibes_memory.store.entries import ID_LENGTH, PLACEHOLDER, Entry, derived_id
+from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.kinds import FAILURE
 from goodvibes_memory.store.state import State
 
@@ -31,8 +33,12 @@ def id_of(entry: Entry) -> str:
     return str(entry.get("id") or derived_id(FAILURE, entry))
 
 
-def offer(state: State, entry: Entry) -> str:
-    """Keep an entry in local state, and return the id that it will have."""
+def offer(state: State, entry: Entry, taken: Collection[str] = ()) -> str:
+    """Keep an entry in local state, and return the id that it will have: none of another store or package."""
+    if "files" in entry:
+        entry["id"] = short_hash(id_of(entry), *entry["files"], length=ID_LENGTH)
+    while id_of(entry) in taken:
+        entry["id"] = short_hash(id_of(entry), length=ID_LENGTH)
     if not state.append(json.dumps(entry).encode(), _LOG, limit=_MAX_BYTES):
         raise StoreError(f"Cannot write to {state.path()}, so `resolve` would not know the id. Check its permissions.")
     return id_of(entry)

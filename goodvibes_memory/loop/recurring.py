@@ -5,21 +5,25 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from goodvibes_memory.diagnosis.friction import OTHER, SETUP, TASK
-from goodvibes_memory.diagnosis.outcome import judge
-from goodvibes_memory.diagnosis.signature import signature
+from goodvibes_memory.diagnosis.outcome import Failure, judge
+from goodvibes_memory.diagnosis.signature import Signature, signature
 from goodvibes_memory.event import SHELL, Event
-from goodvibes_memory.loop import core, offers
+from goodvibes_memory.loop import commands, core, offers
 from goodvibes_memory.loop.groups import Group, grouped
 from goodvibes_memory.loop.session import Session
-from goodvibes_memory.loop.sightings import REQUEST, Sighting, Sightings
+from goodvibes_memory.loop.sightings import NOTE, ROUTINE, Sighting, Sightings, kind_of
 from goodvibes_memory.recall.by_error import entries_about
+from goodvibes_memory.shell.steps import Step
 from goodvibes_memory.store.entries import is_lesson
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.telling.journal import Record, session_name
 
 _MAX_THEN = 3
-_WEIGHTS = {SETUP: 2, OTHER: 1, TASK: 0}  # of each session that met an error
+# What a session that met an error counts for. Transcripts are read without their edits, but a command that failed
+# and then passed unchanged, with no other work between, was mended by one.
+_WORKED_AROUND = 2
+_UNKNOWN = 1
+_MENDED = 0
 _WORTH_A_ROW = 2
 _LONG_HISTORY = 100  # sessions, among which two meetings do not repay a line in every digest
 
@@ -31,6 +35,7 @@ class Learner:
         self._sightings = Sightings(store.root)
         self._sessions: set[str] = set()
         self._found: list[Sighting] = []
+        self._weights: dict[tuple[str, str], int] = {}  # by session and headline
         self._then: dict[str, Counter[str]] = defaultdict(Counter)  # by headline
 
     def replay(self, calls: Iterable[tuple[float, Event]], folder: str) -> None:
@@ -42,16 +47,19 @@ class Learner:
             session = sessions[event.session]
             if not session.could_learn_from(event, now):
                 continue
-            if record := core.observe(session, event, judge(event, folder), folder, now):
-                self._take(session, record, event, folder)
+            verdict = judge(event, folder)
+            if record := core.observe(session, event, verdict, folder, now):
+                self._weigh(session, record, event, folder)
+                if isinstance(verdict, Failure) and core.is_sighting(session, record):
+                    self._found.append(_sighting(record, event, verdict))
                 session.apply(record)
         self._sessions.update(map(session_name, sessions))
 
     def rows(self, limit: int, *, remember: bool) -> list[dict[str, Any]]:
         """The errors worth a lesson first. With `remember`, their sightings will rank those lessons in the digest."""
-        seen = [one for one in self._sightings.since(self._since) if one.key != REQUEST]
+        seen = [one for one in self._sightings.since(self._since) if one.key != NOTE]
         groups = [group for group in grouped(seen + self._found) if self._is_worth_a_row(group)]
-        groups.sort(key=lambda group: (_worth(group), group.last), reverse=True)
+        groups.sort(key=lambda group: (self._worth(group), group.last), reverse=True)
         rows: list[dict[str, Any]] = []
         for group in groups:
             if len(rows) < limit and (row := self._row(group)):
@@ -63,15 +71,25 @@ class Learner:
     def _is_worth_a_row(self, group: Group) -> bool:
         if len(self._sessions) >= _LONG_HISTORY and len(group.sessions) < 3:
             return False
-        return _worth(group) > _WORTH_A_ROW
+        return self._worth(group) > _WORTH_A_ROW
 
-    def _take(self, session: Session, record: Record, event: Event, folder: str) -> None:
-        for key in {*record["past"], *record.get("ended", ())}:
-            self._then[session.loops[key].headline][core.command_of(event, folder)] += 1
-        if core.is_sighting(session, record):
-            name = session_name(event.session)
-            fields = (record["friction"], record["headline"], record["command"])
-            self._found.append(Sighting(record["failed"], record["time"], name, *fields))
+    def _worth(self, group: Group) -> int:
+        weights = {
+            one.session: self._weights.get((one.session, one.headline), _UNKNOWN)
+            for one in group.sightings
+            if one.kind != ROUTINE
+        }
+        return sum(weights.values())
+
+    def _weigh(self, session: Session, record: Record, event: Event, folder: str) -> None:
+        ended = record.get("ended", ())
+        for key in {*record.get("past", ()), *ended}:
+            loop = session.loops[key]
+            self._then[loop.headline][commands.kept(event, folder)] += 1
+            weight = _WORKED_AROUND
+            if key in ended and record["launch"] == loop.attempts[-1]["launch"]:
+                weight = _MENDED if loop.blocks else _UNKNOWN
+            self._weights[session_name(event.session), loop.headline] = weight
 
     def _row(self, group: Group) -> dict[str, Any] | None:
         wordings = group.wordings
@@ -81,8 +99,8 @@ class Learner:
         if any(map(is_lesson, entries)):
             return None
         error = signature(wordings[0])
-        commands = [one.command for one in group.sightings if one.headline == error.headline]
-        command = min(commands, key=lambda text: (-commands.count(text), len(text)))
+        tried = [one.command for one in group.sightings if one.headline == error.headline]
+        command = min(tried, key=lambda text: (-tried.count(text), len(text)))
         entry = offers.entry_for(
             SHELL, error.headline, error.fingerprint, [command], f"Failed {len(group.sessions)} times"
         )
@@ -107,5 +125,18 @@ class Learner:
             self._sightings.add(*sorted(news.values(), key=lambda sighting: sighting.time))
 
 
-def _worth(group: Group) -> int:
-    return _WEIGHTS.get(group.friction, 0) * len(group.sessions)
+def _sighting(attempt: Record, event: Event, failure: Failure) -> Sighting:
+    name = session_name(event.session)
+    found = Sighting(attempt["failed"], attempt["time"], name, kind_of(attempt), failure.headline, attempt["command"])
+    found.subject = _subject(signature(failure.headline), failure.steps)
+    return found
+
+
+def _subject(error: Signature, steps: list[Step]) -> str:
+    """An error that names only the program, or only a word that was given to it, is about how that program is run."""
+    for step in steps:
+        if error.names == [step.program]:
+            return step.program
+        if error.lead in step.arguments and not error.lead.startswith("-"):
+            return f"{step.program} {error.message.replace(error.lead, '')}"
+    return ""

@@ -1,13 +1,15 @@
 """What one agent has been through so far, worked out from its records."""
 
+import os
 from collections.abc import Iterable
 
 from goodvibes_memory.diagnosis.vocabulary import REFUSALS, is_suspicious, says
-from goodvibes_memory.event import SUCCEEDED, Event
+from goodvibes_memory.event import FILE_VIEWERS, SUCCEEDED, Event
+from goodvibes_memory.store.location import is_within
 from goodvibes_memory.telling.journal import Record
 
 _FRESH = 30 * 60  # seconds after which an agent has moved on from an error
-_LOOKS = ("ls", "cat", "head", "tail", "sed", "nl", "grep", "rg", "find", "which", "pwd")
+_LOOKS = (*FILE_VIEWERS, "ls", "grep", "rg", "find", "which", "pwd")
 _OPENING = 2000  # characters of output in which a program refuses its arguments
 
 
@@ -17,25 +19,21 @@ class Loop:
     def __init__(self, key: str) -> None:
         self.key = key
         self.attempts: list[Record] = []
-        self.count = 0  # attempts since the last sign of progress
-        self.peak = 0
-        self.blocks = False  # a set-up error that the agent has not yet got past
-        self._smallest: dict[str, int] = {}  # the fewest failures that each command has shown
+        self.blocks = False  # it may be worth a lesson, and the agent has not yet got past it
+        self.is_edited = False  # the agent has edited the code since the last attempt
 
     @property
     def headline(self) -> str:
         """Its first wording. An attempt whose output led with another error has none."""
         return next((attempt["headline"] for attempt in self.attempts if attempt["headline"]), "")
 
+    @property
+    def package(self) -> str:
+        return str(self.attempts[0].get("package", ""))
+
     def add(self, attempt: Record) -> None:
-        run = repr(attempt["targets"])
-        size: int = attempt["size"]
-        is_progress = 0 < size < self._smallest.get(run, 0)
-        if size:
-            self._smallest[run] = min(size, self._smallest.get(run, size))
-        self.count = 1 if is_progress else self.count + 1
-        self.peak = max(self.peak, self.count)
         self.blocks = attempt["blocks"]
+        self.is_edited = False
         self.attempts.append(attempt)
 
 
@@ -52,6 +50,9 @@ class Session:
             return
         if record.get("call"):
             self.calls.add(record["call"])
+        if record.get("edited"):
+            for loop in self.loops.values():
+                loop.is_edited = True
         if "failed" in record:
             self.loops.setdefault(record["failed"], Loop(record["failed"])).add(record)
         for key in self.loops.keys() & record.get("past", ()):
@@ -61,8 +62,11 @@ class Session:
         self.jobs.update(record.get("jobs", {}))
 
     def obstacles(self, now: float) -> list[Loop]:
-        """The set-up errors that the agent is still trying to get past."""
+        """The errors that the agent is still trying to get past."""
         return [loop for loop in self.loops.values() if loop.blocks and now - loop.attempts[-1]["time"] < _FRESH]
+
+    def awaits_edit(self, now: float) -> bool:
+        return any(not loop.is_edited for loop in self.obstacles(now))
 
     def could_learn_from(self, event: Event, now: float) -> bool:
         """A quick look at a tool call, without parsing it. Most are passes that hide no failure and end no count."""
@@ -76,10 +80,16 @@ class Session:
 
 
 def _is_a_look(command: str) -> bool:
-    return command.partition(" ")[0] in _LOOKS and not any(mark in command for mark in ";&\n")
+    return command.partition(" ")[0] in _LOOKS and not says(command, (";", "&", "\n", ">", " -i"))
 
 
 def _could_hide_failure(command: str, output: str) -> bool:
     if any(mark in command for mark in "|;&\n"):
         return "$?" in command or "$LASTEXITCODE" in command or is_suspicious(output)
     return says(output[:_OPENING].lower(), REFUSALS)
+
+
+def is_code(path: str, root: str) -> bool:
+    """Whether an edit to this file is part of the task. Dot-files and what lies outside the project are set-up."""
+    path = os.path.realpath(path)
+    return is_within(path, root) and f"{os.sep}." not in path.removeprefix(root) and not path.endswith(".log")

@@ -10,12 +10,15 @@ from functools import cached_property
 
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.state import clone_state
+from goodvibes_memory.telling.journal import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:  # a session's start has no other need for it
     from goodvibes_memory.diagnosis.signature import Signature
 
-REQUEST = "-"  # the key of a line that notes a request
+NOTE = "-"  # the key of a line that notes a request, or that an edit mended the error
+ROUTINE = "task"
+OBSTACLE = "other"
 _LOG = "sightings.log"
 _MAX_BYTES = 4 * 2**20
 _RECENT_BYTES = 2**19  # some 3,000 sightings
@@ -27,9 +30,10 @@ class Sighting:
         self.key = key  # the id of the lesson that it matched, or else its fingerprint
         self.time = time
         self.session = session
-        self.kind = kind  # its friction; for a request, the kind of notice
+        self.kind = kind  # ROUTINE or OBSTACLE; for a note, the kind of notice
         self.headline = headline
         self.command = command
+        self.subject = ""  # the same for errors that one lesson answers. Only `learn` knows it
 
     def line(self) -> bytes:
         texts = json.dumps([self.headline, self.command])
@@ -53,7 +57,7 @@ class Sightings:
         return [one for one in map(_parsed, self._data.split(b"\n")) if one and one.time >= start]
 
     def of(self, error: "Signature") -> Iterator[Sighting]:
-        """The sightings of an error in any of its wordings, and the requests about it, the latest first."""
+        """The sightings of an error in any of its wordings, and the notes about it, the latest first."""
         verdicts = {error.headline: True}
         for sighting in filter(None, map(_parsed, self._holding(error.needle or json.dumps(error.headline)))):
             if sighting.headline not in verdicts:
@@ -97,3 +101,7 @@ def _parsed(line: bytes) -> Sighting | None:
         return Sighting(key, int(time), session, kind, *json.loads(texts))
     except (ValueError, TypeError):  # torn by a kill or a full disk
         return None
+
+
+def kind_of(attempt: Record) -> str:
+    return OBSTACLE if attempt["blocks"] else ROUTINE

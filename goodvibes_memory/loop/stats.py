@@ -5,8 +5,10 @@ from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
 from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.event import BEFORE, EDITED, PROMPTED, READ, START
+from goodvibes_memory.loop.core import MENDED
 from goodvibes_memory.loop.groups import Group, grouped
-from goodvibes_memory.loop.sightings import REQUEST, Sightings
+from goodvibes_memory.loop.sightings import NOTE, Sightings
 from goodvibes_memory.recall.by_error import about
 from goodvibes_memory.recall.sources import gather
 from goodvibes_memory.store.entries import Entry, fix_of
@@ -15,6 +17,7 @@ from goodvibes_memory.store.state import clone_state
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.telling.turn import ACTIVITY
 
+_MOMENTS = {START: "start", PROMPTED: "prompt", READ: "file", EDITED: "file", BEFORE: "hold"}
 _MAX_COMPARED = 50  # lessons that share a word with an error
 _STILL_RECURRING = 2  # sessions that met an error although it had a lesson
 
@@ -22,7 +25,7 @@ _STILL_RECURRING = 2  # sessions that met an error although it had a lesson
 class _Activity(NamedTuple):
     time: int
     session: str
-    event: str
+    moment: str
     characters: int
     entries: list[str]
 
@@ -31,11 +34,12 @@ def stats(store: Store, since: float) -> dict[str, Any]:
     logged = clone_state(store.root).rows(_Activity._make, ACTIVITY)
     activity = [row for row in logged if row.time >= since]
     noted = Sightings(store.root).since(since)
-    errors = grouped(one for one in noted if one.key != REQUEST)
-    requests = grouped(one for one in noted if one.key == REQUEST)
+    errors = grouped(one for one in noted if one.key != NOTE)
+    requests = grouped(one for one in noted if one.key == NOTE and one.kind != MENDED)
     entries = list(filter(fix_of, gather(store, kinds=[FAILURE])))
     index = _Lessons(entries)
     lessons = _counts(index, errors, Counter(entry_id for row in activity for entry_id in row.entries))
+    told = Counter(_MOMENTS.get(row.moment, "error") for row in activity for _ in row.entries)
     return {
         "sessions": len({row.session for row in activity} | {one.session for one in noted}),
         "errors": len(errors),
@@ -43,6 +47,7 @@ def stats(store: Store, since: float) -> dict[str, Any]:
         "requests": sum(len(group.sightings) for group in requests),
         "answered": sum(bool(index.of(group)) for group in requests),
         "characters": sum(row.characters for row in activity),
+        "told": {name: told[name] for name in (*dict.fromkeys(_MOMENTS.values()), "error")},
         "lessons": lessons,
         "never_shown": [key for key, row in lessons.items() if not row["shown"]],
         "still_recurring": [key for key, row in lessons.items() if row["sessions_after"] >= _STILL_RECURRING],

@@ -29,7 +29,7 @@ def listing(store: Store, kind: Kind | None, *, superseded: bool) -> list[Entry]
 def show(store: Store, reference: str) -> Entry:
     """An entry of any store that `recall` reads. The nearest store in which the id fits has it."""
     for source in sources.sources(store):
-        if found := matching(source.store.read_all(), reference):
+        if found := matching(source.read(), reference):
             return source.holding(find(found, reference))
     return find([], reference)
 

@@ -166,7 +166,7 @@ def _naming_the_store(store: Store, reference: str) -> Iterator[None]:
     except UnknownIdError:
         from goodvibes_memory.recall.sources import sources
 
-        holder = next((source for source in sources(store) if matching(source.store.read_all(), reference)), None)
+        holder = next((source for source in sources(store) if matching(source.read(), reference)), None)
         if not holder or not holder.label:
             raise
         raise UnknownIdError(

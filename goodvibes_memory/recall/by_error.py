@@ -44,13 +44,14 @@ def entries_about(store: Store, errors: list[Signature], output: str) -> list[En
     """The live entries about these errors, or whose `error` stands in the output. The nearest store's come first."""
     is_silent = not output.strip()  # then the command is all there is to go by, and the fingerprint holds it
     errors = [error for error in errors if error.names_cause or is_silent]
-    found: list[Entry] = []
+    found: dict[str, Entry] = {}
     for source in sources(store):
         try:
-            found += map(source.holding, _known_in(source.store, errors, output))
+            for entry in _known_in(source.failures(), errors, output):
+                found.setdefault(entry["id"], source.holding(entry))
         except StoreError:  # one damaged file hides no other; the digest names it
             continue
-    return found
+    return list(found.values())
 
 
 def about(error: Signature, entries: list[Entry]) -> list[Entry]:
@@ -63,14 +64,14 @@ def _about(error: Signature, entries: list[Entry]) -> list[Entry]:
     return sorted(found, key=lambda entry: (not fix_of(entry), entry.get("fingerprint") != error.fingerprint))
 
 
-def _known_in(store: Store, errors: list[Signature], output: str) -> list[Entry]:
-    values = [value for value in store.document(FAILURE).values if isinstance(value, dict)]
+def _known_in(stored: list[object], errors: list[Signature], output: str) -> list[Entry]:
+    values = [value for value in stored if isinstance(value, dict)]
     quoted = _quoted_errors(values, output)
     clues = {clue for error in errors for clue in (error.needle or error.lead, *error.fingerprints)}
     entries = _holding(clues | quoted, values)
     found = [entry for error in errors for entry in _about(error, entries)]
     found += [entry for entry in newest_first(entries) if quoted.intersection(errors_of(entry)) and is_live(entry)]
-    return list({entry["id"]: entry for entry in found}.values())
+    return found
 
 
 def _quoted_errors(values: list[Entry], output: str) -> set[str]:

@@ -6,9 +6,10 @@ import time
 from collections.abc import Sequence
 
 from goodvibes_memory.errors import StoreError
+from goodvibes_memory.recall.worktrees import worktree_lessons
 from goodvibes_memory.store.dates import is_iso, iso_date, today
-from goodvibes_memory.store.entries import Entry, is_live, strings
-from goodvibes_memory.store.kinds import KINDS, Kind
+from goodvibes_memory.store.entries import Entry, content, is_live, strings
+from goodvibes_memory.store.kinds import FAILURE, KINDS, Kind
 from goodvibes_memory.store.local import LocalStore
 from goodvibes_memory.store.location import home, is_within, named_root, stores_above
 from goodvibes_memory.store.paths import fits, is_glob, is_inside, tidy
@@ -28,6 +29,14 @@ class Source:
         self.store = store
         self.label = label  # empty for the project's own
         self.way_down = way_down  # from a store above, the path to the project
+        self.root = store.root  # where its entries' paths start
+
+    def read(self, kinds: Sequence[Kind] = KINDS) -> list[Entry]:
+        return self.store.read_all(kinds)
+
+    def failures(self) -> list[Any]:
+        """As they are stored."""
+        return self.store.document(FAILURE).values
 
     def holding(self, entry: Entry) -> Entry:
         """The entry, knowing where it is from. Most of the project's own have no need to."""
@@ -38,6 +47,21 @@ class Source:
         if self.label:
             held[STORE] = self.label
         return held
+
+
+class _Worktree(Source):
+    """Of another worktree, only the lessons that were written there are read."""
+
+    def __init__(self, other: str, lessons: list[Entry], root: str) -> None:
+        super().__init__(Store(other), f"worktree {os.path.basename(other)}")
+        self.lessons = lessons
+        self.root = root
+
+    def read(self, kinds: Sequence[Kind] = KINDS) -> list[Entry]:
+        return self.lessons if FAILURE in kinds else []
+
+    def failures(self) -> list[Any]:
+        return [{**content(lesson), "id": lesson["id"]} for lesson in self.lessons]
 
 
 class _Held(dict):  # type: ignore[type-arg]
@@ -60,7 +84,7 @@ def sources(store: Store, also: Sequence[str] = ()) -> list[Source]:
             way_up = os.path.relpath(root, store.root).replace(os.sep, "/")
             found.append(Source(Store(root, warn=store.warn), way_up, way_down))
         else:
-            found.append(Source(store))
+            found += [*_worktrees(store), Source(store)]
     for path, label in [*((path, path) for path in also), (home(), GLOBAL)]:
         other = Store(path if label == GLOBAL else named_root(path), warn=store.warn)
         if not other.exists() and label != GLOBAL:
@@ -70,13 +94,26 @@ def sources(store: Store, also: Sequence[str] = ()) -> list[Source]:
     return found
 
 
+def _worktrees(store: Store) -> list[Source]:
+    """They come before the project's own, where one of their lessons may stand with an earlier fix or none."""
+    lessons: dict[str, list[Entry]] = {}
+    for root, lesson in worktree_lessons(store):
+        lessons.setdefault(root, []).append(lesson)
+    return [_Worktree(root, found, store.root) for root, found in lessons.items()]
+
+
 def gather(
     store: Store, *, kinds: Sequence[Kind] = KINDS, also: Sequence[str] = (), superseded: bool = False
 ) -> list[Entry]:
     entries: list[Entry] = []
     settled: set[str] = set()  # the keys of preferences that a nearer store has
+    updated: set[str] = set()  # the ids of lessons from other worktrees
     for source in sources(store, also):
-        found = source.store.read_all(kinds)
+        found = source.read(kinds)
+        if isinstance(source, _Worktree):
+            updated.update(entry["id"] for entry in found)
+        elif updated and not source.label:
+            found = [entry for entry in found if entry["id"] not in updated]
         if not superseded:
             found = list(filter(is_live, found))
         if not superseded and source.label not in also:
@@ -93,13 +130,13 @@ def origin(entry: Entry) -> str:
 
 def is_distant(entry: Entry) -> bool:
     """Whether an entry is from a store that is not this project's."""
-    return origin(entry) not in ("", LOCAL)
+    return isinstance(entry, _Held) and origin(entry) not in ("", LOCAL) and not isinstance(entry.source, _Worktree)
 
 
 def root_of(entry: Entry) -> str:
     """The folder that an entry's paths start from. The user's own entries are about any project, and have none."""
-    if isinstance(entry, _Held) and entry.source.store.root != home():
-        return entry.source.store.root
+    if isinstance(entry, _Held) and entry.source.root != home():
+        return entry.source.root
     return ""
 
 

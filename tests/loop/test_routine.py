@@ -1,8 +1,8 @@
 """Which errors are about the set-up. The outputs are short forms of what these tools print."""
 
 import pytest
-
 from goodvibes_memory.diagnosis.friction import OTHER, SETUP, TASK, friction
+
 from goodvibes_memory.diagnosis.outcome import judge
 from goodvibes_memory.event import FAILED, Event
 
