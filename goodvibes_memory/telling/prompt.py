@@ -33,8 +33,9 @@ def tell(turn: Turn) -> None:
 
 def sentences_of(prompt: str) -> list[list[str]]:
     """The words of each sentence that has two or more. For "yes" or "continue", the store is not even read."""
-    text = without_our_words(prompt)
+    # A subagent's task may start with our digest. Each of our lines outside its block names the program.
+    text = re.sub(r"(?m)^.*(?:gv|goodvibes)[-_]memory.*", "", without_our_words(prompt))
     if len(text) > 2 * _MAX_END:
         text = f"{text[:_MAX_END]}\n{text[-_MAX_END:]}"
     parts = re.split(r"[.?!;:]\s|[\n。？！；：]", text)
-    return [words for part in parts if len(words := query_words(part)) > 1 and "gv-memory" not in part]
+    return [words for part in parts if len(words := query_words(part)) > 1]
