@@ -1,6 +1,7 @@
 """One memory file as it was written: its values, where they stand, and how to put new ones in."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store.encoding import Decoded
@@ -81,10 +82,14 @@ class Document:
         exact = self.decoded.exact + self._filler if self.decoded.has_legacy_bytes else ""
         data = self.decoded.encode(splice(self.source, top, exact=exact))
         # Whatever the splice did, nothing is written unless it reads back as intended.
-        written = Document(data, self.name).values
+        written = parsed(data, self.name).values
         if written != values or not all(same(written[at], values[at]) for at in changed):
             raise StoreError(f"{self.name} could not be changed safely. Run `gv-memory check --fix`, then try again.")
         return data
+
+
+# A write reads the old and the new file twice: for the change, and for the safety net. Nothing may alter their values.
+parsed = lru_cache(maxsize=8)(Document)
 
 
 def values_in(data: bytes) -> list[Any]:

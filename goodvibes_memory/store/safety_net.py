@@ -10,7 +10,7 @@ import time
 
 from goodvibes_memory.errors import DamagedFileError
 from goodvibes_memory.store import disk
-from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.document import parsed
 from goodvibes_memory.store.entries import label_of, read_entries
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import COMMENT, STRING, JsonText, dump, load
@@ -41,8 +41,8 @@ class Net:
 
     def keep(self, kind: Kind, old: bytes, new: bytes) -> list[bytes] | None:
         """Log how a file is about to change. Returns the lines, or None if the net cannot take them."""
-        changes = [{"key": os.urandom(6).hex(), "old": old, "new": new} for old, new in _changes(kind, old, new)]
-        return self.append(kind, changes)
+        changes = _changes(kind, self._store.name(kind), old, new)
+        return self.append(kind, [{"key": os.urandom(6).hex(), "old": old, "new": new} for old, new in changes])
 
     def append(self, kind: Kind, records: list[Record]) -> list[bytes] | None:
         common = {"kind": kind.name, "root": self._store.root, "time": time.time()}
@@ -100,10 +100,10 @@ class Net:
             any(state.note(data, self.folder, name) for state in self._states)
 
 
-def _changes(kind: Kind, old: bytes, new: bytes) -> list[tuple[str | None, str | None]]:
+def _changes(kind: Kind, name: str, old: bytes, new: bytes) -> list[tuple[str | None, str | None]]:
     """The text of each entry that differs, before and after."""
     try:
-        old_texts, new_texts = Document(old, "").texts(), Document(new, "").texts()
+        old_texts, new_texts = parsed(old, name).texts(), parsed(new, name).texts()
     except DamagedFileError:  # a repair writes nothing new, and leaves a backup
         return []
     before, after = _only_in(kind, old_texts, new_texts), _only_in(kind, new_texts, old_texts)

@@ -9,7 +9,7 @@ from typing import Any
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import disk
-from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.document import parsed
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.kinds import KINDS, Kind
@@ -38,7 +38,7 @@ def update_all(store: Store, kinds: Iterable[Kind], change: Callable[[dict[Kind,
     tries = []
 
     def render(old: Contents) -> Contents:
-        drafts = {kind: Draft(kind, Document(data, store.name(kind))) for kind, data in old.items()}
+        drafts = {kind: Draft(kind, parsed(data, store.name(kind))) for kind, data in old.items()}
         tries.append((change(drafts), drafts))
         return {kind: draft.render(store.root) for kind, draft in drafts.items()}
 
@@ -141,6 +141,7 @@ def _replace_all(store: Store, old: Contents, new: Contents) -> bool:
     net = Net(store)
     stamps = net.stamps()
     logged = [net.keep(kind, old[kind], new[kind]) for kind in new]  # first, so that a kill loses nothing
+    parsed.cache_clear()
     replaced = []
     try:
         for kind, data in new.items():

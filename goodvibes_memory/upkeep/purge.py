@@ -7,11 +7,11 @@ import re
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.encoding import Decoded
-from goodvibes_memory.store.entries import PLACEHOLDER, Entry, headline, is_automatic, kind_of
+from goodvibes_memory.store.entries import Entry, fix_of, headline, is_automatic, kind_of
 from goodvibes_memory.store.git import git_text
 from goodvibes_memory.store.jsontext import JsonText
 from goodvibes_memory.store.local import LocalStore
-from goodvibes_memory.store.location import MEMORY, home, real, stores_above, top_level
+from goodvibes_memory.store.location import MEMORY, home, real, top_level
 from goodvibes_memory.store.redact import REDACTED
 from goodvibes_memory.store.safety_net import LOGS, Net
 from goodvibes_memory.store.state import BACKUPS, MODE, WAITING, State, clone_state
@@ -24,7 +24,7 @@ from goodvibes_memory.upkeep import restore
 
 # Locks, settings and stores stay. Logs, backups and waiting entries lose the text. Anything else is a cache, and goes.
 _STAYS = rf"\.gitignore|(logs\.)?lock|{MODE}|wiring\.json|bin|driver-mentioned|{LOCAL}/.*|net-.*"
-_NO_TEXT = ("id", "kind", "date", "status", "superseded_by", "tool")
+_NOT_TYPED = ("id", "kind", "date", "status", "superseded_by", "tool", "reason", "suggestion")  # or not always
 _SHORT = 8  # a text with fewer characters could be part of anything, so it counts only as a whole string
 
 
@@ -40,12 +40,16 @@ def purge(store: Store, reference: str, project: str) -> list[str]:
         for state in _states([store.root]):
             for log in LOGS:
                 state.drop_lines(lambda line: _is_to_go(line, keys), Net(store).folder, log)
+        entries = [entry, *(version.entry for version in history)]
+        own = [text for one in entries for text in _own_texts(one)]
+        rest = _strings([value for one in entries for name, value in one.items() if name not in _NOT_TYPED])
+        rest += [comment for one in history if one.text for _, comment in JsonText(one.text, "").comments()]
+        # What another entry says too is not this one's to take away.
         others = "\n".join(_strings(store.read_all() + [version.entry for version in restore.gone(store)]))
-        texts = {text for text in _texts(entry, history) if text not in others}
         roots = _roots([store.root, project])
         for state in _states(roots):
-            _clear(state, re.compile("|".join(map(_pattern, sorted(texts, key=len, reverse=True))) or "(?!)"), entry)
-    stores = [Store(root) for own in roots for root in checkouts(own)] + list(map(LocalStore, set(roots) - {home()}))
+            _clear(state, _pattern(own, others), _pattern(own + rest, others))
+    stores = [Store(root) for one in roots for root in checkouts(one)] + list(map(LocalStore, set(roots) - {home()}))
     return _copies(stores, entry)
 
 
@@ -77,12 +81,12 @@ def _is_to_go(line: bytes, keys: set[str]) -> bool:
         return bool(line)
 
 
-def _texts(entry: Entry, history: list[restore.Version]) -> list[str]:
-    entries = [entry, *(version.entry for version in history)]
-    texts = _strings([[value for name, value in one.items() if name not in _NO_TEXT] for one in entries])
-    texts += [headline(one).partition(" failed: ")[2] for one in entries]  # the hook's logs have only the error
-    texts += [comment.strip() for one in history if one.text for _, comment in JsonText(one.text, "").comments()]
-    return [text for text in texts if text not in ("", PLACEHOLDER)]
+def _own_texts(entry: Entry) -> list[str]:
+    """What an entry is known by. Unlike its commands, paths and tags, they mark a line of a log as being about it."""
+    error = headline(entry).partition(" failed: ")[2]
+    body = None if is_automatic(entry) else entry.get(kind_of(entry).body)
+    texts = _strings([headline(entry), error, body, fix_of(entry), entry.get("error"), entry.get("errors")])
+    return texts + [line for text in texts for line in text.splitlines() if len(line) >= _SHORT]
 
 
 def _strings(value: Any) -> list[str]:
@@ -91,22 +95,27 @@ def _strings(value: Any) -> list[str]:
     return [value] if isinstance(value, str) else []
 
 
-def _pattern(text: str) -> str:
-    """Finds a text in every way that JSON can spell it."""
-    pattern = ""
-    for character in text:
-        units = re.findall("....", character.encode("utf-16-be", "surrogatepass").hex())
-        escaped = "".join(rf"\\u(?i:{unit})" for unit in units)
-        spellings = dict.fromkeys([json.dumps(character, ensure_ascii=False)[1:-1].replace("/", r"\/"), character])
-        pattern += f"(?:{'|'.join([escaped, *map(re.escape, spellings)])})"
-    return f'(?<="){pattern}(?="(?!:))' if len(text) < _SHORT else pattern
+def _pattern(texts: list[str], others: str) -> re.Pattern[str]:
+    """Finds each text that `others` lacks, in every way that JSON can spell it."""
+    patterns = []
+    for text in sorted({text for text in texts if text not in others}, key=len, reverse=True):
+        pattern = "".join(map(_spellings, text))
+        patterns.append(f'(?<="){pattern}(?="(?!:))' if len(text) < _SHORT else pattern)
+    return re.compile("|".join(patterns) or "(?!)")
+
+
+def _spellings(character: str) -> str:
+    units = character.encode("utf-16-be", "surrogatepass").hex("u", 2).replace("u", r"\\u")
+    escaped = json.dumps(character, ensure_ascii=False)[1:-1].replace("/", r"\/")
+    plain = "|".join(map(re.escape, dict.fromkeys([escaped, character])))
+    return rf"(?:\\u(?i:{units})|{plain})"
 
 
 def _roots(roots: list[str]) -> list[str]:
     """These, the user's own store, and each store in their repositories."""
     found = [home()]
     for root in roots:
-        found += [root, *stores_above(root)]
+        found.append(root)
         if top := top_level(root):
             names = git_text(top, "ls-files", "-zco", "--exclude-standard", "--", "*.goodvibes/memory/*").split("\0")
             found += [real(os.path.join(top, name).partition(MEMORY)[0]) for name in map(os.path.normpath, names)]
@@ -118,49 +127,47 @@ def _states(roots: list[str]) -> list[State]:
     return list({state.path(): state for state in states}.values())
 
 
-def _clear(state: State, pattern: re.Pattern[str], entry: Entry) -> None:
+def _clear(state: State, own: re.Pattern[str], every: re.Pattern[str]) -> None:
     state.path(BACKUPS)  # refuses a link, which would be passed over
     for folder, _, names in os.walk(state.path()):
         for path in (os.path.join(folder, name) for name in names):
             name = os.path.relpath(path, state.path()).replace(os.sep, "/")
             if re.fullmatch(_STAYS, name):
                 continue
-            if name.endswith((".log", ".jsonl")):
-                state.drop_lines(lambda line: bool(pattern.search(line.decode(errors="replace"))), name)
-            elif name.startswith((BACKUPS, WAITING)) and name != f"{WAITING}/{entry['id']}":
-                _blank(state, name, pattern)
-            else:
-                disk.discard(path)
-                if os.path.lexists(path):
-                    raise StoreError(f"Cannot delete {path}, which may hold the text. Delete it, to finish the purge.")
+            if name.endswith((".log", ".jsonl")) or name.startswith(WAITING):
+                state.drop_lines(lambda line: bool(own.search(line.decode(errors="replace"))), name)
+            elif not name.startswith(BACKUPS):
+                _delete(path)
+            _blank(state, name, every)
+
+
+def _delete(path: str) -> None:
+    disk.discard(path)
+    if os.path.lexists(path):
+        raise StoreError(f"Cannot delete {path}, which may hold the text. Delete it, to finish the purge.")
 
 
 def _blank(state: State, name: str, pattern: re.Pattern[str]) -> None:
     data = disk.read_bytes(state.path(name))
-    decoded = Decoded(data + b" " * (-len(data) % 4), name)  # it may be cut off inside a character
+    padding = b" " * (-len(data) % 4)  # it may be cut off inside a character
+    decoded = Decoded(data + padding, name)
     exact = decoded.exact
     found = list(pattern.finditer(decoded.text))
     for match in reversed(found):
         exact = exact[: match.start()] + REDACTED + exact[match.end() :]
     if found:
-        state.write(decoded.encode(exact), name)
+        state.write(decoded.encode(exact).removesuffix(padding), name)
 
 
 def _copies(stores: list[Store], entry: Entry) -> list[str]:
-    kind = kind_of(entry)
-    names = ["suggestion"] if is_automatic(entry) else ["suggestion", kind.body]
-    texts = [headline(entry), *(text for text in _strings([entry.get(name) for name in names]) if text != PLACEHOLDER)]
-
-    def is_copy(other: Entry) -> bool:
-        said = "\n".join(_strings(other))
-        return headline(other) == texts[0] or any(len(text) >= _SHORT and text in said for text in texts)
-
+    texts = [text for text in _own_texts(entry) if len(text) >= _SHORT]
     commands: dict[object, str] = {}
     for store in stores:
-        held = [(entry, safe_id(entry["id"]), store.root) for entry in store.read_all()]
-        held += [(version.entry, version.reference, "") for version in restore.gone(store)]
+        held = [(other, safe_id(other["id"]), store.root) for other in store.read_all()]
+        held += [(version.entry, version.reference, "") for version in restore.gone(store)]  # worktrees share these
         for other, reference, where in held:
-            if is_copy(other):
+            said = "\n".join(_strings(other))
+            if headline(other) == headline(entry) or any(text in said for text in texts):
                 key = where, Net(store).folder, restore.key_of(other)
                 commands.setdefault(key, f"{store.program()} remove {reference} --purge")
     return list(commands.values())

@@ -89,12 +89,13 @@ def test_the_hooks_state_loses_the_error_in_every_worktree(project, home, option
 def test_an_exhausted_error_goes_with_its_commands_and_another_still_waits(project):
     project.exhaust(command="unlock swordfish")
     project.write("failures", "<<<<<<< ours" + (whole := project.file("failures").read_text()))
-    project.exhaust("Error: the printer is on fire", "print")
+    project.exhaust("Error: the printer is on fire", "unlock swordfish")
     project.write("failures", whole)
     project.gv("remove", project.memory.read("failures")[0]["id"], "--purge")
     assert holders(project.root, "swordfish") == []
     project.hook("SessionStart")
-    assert "printer" in project.stored("failures")[0]["approach"]
+    (other,) = project.stored("failures")
+    assert "printer" in other["approach"] and other["reason"].startswith("Exhausted")
 
 
 def test_a_copy_in_another_store_is_named_with_a_command_that_purges_it(project, home, on_path):
@@ -117,3 +118,15 @@ def test_a_purge_that_cannot_reach_the_backups_says_so(project, tmp_path):
     entry = project.memory.add("decision", decision("mine"))
     (project.root / ".goodvibes/state/gv-memory/backups").symlink_to(tmp_path)
     assert "backups is a symlink" in project.gv("remove", entry["id"], "--purge", code=1).stderr
+
+
+def test_an_entry_that_waits_to_be_written_again_does_not_return(project):
+    project.exhaust("Error: cannot open swordfish")
+    (project.root / ".git/MERGE_HEAD").touch()
+    project.exhaust("Error: cannot open swordfish", session="two")
+    assert holders(project.root / ".goodvibes/state/gv-memory/waiting", "swordfish")
+    project.gv("remove", project.memory.read("failures")[0]["id"], "--purge")
+    (project.root / ".git/MERGE_HEAD").unlink()
+    project.hook("SessionStart")
+    assert holders(project.root, "swordfish") == [] and project.stored("failures") == [] and project.faults() == ""
+    assert not list(project.root.glob(".goodvibes/state/*/waiting/*"))
