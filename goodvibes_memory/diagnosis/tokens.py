@@ -17,13 +17,16 @@ def tokens(message: str, *, first_clause: bool = False) -> list[tuple[str, int]]
     says_absent = is_named = False
     for match in re.finditer(_TOKEN, message):
         before = message[max(0, match.start() - 6) : match.start()]
-        if first_clause and is_named and _ends_clause(match[0], before, says_absent):
+        is_new_clause = match[0] in ("and", "in", "at", "from") or before.endswith((", ", ". "))
+        if first_clause and is_named and (before.endswith("; ") or (says_absent and is_new_clause)):
             break
         word = _word(match, before)
         says_absent |= word == ABSENT and match[0] != ABSENT
-        if not word or (_is_random(word) and not _is_sought(bool(match[1]), says_absent, is_named, len(found))):
+        # A request's id differs each time. A revision that is not found does not.
+        is_sought = (says_absent or len(found) < 2) if match[1] else (says_absent and not is_named)
+        if not word or (_is_random(word) and not is_sought):
             continue
-        weight = _weight(match, word, before, is_first=not found)
+        weight = _weight(match, word, before, not found)
         found.append((word, weight))
         is_named |= weight >= NAME
     return found
@@ -34,30 +37,21 @@ def has_name(message: str) -> bool:
     return any(weight for _, weight in tokens(message))
 
 
-def _ends_clause(word: str, before: str, says_absent: bool) -> bool:
-    is_new_clause = word in ("and", "in", "at", "from") or before.endswith((", ", ". "))
-    return before.endswith("; ") or (says_absent and is_new_clause)
-
-
 def _word(match: re.Match[str], before: str) -> str:
-    """A token as it is compared. Nothing for one that does not count."""
+    """A token without what depends on the machine, the working folder or a flag. Nothing if it does not count."""
     if before == "Errno ":
         return ""
-    if match[1]:
-        return _steady(match[1], before)
-    word = _steady(match[2].rstrip(".-/"), before)
-    if word.lower() in ABSENCE:
-        return ABSENT
-    return "" if word.lower() in FILLER else word
-
-
-def _steady(word: str, before: str) -> str:
-    """A word without the part that depends on the machine, the working folder or a flag."""
+    word = match[1] or match[2].rstrip(".-/")
     if word.startswith(("/", "~/")) and not before.endswith("."):
         word = "/".join(word.split("/")[1:][-2:])
     if "::" in word:
         word = re.sub(r"\b[a-z_]+::", "", word)
-    return word.rpartition("./")[2].lstrip("/")
+    word = word.rpartition("./")[2].lstrip("/")
+    if match[1]:
+        return word
+    if word.lower() in ABSENCE:
+        return ABSENT
+    return "" if word.lower() in FILLER else word
 
 
 def _is_random(word: str) -> bool:
@@ -66,14 +60,7 @@ def _is_random(word: str) -> bool:
     return is_hex and (len(digits) >= 9 or not digits.isdigit())
 
 
-def _is_sought(is_quoted: bool, says_absent: bool, is_named: bool, position: int) -> bool:
-    """A request's id differs each time. A revision that is not found does not."""
-    if is_quoted:
-        return says_absent or position < 2
-    return says_absent and not is_named
-
-
-def _weight(match: re.Match[str], word: str, before: str, *, is_first: bool) -> int:
+def _weight(match: re.Match[str], word: str, before: str, is_first: bool) -> int:
     after = match.string[match.end() : match.end() + 2]
     if _is_random(word):
         return NAME
@@ -83,13 +70,10 @@ def _weight(match: re.Match[str], word: str, before: str, *, is_first: bool) -> 
         return NUMBER if sum(map(str.isdigit, word)) >= 3 else WORD
     if match[1]:
         return QUOTED
-    return NAME if _is_name(word, is_last=before.endswith((": ", "-- ")) and after in ("", " (")) else WORD
-
-
-def _is_name(word: str, *, is_last: bool) -> bool:
     # E0425, ERR_NO_SCRIPT and KeyError say what kind of error, not which.
     is_code = word[0].isupper() and word[-1].isdigit() and word.isalnum()
     if is_code or word == ABSENT or word.startswith("ERR_") or word.endswith(("Error", "Exception")):
-        return False
+        return WORD
+    is_last = before.endswith((": ", "-- ")) and after in ("", " (")
     is_camel = word[0].islower() and not word.islower()
-    return is_last or is_camel or not word.isalpha()
+    return NAME if is_last or is_camel or not word.isalpha() else WORD

@@ -70,6 +70,8 @@ class _Import:
         self.outcome = Outcome([], [], [])
         self._problems: list[str] = []
         self._ids: dict[str, str] = {}  # each incoming id, and what that entry is called here
+        own = drafts[PREFERENCE].entries if PREFERENCE in drafts else []
+        preferred = {entry["key"]: entry["id"] for entry in filter(is_live, own)}  # these values stay the live ones
         for kind, draft in drafts.items():
             self._take_all(draft, incoming[kind])
         if self._problems:
@@ -79,8 +81,8 @@ class _Import:
         for entry in self.outcome.added:
             if entry.get("superseded_by") in self._ids:
                 entry["superseded_by"] = self._ids[entry["superseded_by"]]
-        if PREFERENCE in drafts:
-            self._keep_our_preferences(drafts[PREFERENCE])
+            if entry["kind"] == PREFERENCE.name and is_live(entry) and entry["key"] in preferred:
+                entry.update(status="superseded", superseded_by=preferred[entry["key"]])
 
     def _take_all(self, draft: Draft, rows: Rows) -> None:
         draft.keeps_ambiguous_dates = True
@@ -122,14 +124,6 @@ class _Import:
         if namesake and any(entry.get(name) == namesake.get(name) for name in (kind.headline, kind.body)):
             return namesake
         return self._errors.get(error_key(entry)) if is_automatic(entry) else None
-
-    def _keep_our_preferences(self, draft: Draft) -> None:
-        added = {id(entry) for entry in self.outcome.added}
-        live = list(filter(is_live, draft.entries))
-        current = {entry["key"]: entry["id"] for entry in live if id(entry) not in added}
-        for entry in live:
-            if id(entry) in added and entry["key"] in current:
-                entry.update(status="superseded", superseded_by=current[entry["key"]])
 
 
 def _essence(entry: Entry) -> str:

@@ -12,22 +12,22 @@ from goodvibes_memory.sharing.merge import ABSENT, Merge, Slot
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.encoding import Decoded
-from goodvibes_memory.store.entries import read_entry, read_fields
+from goodvibes_memory.store.entries import read_fields
 from goodvibes_memory.store.jsontext import same
 from goodvibes_memory.store.kinds import KINDS, Kind
 
 
-def run_driver(base_path: str, our_path: str, their_path: str) -> list[str]:
-    """Git's merge driver: leave the result in `our_path`, and return the conflicts."""
-    paths = (base_path, our_path, their_path)
-    if missing := [path for path in paths if not os.path.exists(path)]:
-        raise StoreError(f"{missing[0]} does not exist. Git runs this command with three versions of a file.")
+def run_driver(*paths: str) -> list[str]:
+    """Git's merge driver: of the ancestor, our side and theirs, leave the result in ours. Returns the conflicts."""
+    for path in paths:
+        if not os.path.exists(path):
+            raise StoreError(f"{path} does not exist. Git runs this command with three versions of a file.")
+    versions = list(map(disk.read_bytes, paths))
     try:
-        names = ("the common ancestor", "our side", "their side")
-        base, ours, theirs = (Document(disk.read_bytes(path), name) for path, name in zip(paths, names, strict=True))
+        base, ours, theirs = map(Document, versions, ("the common ancestor", "our side", "their side"))
         data, their_data, conflicts = merge_documents(_kind_of([base, ours, theirs]), base, ours, theirs)
     except StoreError as error:
-        data = _merge_lines(*map(disk.read_bytes, paths), style=[]) or disk.read_bytes(our_path)
+        data = _merge_lines(versions) or versions[1]
         why = str(error)
         if isinstance(error, DamagedFileError):
             why = f"{error.path} is damaged at line {error.line} ({error.cause})"
@@ -35,9 +35,9 @@ def run_driver(base_path: str, our_path: str, their_path: str) -> list[str]:
     else:
         if conflicts:  # with no ancestor, git marks exactly the lines that differ
             texts = [Decoded(side, "").exact.encode("utf-8", "surrogateescape") for side in (data, their_data)]
-            marked = _merge_lines(b"", *texts, style=["-c", "merge.conflictStyle=merge"])
+            marked = _merge_lines([b"", *texts], "-c", "merge.conflictStyle=merge")
             data = ours.decoded.encode(marked.decode("utf-8", "surrogateescape")) or data
-    disk.replace(our_path, data)
+    disk.replace(paths[1], data)
     return conflicts
 
 
@@ -45,17 +45,21 @@ def merge_documents(kind: Kind, base: Document, ours: Document, theirs: Document
     """The merged file with each conflict settled our way, the same settled their way, and the conflicts."""
     merge = Merge(kind, base.values, ours.values, theirs.values)
     extras = _their_extras(base, ours, theirs)
-    comments = _their_comments(kind, base, ours, theirs)
+    added = Counter(text for _, text in theirs.comments()) - Counter(text for _, text in base.comments())
+    our_places = {slot.their_place: slot.our_place for slot in merge.slots}
+    our_places[len(theirs.values)] = len(ours.values)  # after the last entry
+    shared = set(ours.comments())
+    comments = [
+        (at, text) for at, text in theirs.comments() if text in added and (our_places.get(at), text) not in shared
+    ]
 
-    def render(items: list[tuple[Slot, Any]]) -> bytes:
-        items = [(slot, value) for slot, value in items if value is not ABSENT]
-        data = ours.with_values([(slot.our_place, value) for slot, value in items], extras)
-        return _with_comments(Document(data, ours.name), [slot for slot, _ in items], comments) if comments else data
+    def render(side: str) -> bytes:
+        slots = [slot for slot in merge.slots if getattr(slot, side) is not ABSENT]
+        data = ours.with_values([(slot.our_place, getattr(slot, side)) for slot in slots], extras)
+        return _with_comments(Document(data, ours.name), slots, comments) if comments else data
 
-    data = render([(slot, slot.ours) for slot in merge.slots])
-    if not merge.conflicts:
-        return data, data, []
-    return data, render([(slot, slot.theirs) for slot in merge.slots]), merge.conflicts
+    data = render("ours")
+    return data, render("theirs") if merge.conflicts else data, merge.conflicts
 
 
 def _their_extras(base: Document, ours: Document, theirs: Document) -> dict[str, Any]:
@@ -67,14 +71,6 @@ def _their_extras(base: Document, ours: Document, theirs: Document) -> dict[str,
         if not ours.wrapper or not (same(own, old.get(key, ABSENT)) or same(own, changed[key])):
             raise StoreError(f'both sides changed "{key}", which stands beside the entries')
     return changed
-
-
-def _their_comments(kind: Kind, base: Document, ours: Document, theirs: Document) -> list[tuple[int, str]]:
-    """The comments that their side added, each with the index of the entry that it stands at."""
-    seen = {(text, _id_at(kind, side, index)) for side in (base, ours) for index, text in side.comments()}
-    added = Counter(text for _, text in theirs.comments()) - Counter(text for _, text in base.comments())
-    comments = [(index, text) for index, text in theirs.comments() if text in added]
-    return [(index, text) for index, text in comments if (text, _id_at(kind, theirs, index)) not in seen]
 
 
 def _with_comments(merged: Document, slots: list[Slot], comments: list[tuple[int, str]]) -> bytes:
@@ -91,11 +87,6 @@ def _with_comments(merged: Document, slots: list[Slot], comments: list[tuple[int
     return merged.decoded.encode("".join([*parts, text[done:]]))
 
 
-def _id_at(kind: Kind, document: Document, index: int) -> str | None:
-    entry = read_entry(kind, document.values[index]) if index < len(document.values) else None
-    return entry["id"] if entry else None
-
-
 def _kind_of(documents: list[Document]) -> Kind:
     """Git hands the driver temporary files, whose names say nothing."""
     sample = [value for document in documents for value in document.values[:20] if isinstance(value, dict)]
@@ -105,11 +96,10 @@ def _kind_of(documents: list[Document]) -> Kind:
     )
 
 
-def _merge_lines(base: bytes, ours: bytes, theirs: bytes, *, style: list[str]) -> bytes:
+def _merge_lines(versions: list[bytes], *options: str) -> bytes:
     """Git's own merge by lines. Empty if it declines, as for UTF-16."""
     with tempfile.TemporaryDirectory() as folder:
-        names = {"ours": ours, "base": base, "theirs": theirs}
-        for name, data in names.items():
+        for name, data in zip(("base", "ours", "theirs"), versions, strict=True):
             Path(folder, name).write_bytes(data)
-        command = ["git", *style, "merge-file", "-p", *names]  # the files' names label the markers
+        command = ["git", *options, "merge-file", "-p", "ours", "base", "theirs"]  # the files' names label the markers
         return subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import Any
 
 from goodvibes_memory.errors import StoreError
@@ -51,7 +52,10 @@ def from_text(kind: Kind, text: str, name: str, ancestor: Document | None) -> tu
         raise StoreError(
             f"{name}: a side of the conflict is itself damaged. Remove the markers by hand, keeping both sides."
         )
-    base = ancestor.values if ancestor else _marked_ancestor(kind, base_text)
+    base = ancestor.values if ancestor else None
+    if base_text and not ancestor:
+        with suppress(StoreError):  # zdiff3 moves lines out of the sides, and the ancestor no longer fits between them
+            base = Salvage(kind, base_text, name).values
     merge = Merge(kind, base, ours.values, theirs.values)
     if merge.conflicts:
         raise StoreError(
@@ -64,13 +68,6 @@ def from_text(kind: Kind, text: str, name: str, ancestor: Document | None) -> tu
     seen = {comment for _, comment in comments}
     comments += [(their_places.get(place, 0), comment) for place, comment in theirs.comments if comment not in seen]
     return merge.values(), comments
-
-
-def _marked_ancestor(kind: Kind, text: str) -> list[Any] | None:
-    try:
-        return Salvage(kind, text, "").values if text else None
-    except StoreError:  # zdiff3 moves lines out of the sides, and the ancestor no longer fits between them
-        return None
 
 
 def _bare(line: str) -> str:
