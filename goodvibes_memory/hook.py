@@ -41,7 +41,7 @@ def main() -> None:
     gc.freeze()
     _serve()
     # So would taking the interpreter apart. A program that merely calls this function must go on, though.
-    if os.path.basename(getattr(sys.modules["__main__"], "__file__", "")) == "gv-memory-hook":
+    if getattr(sys.modules["__main__"], "__file__", "").endswith("gv-memory-hook"):
         os._exit(0)
 
 

@@ -4,33 +4,30 @@ export async function GoodvibesMemory({ directory }) {
   const { execFile } = await import("node:child_process")
   const { fileURLToPath } = await import("node:url")
   const root = fileURLToPath(new URL("../..", import.meta.url))
-  const [shell, ...options] = process.platform === "win32" ? ["powershell", "-NoProfile", "-Command"] : ["sh", "-c"]
-  const onStart = START_COMMAND
-  const onTool = TOOL_COMMAND
-  const tools = TOOLS
+  const hook = ["-C", root, "-c", "safe.bareRepository=explicit", "gv-memory-hook", "--client", "opencode"]
+  const tools = ["bash", "read", "edit", "write", "apply_patch"]
+  const missing = "goodvibes-memory is not installed here, or cannot start. Project notes are plain JSON in .goodvibes/memory/"
 
-  const ask = (command, payload) =>
-    new Promise((resolve) => {
-      const child = execFile(shell, [...options, command], { cwd: root, timeout: 10000 }, (_error, stdout) => {
-        resolve(stdout)
-      })
+  const ask = (payload, otherwise = {}) =>
+    new Promise((resolve, reject) => {
+      const child = execFile("git", hook, { timeout: 10000 }, (error, stdout) => (error ? reject(error) : resolve(stdout)))
       child.stdin.on("error", () => {})
       child.stdin.end(JSON.stringify({ ...payload, directory }))
     })
-      .then((stdout) => JSON.parse(stdout) ?? {})
-      .catch(() => ({})) // it had nothing to say, or could not start
+      .then((stdout) => JSON.parse(stdout || "{}") ?? {})
+      .catch(() => otherwise) // it could not start
   const digests = new Map()
   const unsaid = new Map() // a failed tool has no result to add to, so its advice waits for the next request
   const digest = (sessionID) => {
     const start = { type: "session.created", properties: { sessionID, callID: `${Date.now()}` } }
-    if (!digests.has(sessionID)) digests.set(sessionID, ask(onStart, start))
+    if (!digests.has(sessionID)) digests.set(sessionID, ask(start, { context: missing }))
     return digests.get(sessionID)
   }
 
   return {
     "chat.message": async (input, output) => {
       await digest(input.sessionID) // first, so that the prompt brings nothing that the digest has
-      const { context } = await ask(onTool, { type: "chat.message", input, output })
+      const { context } = await ask({ type: "chat.message", input, output })
       const last = output.parts?.at(-1)
       if (!context || !last) return
       const { id, sessionID, messageID } = last
@@ -38,19 +35,19 @@ export async function GoodvibesMemory({ directory }) {
     },
     "tool.execute.before": async (input, output) => {
       if (input.tool !== "bash") return
-      const { denial } = await ask(onTool, { type: "tool.execute.before", input, output })
+      const { denial } = await ask({ type: "tool.execute.before", input, output })
       if (denial) throw new Error(denial) // the model gets this in place of the command's result
     },
     "tool.execute.after": async (input, output) => {
       if (!tools.includes(input.tool)) return
-      const { context } = await ask(onTool, { input, output })
+      const { context } = await ask({ input, output })
       if (context) output.output += `\n\n${context}`
     },
     event: async ({ event }) => {
       const { part, sessionID } = event.properties ?? {}
       if (event.type === "session.compacted" || event.type === "session.deleted") digests.delete(sessionID)
       if (event.type === "message.part.updated" && part?.state?.status === "error")
-        unsaid.set(part.sessionID, [...(unsaid.get(part.sessionID) ?? []), ask(onTool, event)])
+        unsaid.set(part.sessionID, [...(unsaid.get(part.sessionID) ?? []), ask(event)])
     },
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
       if (!sessionID) return

@@ -68,6 +68,7 @@ class Project:
             project.git("init", "-q")
         else:
             (root / ".git").mkdir()
+            (root / ".git/HEAD").write_text("ref: refs/heads/main\n")
         return project
 
     @property

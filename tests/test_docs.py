@@ -7,9 +7,9 @@ import sys
 import pytest
 from jsonschema import Draft202012Validator
 
-from goodvibes_memory import __version__, clients
+from goodvibes_memory import __version__
 from goodvibes_memory.store.kinds import KINDS
-from tests.support import REPO, YAML, Project, blocks, decision, example, failure
+from tests.support import REPO, Project, blocks, decision, example, failure
 
 SKILLS = sorted((REPO / "skills").iterdir())
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md")), *(skill / "SKILL.md" for skill in SKILLS)]
@@ -75,14 +75,11 @@ def test_the_automatic_entry_is_the_one_shown(project):
     assert json.loads(example("fix-loop.md", "{")) == {**entry, "date": "2026-07-02"}
 
 
-def test_the_command_with_two_halves_is_the_one_that_init_wires(shop):
-    shop.gv("init", "--client", "gemini")
-    (group,) = json.loads((shop.root / ".gemini/settings.json").read_text())["hooks"]["AfterTool"]
-    assert example("clients.md", "set payload").strip() == group["hooks"][0]["command"]
-    for _ in range(6):
-        payload = json.dumps(clients.load("gemini").sample(str(shop.root), "pytest", YAML))
-        reply = shop.run("sh", "-c", example("clients.md", "set payload"), input=payload).stdout
-    assert "recorded as" in reply
+def test_the_hook_commands_are_those_that_init_wires(shop):
+    shop.gv("init", "--client", "codex")
+    events = json.loads((shop.root / ".codex/hooks.json").read_text())["hooks"]
+    wired = [events[name][0]["hooks"][0]["command"] for name in ("PostToolUse", "SessionStart")]
+    assert example("clients.md", "git -c").splitlines() == wired
 
 
 @pytest.mark.parametrize("has_driver", [True, False])

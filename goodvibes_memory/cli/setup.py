@@ -10,9 +10,11 @@ from goodvibes_memory.cli.common import Place, json_option, print_json, tell
 from goodvibes_memory.clients.record import Client
 from goodvibes_memory.extras import install_command
 from goodvibes_memory.quoting import inert
+from goodvibes_memory.store import spread
 from goodvibes_memory.store.location import git_dir, home
 from goodvibes_memory.store.state import MODE, clone_state, hook_mode
-from goodvibes_memory.wiring import doctor, install
+from goodvibes_memory.wiring import doctor, formatters, install, plan
+from goodvibes_memory.wiring.parts import Part
 
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would change.")
 _COLOURS = {"ok": "green", "warning": "yellow", "broken": "red"}
@@ -31,9 +33,12 @@ def _report(changes: list[str], dry_run: bool) -> None:
 @click.option("--client", "names", type=click.Choice(clients.NAMES), multiple=True, help="Default: those in use here.")
 @click.option("--mcp", is_flag=True, help="Also register the MCP server (needs the mcp extra).")
 @click.option("--allow", is_flag=True, help="Let agents run recall, show, add and resolve without asking.")
+@click.option(
+    "--spread", "spreads", is_flag=True, help="Place new entries by branch, so that pull requests seldom conflict."
+)
 @_dry_run_option
 @click.pass_obj
-def init_command(place: Place, names: tuple[str, ...], mcp: bool, allow: bool, dry_run: bool) -> None:
+def init_command(place: Place, names: tuple[str, ...], mcp: bool, allow: bool, spreads: bool, dry_run: bool) -> None:
     """Create the four files, and wire git and your agents. Run it in each clone, and after an upgrade.
 
     \b
@@ -43,29 +48,37 @@ def init_command(place: Place, names: tuple[str, ...], mcp: bool, allow: bool, d
     """
     store = place.open()
     if store.root == home():
-        if names or mcp or allow:
+        if names or mcp or allow or spreads:
             raise click.UsageError("Clients are wired in a project, not in your own store.")
         _report(install.create_files(store, dry_run=dry_run), dry_run)
         return
     chosen = [clients.load(name) for name in dict.fromkeys(names or install.clients_in_use(store.root))]
-    changes = install.install(store, chosen, mcp=mcp, allow=allow, dry_run=dry_run)
+    parts = install.wanted(store.root, chosen, mcp=mcp, allow=allow, spreads=spreads)
+    changes = install.install(store, parts, dry_run=dry_run)
     _report(changes, dry_run)
     if mcp and not find_spec("mcp"):
         tell(f"The MCP server needs an extra. Run: {install_command('mcp')}")
     if changes and not dry_run:
-        tell("\n  ".join(["Left for you to do:", *_next_steps(store.root, chosen, allow)]))
+        tell("\n  ".join(["Left for you to do:", *_next_steps(store.root, chosen, parts, allow)]))
 
 
-def _next_steps(root: str, chosen: list[Client], allow: bool) -> list[str]:
+def _next_steps(root: str, chosen: list[Client], parts: list[Part], allow: bool) -> list[str]:
     steps = [f"{client.title}: {client.trust}." for client in chosen]
+    steps += formatters.advice(root, [part.path for part in parts])
+    if plan.SPREAD in parts and not spread.is_on(root):
+        steps.append(f"Add this line to {plan.SPREAD.path}: {spread.LINE}")
     if rule := doctor.ignoring_rule(root, doctor.SAMPLE_PATH):
         steps.append(f"Git ignores the memory, so it is private. To share it, remove the rule {rule}.")
     elif git_dir(root):
         steps.append("Commit any new and changed files.")
-    if allow:
-        titles = [client.title for client in chosen if not client.rules_file]
-        steps += [f"{title} gets no rules: allow gv-memory for good when it first asks." for title in titles]
     else:
+        steps.append("This is no git repository, so the hook runs only if the package is on your agent's PATH.")
+    for client in chosen:
+        if unshared := doctor.not_shared(root, client):
+            steps.append(f"{client.title}: {unshared} until `gv-memory init` is run there.")
+        if allow and not client.rules_file:
+            steps.append(f"{client.title} gets no rules: {client.instead_of_rules}.")
+    if not allow:
         steps.append("`gv-memory init --allow` lets agents record a lesson without a permission prompt.")
     steps.append("`gv-memory doctor` tests the wiring.")
     return [*steps, "`gv-memory learn` lists the errors that your agents keep meeting here."]

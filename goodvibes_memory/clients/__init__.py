@@ -16,6 +16,10 @@ def load(name: str) -> Client:
     return client
 
 
+def every() -> list[Client]:
+    return list(map(load, NAMES))
+
+
 def sender(name: str, payload: Payload) -> Client:
     """Who sent a payload to the hook that was wired for `name`. Some clients run the hooks of others."""
     if name not in ("claude", "copilot") or "prompt_id" in payload:

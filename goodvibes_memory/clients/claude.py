@@ -94,7 +94,8 @@ class Claude(Client):
     trust = "start a new session, and accept the folder's trust dialog if it asks"
     skills_folder = ".claude/skills"
     hooks_file = ".claude/settings.json"
-    hooks_start_in = "anywhere"
+    git = 'git -C "${CLAUDE_PROJECT_DIR}"'  # its hooks follow the agent's `cd`, also into a repository that it made
+    takes_plain_text = True
     mcp_file = ".mcp.json"
     rules_file = hooks_file
 
@@ -104,13 +105,10 @@ class Claude(Client):
     def shell_of(self, payload: Payload) -> str:
         return _SHELLS.get(text(payload, "tool_name"), POSIX)
 
-    def rules(self, commands: list[str]) -> Payload:
-        rules = [f"{tool}({command}:*)" for tool in _SHELLS for command in commands]
-        return {"permissions": {"allow": rules}}
-
-    def sample(self, cwd: str, command: str, output: str) -> Payload:
-        call = {"tool_name": "Bash", "tool_input": {"command": command}, "error": f"Exit code 1\n{output}"}
-        return {"hook_event_name": "PostToolUseFailure", "cwd": cwd, **call}
+    def rules(self, allowed: list[str], asked: list[str]) -> Payload:
+        allow = [f"{tool}({command}:*)" for tool in _SHELLS for command in allowed]
+        ask = [f"{tool}({pattern})" for tool in _SHELLS for pattern in asked]
+        return {"permissions": {"allow": allow, "ask": ask}}
 
     def claims(self, transcript: Transcript, record: Payload) -> bool:
         if get(record, "message", "content") is None and record.get("type") != "progress":

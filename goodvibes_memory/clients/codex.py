@@ -87,24 +87,15 @@ class Codex(Client):
     programs = ("codex",)
     trust = "trust the project, then approve the hooks with /hooks; until then Codex skips them silently"
     hooks_file = ".codex/hooks.json"
-    hooks_start_in = "below"
-    command_keys = (("command", "sh"), ("commandWindows", "cmd or powershell"))
+    takes_plain_text = True
     mcp_file = ".codex/config.toml"
-    rules_file = ".codex/rules/goodvibes-memory.rules"
+    instead_of_rules = "a rule would run gv-memory outside its sandbox. Started in the top folder, it needs none"
 
     own_folder = ("CODEX_HOME", ".codex")
     transcripts = (("sessions", "**/*.jsonl"), ("archived_sessions", "**/*.jsonl"))
 
     def mcp(self, command: list[str]) -> str:
         return f"[mcp_servers.{SERVER}]\ncommand = {json.dumps(command[0])}\nargs = {json.dumps(command[1:])}\n"
-
-    def rules(self, commands: list[str]) -> str:
-        patterns = (json.dumps(command.split()) for command in commands)
-        return "".join(f'prefix_rule(pattern = {pattern}, decision = "allow")\n' for pattern in patterns)
-
-    def sample(self, cwd: str, command: str, output: str) -> Payload:
-        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": output}
-        return {"hook_event_name": "PostToolUse", "cwd": cwd, **call}
 
     def claims(self, transcript: Transcript, record: Payload) -> bool:
         if "payload" not in record:

@@ -122,7 +122,6 @@ class Copilot(Client):
     programs = ("copilot",)
     trust = "trust the folder when it asks; until then it skips hooks"
     hooks_file = ".github/hooks/goodvibes-memory.json"
-    command_keys = (("bash", "sh"), ("powershell", "powershell"))
     timeout = ("timeoutSec", 10)
     is_flat = True
     mcp_file = ".mcp.json"
@@ -156,10 +155,6 @@ class Copilot(Client):
 
     def denial(self, payload: Payload, text: str) -> Payload:
         return {"permissionDecision": "deny", "permissionDecisionReason": text}
-
-    def sample(self, cwd: str, command: str, output: str) -> Payload:
-        result = {"textResultForLlm": f"{output}\n<shellId: 0 completed with exit code 1>"}
-        return {"cwd": cwd, "toolName": "bash", "toolArgs": {"command": command}, "toolResult": result}
 
     def claims(self, transcript: Transcript, record: Payload) -> bool:
         if record.get("type") == "session.start":

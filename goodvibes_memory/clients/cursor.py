@@ -48,7 +48,7 @@ class Cursor(Client):
     is_flat = True
     mcp_file = ".cursor/mcp.json"
     mcp_folder = "${workspaceFolder}"
-    rules_file = ""  # a project's list would replace the one that each user keeps in the editor
+    # No rules: a project's list would replace the one that each user keeps in the editor.
 
     def event_name(self, payload: Payload) -> str:
         name = text(payload, "hook_event_name")
@@ -64,10 +64,6 @@ class Cursor(Client):
 
     def reply(self, payload: Payload, text: str) -> Payload:
         return {"additional_context": text}
-
-    def sample(self, cwd: str, command: str, output: str) -> Payload:
-        call = {"tool_name": "Shell", "tool_input": {"command": command}, "error_message": output}
-        return {"hook_event_name": "postToolUseFailure", "cwd": cwd, **call}
 
 
 CLIENT = Cursor()

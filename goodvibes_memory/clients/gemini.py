@@ -67,8 +67,9 @@ class Gemini(Client):
     programs = ("gemini",)
     trust = "trust the folder when it asks, and start it in the project's top folder"
     hooks_file = mcp_file = ".gemini/settings.json"
-    rules_file = ""  # a command in `tools.allowed` makes it deny every other command
     timeout = ("timeout", 10_000)  # milliseconds
+    shows_stderr = True
+    # No rules: a command in `tools.allowed` makes it deny every other command.
 
     own_folder = ("GEMINI_CLI_HOME", "")
     transcripts = ((".gemini/tmp", "*/chats/**/*.json*"),)
@@ -80,11 +81,6 @@ class Gemini(Client):
 
     def denial(self, payload: Payload, text: str) -> Payload:
         return {"decision": "deny", "reason": text}
-
-    def sample(self, cwd: str, command: str, output: str) -> Payload:
-        response = {"llmContent": f"Output: {output}\nExit Code: 1"}
-        call = {"tool_name": _SHELL, "tool_input": {"command": command}, "tool_response": response}
-        return {"hook_event_name": "AfterTool", "cwd": cwd, **call}
 
     def claims(self, transcript: Transcript, record: Payload) -> bool:
         if record.keys().isdisjoint(("projectHash", "messages", "toolCalls")):

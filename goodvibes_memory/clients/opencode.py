@@ -97,12 +97,8 @@ class OpenCode(Client):
     def mcp(self, command: list[str]) -> Payload:
         return {"mcp": {SERVER: {"type": "local", "command": command}}}
 
-    def rules(self, commands: list[str]) -> str:
-        return template("opencode-allow.js").replace("COMMANDS", json.dumps(commands))
-
-    def sample(self, cwd: str, command: str, output: str) -> Payload:
-        result = {"output": output, "metadata": {"exit": 1}}
-        return {"directory": cwd, "input": {"tool": "bash", "args": {"command": command}}, "output": result}
+    def rules(self, allowed: list[str], asked: list[str]) -> str:
+        return template("opencode-allow.js").replace("ALLOWED", json.dumps(allowed)).replace("ASKED", json.dumps(asked))
 
     def calls(self, transcript: Transcript) -> Calls:
         for row in _query(transcript.path, _PARTS, transcript.session):

@@ -42,13 +42,15 @@ class Client:
     trust: str  # what the user must do before it runs hooks
     skills_folder = ".agents/skills"
     hooks_file: str
-    hooks_start_in = "top"  # or "below", in any folder of the project; or "anywhere"
-    command_keys: tuple[tuple[str, str], ...] = (("command", "sh or powershell"),)  # and the shells that run each
+    git = "git"  # how a hook runs git in the folder where the session started
+    takes_plain_text = False  # from a hook at a session's start
+    shows_stderr = False  # to the user, also of a hook that exits 0
     timeout = ("timeout", 10)
     is_flat = False  # its hooks stand in no groups, and their file has a version
     mcp_file: str
     mcp_folder = "."  # how its MCP settings name the project
-    rules_file = ""  # none, unless a project can allow commands and take nothing away
+    rules_file = ""  # none, unless a project can allow a command without taking anything away or leaving a sandbox
+    instead_of_rules = "allow gv-memory when it asks. To allow it for good also allows --global and --from"
 
     own_folder: tuple[str, str]  # the variable that moves it, and its default under the home
     transcripts: tuple[tuple[str, str], ...] = ()  # each place in that folder, and a glob for the files there
@@ -93,12 +95,8 @@ class Client:
         """The settings that register an MCP server."""
         return {"mcpServers": {SERVER: {"command": command[0], "args": command[1:]}}}
 
-    def rules(self, commands: list[str]) -> Payload | str:
-        """The settings that allow whatever starts with one of these commands."""
-        raise NotImplementedError
-
-    def sample(self, cwd: str, command: str, output: str) -> Payload:
-        """The payload of a failed command."""
+    def rules(self, allowed: list[str], asked: list[str]) -> Payload | str:
+        """The settings that allow whatever starts with one of `allowed`, unless it fits a pattern in `asked`."""
         raise NotImplementedError
 
     def claims(self, transcript: Transcript, record: Payload) -> bool:

@@ -117,7 +117,11 @@ def _upward(folder: str) -> list[str]:
 
 
 def _is_top_level(folder: str) -> bool:
-    return os.path.exists(os.path.join(folder, ".git"))
+    """A sandbox can put an empty .git in a folder, to keep the agent from making one. Git passes over that too."""
+    marker = os.path.join(folder, ".git")
+    if os.path.isdir(marker):
+        return os.path.exists(os.path.join(marker, "HEAD"))
+    return os.path.isfile(marker) and os.path.getsize(marker) > 0
 
 
 def _is_submodule(top: str) -> bool:

@@ -18,6 +18,7 @@ FAULT_LOG = "faults.log"
 WAITING = "waiting"  # entries that the hook could not write yet
 BACKUPS = "backups"  # files as they were before a repair
 MODE = "mode"  # in the clone's state: on, quiet or off
+_MODES = {"on": "on", "quiet": "quiet", "off": "off", "0": "off", "false": "off", "no": "off"}
 DAY = 24 * 60 * 60
 
 
@@ -71,7 +72,7 @@ class State:
         for line in filter(None, self.read(*parts).split(b"\n")):
             try:
                 rows.append(convert(json.loads(line)))
-            except (ValueError, TypeError, KeyError):  # torn by a kill or a full disk
+            except (ValueError, TypeError, LookupError, AttributeError):  # torn by a kill, or of the wrong shape
                 continue
         return rows
 
@@ -159,9 +160,9 @@ def clone_state(root: str) -> State:
 
 def hook_mode(root: str) -> tuple[str, str]:
     """What the hook does in this clone, and what says so."""
-    if mode := os.environ.get("GV_MEMORY_HOOK", "").strip().lower():
+    if mode := _MODES.get(os.environ.get("GV_MEMORY_HOOK", "").strip().lower()):
         return mode, "GV_MEMORY_HOOK"
-    return clone_state(root).read(MODE).decode(errors="replace").strip() or "on", "`gv-memory hook`"
+    return _MODES.get(clone_state(root).read(MODE).decode(errors="replace").strip(), "on"), "`gv-memory hook`"
 
 
 def _try_to_lock(descriptor: int) -> bool:

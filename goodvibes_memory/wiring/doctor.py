@@ -4,6 +4,7 @@ import glob
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -12,24 +13,32 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from goodvibes_memory import clients
+from goodvibes_memory.clients.payload import Payload
 from goodvibes_memory.clients.record import SERVER, Client
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.extras import install_command
 from goodvibes_memory.sharing import driver
-from goodvibes_memory.store.disk import read_bytes
+from goodvibes_memory.store import disk
 from goodvibes_memory.store.git import git, git_text
-from goodvibes_memory.store.jsontext import STRING
-from goodvibes_memory.store.kinds import FAILURE, KINDS
-from goodvibes_memory.store.location import MEMORY, git_dir, home
+from goodvibes_memory.store.kinds import DECISION, KINDS
+from goodvibes_memory.store.location import MEMORY, git_dir, home, is_within, real, top_level
+from goodvibes_memory.store.resources import PACKAGE, template
 from goodvibes_memory.store.state import DAY, FAULT_LOG, WAITING, hook_mode
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.upkeep.findings import check_file
-from goodvibes_memory.wiring import plan
+from goodvibes_memory.wiring import launcher, plan
 from goodvibes_memory.wiring.install import has_mcp, read_text
-from goodvibes_memory.wiring.parts import OUR_HOOK, JsonPart, Part
+from goodvibes_memory.wiring.parts import JsonPart, Part
 
 SAMPLE_PATH = ".goodvibes/memory/failures.json"
 _INIT = "Run `gv-memory init`."
+# Earlier releases ran what the working tree chose, and allowed more than an agent needs.
+_UNSAFE = r"\.goodvibes/(hook\.|state/gv-memory/bin)|gv-memory --global resolve|prefix_rule"
+_SAMPLE_ENTRIES = b"""[
+  {"title": "Use Postgres for the job queue", "date": "2026-01-01", "rationale": "One less service"},
+  {"title": "Never push to main", "date": "2026-01-01", "rationale": "It deploys", "holds": ["git push"]}
+]"""
+_ANSWERS = {"prompt": b"Use Postgres", "command": b"Never push", "failure": b"recorded as"}
 
 
 class Result(NamedTuple):
@@ -43,6 +52,7 @@ def examine(store: Store) -> Iterator[Result]:
     if store.root != home():
         yield from _git(store.root)
         yield from _clients(store.root)
+        yield from _ways_out(store.root)
         yield from _hook_state(store)
 
 
@@ -51,6 +61,19 @@ def ignoring_rule(root: str, path: str) -> str:
     if git(root, "check-ignore", "-q", path) is None:
         return ""
     return git_text(root, "check-ignore", "-v", path).partition("\t")[0]
+
+
+def not_shared(root: str, client: Client) -> str:
+    """Says who will lack a client's hook. With a private store, the wiring may well be private too."""
+    rule = ignoring_rule(root, client.hooks_file)
+    if not rule or ignoring_rule(root, SAMPLE_PATH):
+        return ""
+    return f"git ignores {client.hooks_file} ({rule}), so other clones and new worktrees lack the hook"
+
+
+def samples(client: Client) -> dict[str, Payload]:
+    """A prompt, a command about to run, and a failure, as far as the client reports them."""
+    return dict(json.loads(template("samples.json"))[client.name])
 
 
 def _store(store: Store) -> Iterator[Result]:
@@ -73,7 +96,7 @@ def _git(root: str) -> Iterator[Result]:
         return
     command = git_text(root, "config", driver.SETTING)
     chosen = git_text(root, "check-attr", "merge", SAMPLE_PATH).rpartition(": ")[2]
-    if chosen != "gv-memory" and driver.ATTRIBUTE in read_text(os.path.join(root, ".gitattributes")):
+    if chosen != "gv-memory" and driver.ATTRIBUTE in read_text(root, ".gitattributes"):
         advice = "Move our lines to the end of .gitattributes, or remove the rule that overrides them."
         yield Result("broken", f"git merges the memory with merge={chosen}, not with the merge driver", advice)
     elif chosen != "gv-memory":
@@ -93,19 +116,19 @@ def _merges(command: str) -> bool:
                 json.dump([{"name": name, "date": "2026-01-01", "description": name} for name in names], file)
         script = 'cd "./$GIT_PREFIX"; ' + re.sub("%([OAB%])", r"\1", command)
         done = _run(["git", "-c", f"alias.try-driver=!{script}", "try-driver"], scratch)  # git knows where its sh is
-        return done.returncode == 0 and b"theirs" in read_bytes(os.path.join(scratch, "A"))
+        return done.returncode == 0 and b"theirs" in disk.read_bytes(os.path.join(scratch, "A"))
 
 
 def _clients(root: str) -> Iterator[Result]:
     results: list[Result] = []
-    for client in map(clients.load, clients.NAMES):
+    for client in clients.every():
         try:
             found = list(_client(root, client))
         except StoreError as error:
             found = [Result("broken", str(error), f"Then run `gv-memory init --client {client.name}`.")]
         results += [result._replace(finding=f"{client.title}: {result.finding}") for result in found]
-    paths = [os.path.join(folder, ".claude", "settings.json") for folder in (home(), root)]
-    settings = "".join(map(read_text, [*paths, os.path.join(root, plan.CLAUDE_LOCAL)]))
+    shared = ".claude/settings.json"
+    settings = read_text(home(), shared) + read_text(root, shared) + read_text(root, plan.CLAUDE_LOCAL)
     if re.search(r'"disableAllHooks"\s*:\s*true', settings):
         results.append(Result("broken", "Claude Code's settings turn all hooks off", 'Remove "disableAllHooks".'))
     plugins = dict(re.findall(r'"([\w-]+)@[^"]*"\s*:\s*(true|false)', settings))  # the nearest setting wins
@@ -118,53 +141,68 @@ def _clients(root: str) -> Iterator[Result]:
 
 
 def _client(root: str, client: Client) -> Iterator[Result]:
+    fix = f"Run `gv-memory init --client {client.name}`."
     commands = _wired_commands(root, client)
     if not commands:
+        if tree := next((tree for tree in _in_each_worktree(root) if _wired_commands(tree, client)), ""):
+            yield Result("warning", f"it has the hook in {tree}, but not in this worktree", fix)
         return
-    fix = f"Run `gv-memory init --client {client.name}`."
-    faults = [fault for command in commands if (fault := _try_hook(root, client, command))]
-    if faults:
-        yield Result("broken", faults[0], f"{fix} If you edited its command or script, remove that first.")
+    if any(re.search(_UNSAFE, command) for command in commands):
+        yield Result("warning", "its hook was not tested, because it is unsafe", fix)
+        return
+    if fault := next(filter(None, (_try_hook(root, client, command) for command in commands)), ""):
+        yield Result("broken", fault, f"{fix} If you edited its command, remove that first.")
     else:
-        yield Result("ok", f"the hook recorded a sample failure in a scratch store. Not tested: {client.trust}")
-    shared = plan.shared(client, mcp=has_mcp(root, client))
-    if stale := [part.path for part in shared + plan.personal(client) if _is_stale(root, part)]:
+        proved = ", ".join(samples(client))
+        yield Result("ok", f"the hook answered samples ({proved}) in a scratch store. Not tested: {client.trust}")
+    parts = plan.shared(client, mcp=has_mcp(root, client)) + plan.personal(client)
+    if stale := [part.path for part in parts if _is_stale(root, part)]:
         level = "broken" if client.hooks_file in stale else "warning"
         yield Result(level, f"missing or outdated wiring in {', '.join(dict.fromkeys(stale))}", fix)
-    if ignored := _ignored(root, shared):
-        yield Result("warning", f"git ignores {ignored}, so teammates lack it", "Remove that rule.")
+    if unshared := not_shared(root, client):
+        yield Result("warning", unshared, "Run `gv-memory init` in each of them.")
     if client.name == "codex" and (unapproved := _unapproved(root, client)):
         yield Result("warning", f"found no approval for the hook on {unapproved}", f"In Codex, {client.trust}.")
     if has_mcp(root, client) and not find_spec("mcp"):
         yield Result("broken", "the MCP server needs an extra", f"Run: {install_command('mcp')}")
 
 
+def _in_each_worktree(root: str) -> list[str]:
+    tops = re.findall("(?m)^worktree (.*)", git_text(root, "worktree", "list", "--porcelain"))
+    return [os.path.join(top, git_text(root, "rev-parse", "--show-prefix")) for top in tops]
+
+
+def _ways_out(root: str) -> Iterator[Result]:
+    names = {plan.CLAUDE_LOCAL, plan.OLD_RULES.path}
+    for client in clients.every():
+        names |= {client.hooks_file, client.mcp_file, client.rules_file}
+    if unsafe := [name for name in sorted(names) if re.search(_UNSAFE, read_text(root, name))]:
+        finding = f"unsafe wiring in {', '.join(unsafe)}: it lets an agent act outside its sandbox or your rules"
+        yield Result("broken", finding, f"{_INIT} If you edited that wiring, remove it first.")
+    for place in filter(None, [shutil.which("git-gv-memory-hook"), git_text(root, "config", "gv-memory.bin"), PACKAGE]):
+        if is_within(real(place), top_level(root) or root):
+            finding = f"{place} is inside the project, where a sandboxed agent can change what the hook runs"
+            yield Result("warning", finding, f"Install the package elsewhere, as pipx does. {_INIT}")
+            return
+
+
 def _wired_commands(root: str, client: Client) -> set[str]:
-    """The commands that this system would run, as the project has them."""
-    part, text = plan.hooks(client), read_text(os.path.join(root, client.hooks_file))
-    if not isinstance(part, JsonPart):
-        return {json.loads(literal) for literal in re.findall(STRING, text) if OUR_HOOK.search(literal)}
-    key = client.command_keys[-1 if os.name == "nt" else 0][0]
-    return {str(hook.get(key) or hook.get("command")) for _, hook in part.hooks(text)}
+    """The commands as the project has them. OpenCode's plugin starts the same program as any other hook."""
+    part, text = plan.hooks(client), read_text(root, client.hooks_file)
+    if isinstance(part, JsonPart):
+        return {str(hook.get("command") or hook.get("bash")) for _, hook in part.hooks(text)}
+    return {launcher.hook_command(client, is_start=False)} if text else set()
 
 
 def _is_stale(root: str, part: Part) -> bool:
-    text = read_text(os.path.join(root, part.path))
+    text = read_text(root, part.path)
     return part.added(text) != text
-
-
-def _ignored(root: str, parts: list[Part]) -> str:
-    if not ignoring_rule(root, SAMPLE_PATH):  # with a private store, the wiring may well be private too
-        for part in parts:
-            if rule := ignoring_rule(root, part.path):
-                return f"{part.path} ({rule})"
-    return ""
 
 
 def _unapproved(root: str, client: Client) -> str:
     """Codex keeps approvals in the user's settings. Only Codex can tell whether one still fits its hook."""
     variable, default = client.own_folder
-    settings = read_text(os.path.join(os.environ.get(variable) or os.path.join(home(), default), "config.toml"))
+    settings = read_text(os.environ.get(variable) or os.path.join(home(), default), "config.toml")
     path = os.path.normpath(os.path.join(root, client.hooks_file))
     approved = re.findall(re.escape(path) + r":(\w+):", settings.replace("\\\\", "\\"))  # TOML doubles a backslash
     names = {name.title().replace("_", "") for name in approved}
@@ -172,20 +210,20 @@ def _unapproved(root: str, client: Client) -> str:
 
 
 def _try_hook(root: str, client: Client, command: str) -> str:
-    """Run a command as the client would, until a sample failure is exhausted. Returns the fault."""
+    """Run a command on each sample as the client would, and on the failure until it is exhausted. Returns the fault."""
     shell = ["powershell", "-NoProfile", "-Command"] if os.name == "nt" else ["sh", "-c"]
     with tempfile.TemporaryDirectory() as scratch:
-        payload = json.dumps(client.sample(scratch, "python app.py", "ModuleNotFoundError: No module named 'sample'"))
+        store = Store(real(scratch))
+        disk.replace(store.path(DECISION), _SAMPLE_ENTRIES)
         settings = {"GV_MEMORY_ROOT": scratch, "GV_MEMORY_HOOK": "on", "CLAUDE_PROJECT_DIR": root}
-        for _ in range(6):
-            done = _run([*shell, command], root, payload, **settings)
-            if done.returncode:
-                return f"the hook command exits with {done.returncode}: {done.stderr.decode(errors='replace')[-200:]}"
-        sample = Store(os.path.realpath(scratch))
-        if len(sample.read(FAILURE)) == 1 and b"recorded as" in done.stdout:
-            return ""
-        logged = sample.state.read(FAULT_LOG).decode().rpartition("\n")[2]
-        return f"the hook recorded nothing ({logged or 'its script is missing, or gv-memory-hook does not start'})"
+        for moment, sample in samples(client).items():
+            payload = json.dumps(sample | {"cwd": scratch, "directory": scratch})
+            for _ in range(6 if moment == "failure" else 1):
+                done = _run([*shell, command], root, payload, **settings)
+            if done.returncode or _ANSWERS[moment] not in done.stdout:
+                cause = store.state.read(FAULT_LOG) or done.stderr or b"it said nothing, and may be missing or old"
+                return f"the hook did not answer a sample {moment}: {cause.decode(errors='replace').strip()[-200:]}"
+    return ""
 
 
 def _hook_state(store: Store) -> Iterator[Result]:

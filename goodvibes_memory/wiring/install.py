@@ -2,18 +2,19 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import sysconfig
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from goodvibes_memory import clients
 from goodvibes_memory.clients.record import Client
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.sharing import driver
-from goodvibes_memory.store import disk
+from goodvibes_memory.store import disk, spread
 from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.git import git, git_text
 from goodvibes_memory.store.hashing import short_hash
@@ -30,20 +31,20 @@ _LEDGER = "wiring.json"  # for each file: a hash of what we wrote, and how to ta
 def clients_in_use(root: str) -> list[str]:
     """Those with files in the project or a program on PATH; failing that, Claude Code."""
     found = []
-    for client in map(clients.load, clients.NAMES):
+    for client in clients.every():
         has_files = any(os.path.exists(os.path.join(root, sign)) for sign in client.signs)
         if has_files or any(map(shutil.which, client.programs)):
             found.append(client.name)
     return found or ["claude"]
 
 
-def read_text(path: str) -> str:
+def read_text(root: str, name: str) -> str:
+    path = os.path.join(root, name)
     return Decoded(disk.read_bytes(path), path).text if os.path.isfile(path) else ""
 
 
 def has_mcp(root: str, client: Client) -> bool:
-    text = read_text(os.path.join(root, client.mcp_file))
-    return launcher.BIN_SETTING in text and "mcp --project" in text
+    return bool(re.search(r"(=explicit\W+gv-memory|\$gvm)\W+mcp", read_text(root, client.mcp_file)))
 
 
 def create_files(store: Store, *, dry_run: bool) -> list[str]:
@@ -53,40 +54,50 @@ def create_files(store: Store, *, dry_run: bool) -> list[str]:
     return [f"create {store.name(kind)}" for kind in missing]
 
 
-def install(store: Store, chosen: list[Client], *, mcp: bool, allow: bool, dry_run: bool) -> list[str]:
-    """Add the wiring, or bring it up to date. Returns the changes, each as a verb and what it applies to."""
-    folder = _bin_folder()
-    parts: list[Part] = [plan.ATTRIBUTES] if git_dir(store.root) else []
+def wanted(root: str, chosen: list[Client], *, mcp: bool, allow: bool, spreads: bool) -> list[Part]:
+    """What was asked for, now or by an earlier `init`."""
+    parts: list[Part] = [plan.ATTRIBUTES] if git_dir(root) else []
+    if spreads or spread.is_on(root):
+        parts.append(plan.SPREAD)
     for client in chosen:
-        parts += plan.shared(client, mcp=mcp or has_mcp(store.root, client)) + plan.personal(client)
-        parts += plan.rules(client, folder) if allow else []
-    if os.path.islink(os.path.join(store.root, plan.CLAUDE_LOCAL)):  # as a rule, to the main worktree's
-        parts = [part for part in parts if part.path != plan.CLAUDE_LOCAL]
-    files = _files(store, parts)
-    for file in files:
-        file.add_ours()
+        parts += plan.shared(client, mcp=mcp or has_mcp(root, client)) + plan.personal(client)
+        for part in plan.rules(client, _bin_folder()):
+            if allow or re.search("gv-memory --(global|local) resolve", read_text(root, part.path)):
+                parts.append(part)
+    if os.path.islink(os.path.join(root, plan.CLAUDE_LOCAL)):  # as a rule, to the main worktree's
+        return [part for part in parts if part.path != plan.CLAUDE_LOCAL]
+    return parts
+
+
+def install(store: Store, parts: list[Part], *, dry_run: bool) -> list[str]:
+    """Add the wiring, or bring it up to date. Returns the changes, each as a verb and what it applies to."""
+    settings = launcher.git_settings(_bin_folder())
+    files = _files(store, parts, _File.add_ours)
+    files += _files(store, _obsolete(store.root, files), _File.add_ours)
     changes = create_files(store, dry_run=dry_run) + _commit(store, files, dry_run=dry_run)
     if git_dir(store.root):
-        settings = {launcher.BIN_SETTING: folder, driver.SETTING: launcher.merge_command(folder)}
         changes += _configure(store.root, settings, dry_run=dry_run)
-    if not dry_run:
-        store.state.write(os.fsencode(folder), launcher.BIN_FILE)
     return changes
 
 
+def _obsolete(root: str, files: list["_File"]) -> list[Part]:
+    """An earlier release's scripts stay while a command runs them: an edited one, or that of a client not chosen."""
+    new = {file.name: file.text for file in files}
+    names = (client.hooks_file for client in clients.every())
+    hooks = (new.get(name) or read_text(root, name) for name in names)
+    scripts = [] if any(".goodvibes/hook." in text for text in hooks) else plan.OLD_SCRIPTS
+    return [part for part in (plan.OLD_RULES, *scripts) if part.path not in new and _is_reachable(root, part.path)]
+
+
 def uninstall(store: Store, *, dry_run: bool) -> list[str]:
-    parts: list[Part] = [plan.ATTRIBUTES]
-    for client in map(clients.load, clients.NAMES):
+    parts: list[Part] = [plan.ATTRIBUTES, plan.SPREAD, plan.OLD_RULES, *plan.OLD_SCRIPTS]
+    for client in clients.every():
         parts += plan.shared(client, mcp=True) + plan.personal(client) + plan.rules(client, "")
-    files = _files(store, [part for part in parts if _is_reachable(store.root, part.path)])
-    for file in files:
-        file.remove_ours()
+    files = _files(store, [part for part in parts if _is_reachable(store.root, part.path)], _File.remove_ours)
     changes = _commit(store, files, dry_run=dry_run)
     folder = git_dir(store.root)
     if folder and folder == common_dir(folder):  # a linked worktree shares these settings with the main one
-        changes += _configure(store.root, {launcher.BIN_SETTING: "", driver.SETTING: ""}, dry_run=dry_run)
-    if not dry_run:
-        disk.discard(store.state.path(launcher.BIN_FILE))
+        changes += _configure(store.root, dict.fromkeys(launcher.git_settings(""), ""), dry_run=dry_run)
     return changes
 
 
@@ -97,7 +108,7 @@ class _File:
         self.parts = parts
         self.old = disk.read_bytes(self.path)
         self._decoded = Decoded(self.old, self.name)
-        self._text = self._decoded.exact
+        self.text = self._decoded.exact
         self.new: bytes | None = self.old if os.path.exists(self.path) else None  # None: no file
         record = ledger.get(self.name, {})
         self.record: dict[str, Any] = record if record.get("wrote") == short_hash(repr(self.old)) else {}
@@ -105,15 +116,16 @@ class _File:
 
     def add_ours(self) -> None:
         is_own = isinstance(self.parts[0], OwnFile)
-        text = "" if is_own and self.record else self._text  # an earlier release's copy gives way
+        text = "" if is_own and self.record else self.text  # an earlier release's copy gives way
         for part in self.parts:
             text = part.added(text)
         self.is_edited = any(part.is_edited(text) for part in self.parts)
-        if text == self._text:
+        if text == self.text:
             return
         original = self._original()
         existed = self.record.get("existed", self.new is not None and original is not None)
-        self.new = self._decoded.encode(text)
+        self.new = self._decoded.encode(text) if text else None
+        self.text = text
         self.record = {"wrote": short_hash(repr(self.new)), "existed": existed}
         if original is not None and (cuts := _insertions(original, text)) is not None:
             self.record["cuts"] = cuts
@@ -123,7 +135,7 @@ class _File:
         if text is None:
             text = self._stripped()
         self.is_edited = isinstance(self.parts[0], OwnFile) and bool(text)
-        if text != self._text:
+        if text != self.text:
             self.new = self._decoded.encode(text) if text or self.record.get("existed") else None
         self.record = {}
 
@@ -135,12 +147,12 @@ class _File:
     def _original(self) -> str | None:
         """The text before we first wrote to it, if that is known."""
         if "cuts" not in self.record:
-            return self._text if self._stripped() == self._text else None
-        ends = [0, *(position for cut in self.record["cuts"] for position in cut), len(self._text)]
-        return "".join(self._text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True))
+            return self.text if self._stripped() == self.text else None
+        ends = [0, *(position for cut in self.record["cuts"] for position in cut), len(self.text)]
+        return "".join(self.text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True))
 
     def _stripped(self) -> str:
-        text = self._text
+        text = self.text
         for part in self.parts:
             text = part.removed(text)
         return text
@@ -158,18 +170,23 @@ def _insertions(old: str, new: str) -> list[tuple[int, int]] | None:
     return [*cuts, (position, len(new))]
 
 
-def _files(store: Store, parts: list[Part]) -> list[_File]:
+def _files(store: Store, parts: list[Part], change: Callable[[_File], None]) -> list[_File]:
     by_path: dict[str, list[Part]] = defaultdict(list)
     for part in parts:
         by_path[inside(store.root, part.path)].append(part)
-    ledger = _ledger(store)
-    return [_File(store.root, group, ledger) for group in by_path.values()]
+    files = [_File(store.root, group, _ledger(store)) for group in by_path.values()]
+    for file in files:
+        change(file)
+    return files
 
 
 def _ledger(store: Store) -> dict[str, Any]:
     try:
-        return dict(json.loads(store.state.read(_LEDGER)))
-    except ValueError:
+        records = json.loads(store.state.read(_LEDGER)).items()
+        return {
+            name: record for name, record in records if all(0 <= start <= end for start, end in record.get("cuts", ()))
+        }
+    except (ValueError, TypeError, AttributeError):  # not JSON, or of the wrong shape
         return {}
 
 

@@ -1,71 +1,65 @@
-"""Every command string that starts this package: for hooks, MCP, git and the hints that an agent runs."""
+"""Every command string that starts this package: for hooks, MCP, git and the hints that an agent runs.
 
+Hooks and MCP servers run outside a client's sandbox, so no file in the working tree has a say in what they start.
+They run `git NAME`, which is the program `git-NAME` on PATH, or else the alias that `init` set in this clone.
+"""
+
+import json
 import os
+import re
 import sys
 
 from goodvibes_memory.clients.record import Client
 from goodvibes_memory.event import CMD, POSIX
+from goodvibes_memory.sharing import driver
 from goodvibes_memory.store.location import find_root
 
-# Shared files hold no personal path. Where this clone's copy is installed stands in local state, which a shell reads
-# without starting a process, and in git's settings, which other worktrees see.
-BIN_FILE = "bin"
-BIN_SETTING = "gv-memory.bin"
-SCRIPT = ".goodvibes/hook"  # .sh and .ps1
 PROGRAM = "gv-memory.exe" if os.name == "nt" else "gv-memory"
+# Without this, git would take settings from any folder that is laid out like a bare repository.
+_ONLY_THIS_CLONE = "safe.bareRepository=explicit"
+_MISSING = "goodvibes-memory is not installed here, or cannot start. Project notes are plain JSON in .goodvibes/memory/"
 
 
-def hook_command(client: Client, shells: str, *, is_start: bool, only_below: bool = False) -> str:
-    """A command that goes to the project's top folder, runs the script there, and exits 0.
+def hook_command(client: Client, *, is_start: bool) -> str:
+    """A command that exits 0, and reads the same in sh and PowerShell.
 
-    With `only_below`, it does nothing for a client that was started in the top folder.
+    Windows PowerShell has neither `||` nor /dev/null. Where they are needed, git runs them with its own sh.
     """
-    sh, powershell = [], []
-    if client.hooks_start_in == "anywhere":
-        sh.append(f'cd "${{{client.project_variable}:-.}}" 2>/dev/null')
-        powershell.append(f"try {{ cd -Lit $env:{client.project_variable} -ea 0 }} catch {{}}")
-    if only_below:
-        # The payload is still read: a client whose pipe breaks reports the hook as failed.
-        sh.append(f"[ -f {SCRIPT}.sh ] && exec cat >/dev/null")
-        powershell.append(f"if (Test-Path {SCRIPT}.ps1) {{ $null = [Console]::In.ReadToEnd(); exit 0 }}")
-    if only_below or client.hooks_start_in == "below":
-        sh.append(f"until [ -f {SCRIPT}.sh -o -e .git -o . -ef .. ]; do cd .. || exit 0; done")
-        powershell.append(f"while (!(gi {SCRIPT}.ps1,.git -Force -ea 0) -and (Split-Path $pwd)) {{ cd .. }}")
-    arguments = f"{client.name} start" if is_start else client.name
-    sh.append(f"sh {SCRIPT}.sh {arguments}")
-    # As text, because Windows by default lets PowerShell run no script file.
-    powershell.append(f'iex "&{{$(gc -Raw {SCRIPT}.ps1 -ea 0)}} {arguments}"')
-    return for_shells(shells, "; ".join(sh), "; ".join(powershell), f"gv-memory-hook --client {client.name}")
+    command = f"gv-memory-hook --client {client.name}"
+    if is_start or client.shows_stderr:
+        otherwise = f" || echo {_notice(client)}" if is_start else ""
+        command = f"-c 'alias.gv-memory-try=!git {command} 2>/dev/null{otherwise}' gv-memory-try"
+    return f"{client.git} -c {_ONLY_THIS_CLONE} {command}; exit 0"
 
 
-def for_shells(shells: str, sh: str, powershell: str, cmd: str = "") -> str:
-    """One silent command that exits 0, for one shell or for either of two.
-
-    To PowerShell, the other shell's half is unused text in single quotes. The other shell opens no quote there, and
-    takes PowerShell's half for a comment. Cursor pipes its payload into the first statement, so that one stores it.
-    """
-    sh, powershell = f"{sh} 2>/dev/null; exit 0", f"{powershell}; exit 0"
-    return {
-        "sh": sh,
-        "powershell": powershell,
-        "sh or powershell": f"set payload -des \\'; {sh} #'; {powershell}",
-        "cmd or powershell": f"echo ' >nul & {cmd} 2>nul & exit 0 & rem ' >$null; {powershell}",
-    }[shells]
+def _notice(client: Client) -> str:
+    if client.takes_plain_text:
+        return _MISSING
+    return json.dumps(client.reply({"hookEventName": "SessionStart"}, _MISSING)).replace('"', '\\"')
 
 
 def mcp_command(folder: str) -> list[str]:
-    """Git runs an alias with sh on every system, also on Windows, where sh is not on PATH."""
-    recorded = f"git config {BIN_SETTING} || cat .goodvibes/state/gv-memory/{BIN_FILE} 2>/dev/null"
-    find = f'gvm="$({recorded})/gv-memory"; "$gvm" --version >/dev/null 2>&1 || gvm=gv-memory'
-    script = f'unset GIT_DIR; cd "./$GIT_PREFIX"; {find}; exec "$gvm" mcp --project .'
-    return ["git", "-C", folder, "-c", f"alias.memory-server=!{script}", "memory-server"]
+    return ["git", "-C", folder, "-c", _ONLY_THIS_CLONE, "gv-memory", "mcp", "--project", "."]
+
+
+def git_settings(folder: str) -> dict[str, str]:
+    """What tells git, in all of a clone's worktrees, that the package's commands are in this folder."""
+    main, hook = (quoted(os.path.join(folder, name), POSIX) for name in ("gv-memory", "gv-memory-hook"))
+    # Git starts an alias in the top folder, and in a linked worktree it sets GIT_DIR.
+    alias = '!unset GIT_DIR; cd "./$GIT_PREFIX"; exec '
+    return {
+        "gv-memory.bin": folder,
+        "alias.gv-memory": alias + main,
+        "alias.gv-memory-hook": alias + hook,
+        driver.SETTING: merge_command(folder),
+    }
 
 
 def merge_command(folder: str) -> str:
     """If the driver cannot start, git would keep our side with no markers. So the shell then merges by lines."""
-    driver = quoted(os.path.join(folder, "gv-memory"), POSIX).replace("%", "%%")
+    main = quoted(os.path.join(folder, "gv-memory"), POSIX).replace("%", "%%")
     return (
-        f"ours=$(git hash-object %A); {driver} merge %O %A %B && exit 0; "
+        f"ours=$(git hash-object %A); {main} merge %O %A %B && exit 0; "
         '[ "$ours" != "$(git hash-object %A)" ] || git merge-file -L ours -L base -L theirs %A %O %B; exit 1'
     )
 
@@ -93,13 +87,13 @@ def bare_program(shell: str) -> str:
 def quoted(path: str, shell: str) -> str:
     if os.name == "nt" and shell != CMD:
         path = path.replace("\\", "/")  # which Git Bash and PowerShell both take without quotes
-    if all(character.isalnum() or character in "/:._-" for character in path):
+    if re.fullmatch(r"[\w/:.-]*", path):
         return path
     if shell == CMD:
         return f'"{path}"'
     if shell == POSIX:
         return "'" + path.replace("'", "'\\''") + "'"
-    return "'" + "".join(character * 2 if character in "'‘’" else character for character in path) + "'"
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", path) + "'"  # PowerShell takes each of these for a quote
 
 
 def _called(path: str, shell: str) -> str:

@@ -12,13 +12,17 @@ from goodvibes_memory.store.splice import splice
 
 _BEGIN, _END = "# goodvibes-memory: begin\n", "# goodvibes-memory: end\n"
 _COMMAND_KEYS = ("command", "commandWindows", "bash", "powershell", "args")
-OUR_HOOK = re.compile(r"gv-memory\.bin|\.goodvibes/hook\.(sh|ps1)")
-_OUR_RULE = re.compile(r"\w+\((.*/)?gv-memory(\.exe)?'? (--global )?(recall|show|add|resolve):\*\)")
+# What the two earlier releases wrote; then this one's hooks, and its MCP server.
+OUR_HOOK = re.compile(r"gv-memory\.bin|\.goodvibes/hook\.|git .* gv-memory-hook|=explicit\W+gv-memory")
+_OUR_RULE = re.compile(r"\w+\((.*/)?gv-memory(\.exe)?'? ((--\w+ )?(recall|show|add|resolve):|\*--\w+)\*\)")
+_WITHDRAWN_RULE = " --global resolve:"
 # The essence of each command and file that an earlier release wrote. When a release changes one, add its old essence.
 _EARLIER = """
-03f47de6670d 15480574a529 3e98fa32a61e 510f45b746a6 58b5ceae793c 5c5a7220c2f9 6216cea3d0d5 649f3c3c81e3
-7c48fbc13f29 86bd41262575 8aab6ead1dad cbcbf0a3ae46 d24f2d9ebcf5 dfcbaa62ba20
-837cf967c5d8 d34303821932 6f7666ceed5e bd86d9b179ef 7be8656a1cc5 f92e6a24e307
+0177595d212f 026bd5b03074 03f47de6670d 0c314bc35fee 15480574a529 2e978498c577 3e98fa32a61e 3f56e71eb2b2
+510f45b746a6 58b5ceae793c 5c5a7220c2f9 5ca5dd8b04d6 6216cea3d0d5 649f3c3c81e3 6f7666ceed5e 74bee6276c50
+7be8656a1cc5 7c48fbc13f29 7d342084a8c6 837cf967c5d8 86bd41262575 8aab6ead1dad 8e05f2662bd4 9a62dd9c2aa0
+9b4f6b013a9b ae80a3098247 bbf96cf8b967 bd86d9b179ef cbcbf0a3ae46 d08106baf1db d24f2d9ebcf5 d34303821932
+d5fea92206b0 d8b5e20f0171 de8ef2a9e912 dfcbaa62ba20 f0ca7a9e987b f92e6a24e307
 """.split()
 
 
@@ -30,7 +34,7 @@ def essence(text: str) -> str:
 
 @dataclass(frozen=True)
 class OwnFile:
-    """A whole file of ours. One that somebody has edited is left alone."""
+    """A whole file of ours, or with no text, one that we no longer want. One that somebody has edited is left alone."""
 
     path: str
     text: str
@@ -141,7 +145,8 @@ class JsonPart:
             both = {name: self._merged(theirs[name], ours[name], name) for name in ours if name in theirs}
             return {**theirs, **ours, **both}
         if isinstance(ours[0], str):
-            return theirs + [rule for rule in ours if rule not in theirs]
+            kept = [rule for rule in theirs if not (_is_ours(rule) and _WITHDRAWN_RULE in rule)]
+            return kept + [rule for rule in ours if rule not in theirs]
         return _with_our_hook(theirs, ours[0])
 
 

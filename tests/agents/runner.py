@@ -16,11 +16,10 @@ from .standin import Call, Script, serve
 __all__ = ["CLIENTS", "Call", "base_path", "run_agent", "run_cli"]
 
 TIME_LIMIT = 120  # seconds; most clients retry a broken server for ever
-PROMPT = "go"
 
 # `env` and `options` apply to every start of the client, `headless` only to a run of the agent. `permissive` lets the
-# agent do anything, and `asking` leaves it what a user would not be asked about.
-Setup = namedtuple("Setup", "env options headless permissive asking", defaults=((), ()))
+# agent do anything, `asking` leaves it what a user would not be asked about, and `sandboxed` what its sandbox allows.
+Setup = namedtuple("Setup", "env options headless permissive asking sandboxed", defaults=((), (), None))
 
 
 def _claude(home, project, url):
@@ -32,7 +31,10 @@ def _claude(home, project, url):
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
     tools = "Bash,PowerShell,Read,Edit,Write,Skill,Agent,mcp__goodvibes-memory"
-    return Setup(env, [], ["-p", PROMPT], ["--allowedTools", tools], ["--permission-mode", "default"])
+    asking = ["--permission-mode", "default"]
+    sandbox = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
+    sandboxed = [*asking, "--allowedTools", "Bash", "--settings", json.dumps({"sandbox": sandbox})]
+    return Setup(env, [], ["-p"], ["--allowedTools", tools], asking, sandboxed)
 
 
 def _codex(home, project, url):
@@ -47,11 +49,12 @@ def _codex(home, project, url):
         "analytics.enabled=false",
     ]
     options = [f"--config={setting}" for setting in settings]
-    headless = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", PROMPT]
+    headless = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
     # With plugins on, Codex fetches a catalogue from GitHub as it starts. The stand-in refuses to relay that.
     env = {"STANDIN_KEY": "dummy", "https_proxy": url, "no_proxy": "127.0.0.1"}
-    # The other four have no sandbox. Codex asks before a command leaves its own.
-    return Setup(env, options, headless, ["--sandbox=danger-full-access"], ["--sandbox=read-only"])
+    # The tests' folders are under /tmp, which its sandbox would leave open.
+    sandboxed = ["--sandbox=workspace-write", "--config=sandbox_workspace_write.exclude_slash_tmp=true"]
+    return Setup(env, options, headless, ["--sandbox=danger-full-access"], ["--sandbox=read-only"], sandboxed)
 
 
 def _gemini(home, project, url):
@@ -67,7 +70,7 @@ def _gemini(home, project, url):
         "GEMINI_CLI_TRUST_WORKSPACE": "true",
         "GEMINI_CLI_NO_RELAUNCH": "true",  # It would start twice, only to enlarge its heap.
     }
-    return Setup(env, [], ["--model", "gemini-2.5-flash", "-p", PROMPT], ["--yolo"])
+    return Setup(env, [], ["--model", "gemini-2.5-flash", "-p"], ["--yolo"])
 
 
 def _copilot(home, project, url):
@@ -83,7 +86,7 @@ def _copilot(home, project, url):
         "COPILOT_AUTO_UPDATE": "false",
         "COPILOT_PKG_CACHE_HOME": _shared_cache().name,  # It would unpack 235 MB into every home.
     }
-    return Setup(env, [], ["--allow-all-paths", "-p", PROMPT], ["--allow-all-tools"])
+    return Setup(env, [], ["--allow-all-paths", "-p"], ["--allow-all-tools"])
 
 
 def _opencode(home, project, url):
@@ -108,7 +111,7 @@ def _opencode(home, project, url):
         "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
         "npm_config_offline": "true",
     }
-    return Setup(env, [], ["run", PROMPT])
+    return Setup(env, [], ["run"])
 
 
 def _bash_call(command):
@@ -127,7 +130,9 @@ _CLIENTS = {
 CLIENTS = tuple(_CLIENTS)
 
 
-def run_agent(client, project, steps, *, home, env=None, args=(), cwd=None, asking=False, timeout=TIME_LIMIT):
+def run_agent(
+    client, project, steps, *, home, env=None, prompt="go", args=(), cwd=None, mode="permissive", timeout=TIME_LIMIT
+):
     """Run the client in `project` or `cwd`, and return the text of each request that offered the model tools.
 
     Each such request is answered with the next step: a str is a shell command, a Call is any other tool
@@ -139,7 +144,7 @@ def run_agent(client, project, steps, *, home, env=None, args=(), cwd=None, aski
     script = Script(steps, _CLIENTS[client].shell_call)
     with serve(script) as url:
         setup = _CLIENTS[client].set_up(home, project, url)
-        command = [binary, *setup.options, *setup.headless, *(setup.asking if asking else setup.permissive), *args]
+        command = [binary, *setup.options, *setup.headless, prompt, *getattr(setup, mode), *args]
         result = _run(command, home, cwd or project, {**setup.env, **(env or {})}, timeout)
     if script.error:
         raise script.error

@@ -44,3 +44,25 @@ def test_an_entry_comes_with_the_file_that_it_names(project, home, client):
     steps = [READ[client](str(project.root / name)) for name in ("other.py", "db.py")]
     requests = run_agent(client, project.root, steps, home=home)
     assert [request.count("Never use the ORM") for request in requests] == [0, 0, 1]
+
+
+@pytest.mark.parametrize("wired", [*CLIENTS, "copilot claude"])
+def test_an_entry_comes_with_its_prompt_and_a_command_is_held_once(project, home, wired):
+    old = decision("Use Postgres for the job queue", rationale="SKIP LOCKED", date="2020-01-01")
+    rule = decision("Deploy only on weekdays", rationale="Nobody is on call", date="2020-01-01", holds=["sh deploy.sh"])
+    project.write("decisions", [old, rule, *(decision(f"Newer rule {n}") for n in range(200))])
+    (project.root / "deploy.sh").write_text("echo once >> deployed\n")
+    project.gv("init", *(f"--client={name}" for name in wired.split()))
+    client, ran = wired.split()[0], []
+
+    def deploy(request):
+        ran.append((project.root / "deployed").exists())
+        return "sh deploy.sh"
+
+    (unrelated,) = run_agent(client, project.root, [], home=home)
+    assert "SKIP LOCKED" not in unrelated
+    requests = run_agent(client, project.root, [deploy] * 2, home=home, prompt="Why does the job queue use Postgres?")
+    assert [request.count("SKIP LOCKED") for request in requests] == [1, 1, 1]
+    assert [request.count("Nobody is on call") for request in requests] == [0, 1, 1]
+    assert ran == [False, False] and (project.root / "deployed").read_text() == "once\n"
+    assert project.faults() == ""

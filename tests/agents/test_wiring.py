@@ -39,15 +39,31 @@ def test_opencode_gets_one_system_message(project, home):
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_with_a_dead_interpreter_the_model_gets_one_line_and_the_tools_output(project, home, tmp_path, client):
+@pytest.mark.parametrize("install", ["dead", "missing"])
+def test_without_a_working_install_the_model_gets_one_line_and_every_command_runs(
+    project, home, tmp_path, client, install
+):
     project.gv("init", "--client", client)
     (tmp_path / "gv-memory-hook").write_text("#!/gone/bin/python\n")
     (tmp_path / "gv-memory-hook").chmod(0o755)
-    project.git("config", "gv-memory.bin", tmp_path)
-    (project.root / ".goodvibes/state/gv-memory/bin").write_text(str(tmp_path))
-    requests = run_agent(client, project.root, ["echo result-$((6 * 7))"], home=home)
-    assert "result-42" in requests[1] and "gv-memory-hook" not in requests[1]
-    assert [request.count("or cannot start") for request in requests] == [1, 1]
+    project.git("config", "alias.gv-memory-hook", f"!{tmp_path}/gv-memory-hook")
+    if install == "missing":
+        project.git("config", "--remove-section", "alias")
+    more_than_a_pipe_holds = "x" * 70_000
+    steps = ["echo result-$((6 * 7))", f"echo long-$((6 * 7)) # {more_than_a_pipe_holds}"]
+    requests = run_agent(client, project.root, steps, home=home)
+    assert "result-42" in requests[1] and "long-42" in requests[2] and "gv-memory-hook" not in requests[2]
+    assert [request.count("or cannot start") for request in requests] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("folder", [".", "src"])
+def test_claude_runs_the_hook_once_though_two_files_wire_it(project, home, tmp_path, folder):
+    project.gv("init", "--client", "claude")
+    (project.root / "src").mkdir()
+    project.git("config", "alias.gv-memory-hook", f"!cat >>{tmp_path}/events; :")
+    run_agent("claude", project.root, ["echo"], home=home, cwd=project.root / folder)
+    events = re.findall(r'"hook_event_name":"(\w+)"', (tmp_path / "events").read_text())
+    assert events == ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"]
 
 
 @pytest.mark.parametrize("client", ["claude", "codex", "copilot", "opencode"])
@@ -128,7 +144,7 @@ def test_claudes_powershell_tool_is_a_shell_like_any_other(project, home):
     assert [entry["suggestion"] for entry in project.stored("failures")] == [FIX]
 
 
-@pytest.mark.parametrize("case", ["claude", "claude off PATH", "codex", "opencode"])
+@pytest.mark.parametrize("case", ["claude", "claude off PATH", "opencode"])
 def test_allow_lets_an_agent_add_unasked_and_nothing_more(project, home, case):
     client = case.split()[0]
     program, env = (f"{BIN}/gv-memory", {}) if "off" in case else ("gv-memory", ON_PATH)
@@ -138,10 +154,10 @@ def test_allow_lets_an_agent_add_unasked_and_nothing_more(project, home, case):
     steps = [f"{program} resolve f1 --fix 'Use pnpm'", f"{program} remove f1"]
 
     project.gv("init", "--client", client)
-    run_agent(client, project.root, steps, home=home, env=env, asking=True)
+    run_agent(client, project.root, steps, home=home, env=env, mode="asking")
     assert project.stored("failures") == [failure("a", id="f1")]
     project.gv("init", "--client", client, "--allow")
-    run_agent(client, project.root, steps, home=home, env=env, asking=True)
+    run_agent(client, project.root, steps, home=home, env=env, mode="asking")
     assert [entry["suggestion"] for entry in project.stored("failures")] == ["Use pnpm"]
 
 
@@ -151,7 +167,7 @@ def test_the_policy_in_the_docs_lets_gemini_resolve_unasked_and_nothing_more(pro
     (home / ".gemini/policies/goodvibes-memory.toml").write_text(policy)
     project.write("failures", [failure("a", id="f1")])
     steps = ["gv-memory resolve f1 --fix 'Use pnpm'", "gv-memory remove f1"]
-    run_agent("gemini", project.root, steps, home=home, env=ON_PATH, asking=True)
+    run_agent("gemini", project.root, steps, home=home, env=ON_PATH, mode="asking")
     assert [entry["suggestion"] for entry in project.stored("failures")] == ["Use pnpm"]
 
 

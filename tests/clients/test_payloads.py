@@ -22,6 +22,7 @@ from goodvibes_memory.event import (
     UNKNOWN,
 )
 from tests.support import DATA, YAML, decision
+from tests.wiring.shells import sample
 
 
 def read(name, payload):
@@ -108,7 +109,7 @@ def test_cursor_as_documented(fields, what):
 @pytest.mark.parametrize("name", clients.NAMES)
 def test_an_event_delivered_twice_counts_once(project, name):
     for n in range(3):
-        payload = clients.load(name).sample(str(project.root), "pytest", YAML)
+        payload = sample(name, project)
         payload.get("input", {})["callID"] = str(n)
         payload |= {"timestamp": str(n)} if name in ("gemini", "copilot") else {"tool_use_id": str(n)}
         assert ("three times" in str(project.send(payload, "--client", name))) == (n == 2)

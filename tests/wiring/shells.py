@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from goodvibes_memory import clients
+from goodvibes_memory.wiring import doctor
+
 
 def powershell():
     found = os.environ.get("GV_TEST_PWSH") or shutil.which("pwsh")
@@ -19,3 +22,8 @@ def run_in(shell, project, command, **options):
         return project.run(shutil.which(shell), "-c", command, **options)
     env = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off", **options.pop("env", {})}
     return project.run(powershell(), "-NoProfile", "-NonInteractive", "-Command", command, env=env, **options)
+
+
+def sample(name, project, moment="failure"):
+    """One of the payloads that `doctor` sends, as from this project."""
+    return doctor.samples(clients.load(name))[moment] | {"cwd": str(project.root), "directory": str(project.root)}

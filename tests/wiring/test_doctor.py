@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -40,14 +41,48 @@ def test_it_says_which_of_codexs_hooks_have_no_approval(project, home):
     assert "Not tested: trust the project, then approve" in findings(project, "ok")
 
 
-@pytest.mark.parametrize(
-    ("rule", "path"),
-    [(".claude/", ".claude/settings.json"), (".goodvibes/*\n!.goodvibes/memory", ".goodvibes/hook.sh")],
-)
-def test_wiring_that_git_ignores_is_named(project, rule, path):
-    (project.root / ".gitignore").write_text(rule)
+def test_init_and_doctor_say_who_lacks_a_hook_that_git_ignores(project):
+    (project.root / ".gitignore").write_text(".claude/")
+    words = "git ignores .claude/settings.json (.gitignore:1:.claude/), so other clones and new worktrees lack the hook"
+    assert words in project.gv("init", "--client=claude", "--client=gemini").stderr
+    assert words in findings(project, "warning")
+    project.commit()
+    project.git("worktree", "add", "-q", "../tree")
+    warning = findings(project, "warning", cwd=project.root / "../tree")
+    assert warning.startswith("Claude Code: it has the hook in") and "not in this worktree" in warning
+
+
+def test_nobody_is_told_to_commit_a_file_that_may_hold_a_token(project):
+    (project.root / ".gitignore").write_text(".mcp.json")
+    assert ".mcp.json" not in project.gv("init", "--mcp").stderr
+    assert findings(project, "warning") == ""
+
+
+def test_an_install_inside_the_project_gets_a_warning(project):
+    (folder := project.root / ".venv/bin").mkdir(parents=True)
+    for program in ("gv-memory", "gv-memory-hook"):
+        shutil.copy(BIN / program, folder)
+    project.run(folder / "gv-memory", "init")
+    assert f"{folder} is inside the project" in findings(project, "warning")
+
+
+@pytest.mark.parametrize(("moment", "sign"), [("prompt", "UserPromptSubmit"), ("command", "PreToolUse")])
+def test_a_hook_that_is_deaf_to_one_event_is_broken(project, tmp_path, moment, sign):
     project.gv("init")
-    assert f"git ignores {path} (.gitignore:1:" in findings(project, "warning")
+    assert "answered samples (prompt, command, failure)" in findings(project, "ok")
+    project.git("config", "alias.gv-memory-hook", f"!grep -v {sign} | {BIN}/gv-memory-hook")
+    assert f"did not answer a sample {moment}" in findings(project, "broken", code=1)
+
+
+@pytest.mark.parametrize(
+    ("word", "saved", "mode"),
+    [("0", "on", "off"), ("False", "on", "off"), ("no", "quiet", "off"), ("of", "off", "off"), ("of", "on", "on")],
+)
+def test_only_a_known_word_overrides_the_mode(project, word, saved, mode):
+    project.gv("hook", saved)
+    env = {"GV_MEMORY_HOOK": word}
+    assert project.gv("hook", env=env).stdout == f"{mode}\n"
+    assert any(project.exhaust(env=env)) == (mode == "on")
 
 
 def test_a_store_that_git_ignores_is_private_and_no_fault(project):

@@ -1,10 +1,12 @@
 import json
 import os
+import re
 import shutil
 
 import pytest
 
 from goodvibes_memory import clients
+from goodvibes_memory.store import spread
 from tests.support import BIN, Project, example
 
 EVERY_CLIENT = pytest.mark.parametrize("name", clients.NAMES)
@@ -94,7 +96,7 @@ def test_an_install_in_an_awkward_place_off_path_runs_and_stays_private(tmp_path
     assert "broken" not in project.gv("doctor").stdout
     assert not any(os.fsencode(tmp_path) in data or b"my proj" in data for data in project.files().values())
     shutil.rmtree(place / "bin")
-    assert "recorded nothing" in project.gv("doctor", code=1).stdout
+    assert "did not answer a sample" in project.gv("doctor", code=1).stdout
 
 
 def test_init_finds_the_clients_in_use(project):
@@ -104,10 +106,11 @@ def test_init_finds_the_clients_in_use(project):
     assert ".gemini/settings.json" in found and ".claude" not in found
 
 
-def test_a_project_outside_git_is_wired_too(tmp_path):
+def test_a_project_outside_git_is_wired_too_if_the_package_is_on_path(tmp_path, on_path):
     project = Project(tmp_path)
-    project.gv("init")
-    assert "the hook recorded a sample failure" in project.gv("doctor").stdout
+    assert "only if the package is on your agent's PATH" in project.gv("init").stderr
+    assert "the hook answered samples" in project.gv("doctor", env=on_path).stdout
+    project.gv("doctor", code=1)
 
 
 @pytest.mark.parametrize("text", ["", "{}", '{"env":{"API_KEY":"abc123def456"},"hooks":{"PostToolUse":[],"Stop":[]}}'])
@@ -122,7 +125,7 @@ def test_settings_come_back_exactly_though_no_copy_is_kept(project, text):
 def test_init_keeps_an_edit_to_its_own_hook(project):
     project.gv("init")
     path = project.root / ".claude/settings.json"
-    path.write_text(edited := path.read_text().replace("sh .goodvibes", "GV_MEMORY_HOOK=quiet sh .goodvibes"))
+    path.write_text(edited := path.read_text().replace('"git -C', '"GV_MEMORY_HOOK=quiet git -C'))
     assert "Kept your edits in .claude/settings.json" in project.gv("init").stdout
     assert path.read_text() == edited
 
@@ -149,16 +152,50 @@ def test_only_personal_settings_allow_the_program_by_its_path(project):
         json.loads(project.files()[f".claude/{name}.json"])["permissions"]["allow"]
         for name in ("settings", "settings.local")
     )
-    assert {"Bash(gv-memory --global resolve:*)", "PowerShell(gv-memory show:*)"} <= set(shared)
+    assert {"Bash(gv-memory --local resolve:*)", "PowerShell(gv-memory show:*)"} <= set(shared)
     assert f"Bash({BIN}/gv-memory add:*)" in set(personal) - set(shared)
+
+
+def formatter(script):
+    path = os.path.join(os.environ.get("GV_TEST_CLIENTS", ""), "node_modules", script)
+    if not os.path.exists(path):
+        pytest.skip("needs Prettier and Biome: run `.ci/install-clients DIR` and set GV_TEST_CLIENTS=DIR")
+    return [shutil.which("node"), path]
 
 
 @pytest.fixture
 def prettier():
-    script = os.path.join(os.environ.get("GV_TEST_CLIENTS", ""), "node_modules/prettier/bin/prettier.cjs")
-    if not os.path.exists(script):
-        pytest.skip("needs Prettier: run `.ci/install-clients DIR` and set GV_TEST_CLIENTS=DIR")
-    return [shutil.which("node"), script]
+    return formatter("prettier/bin/prettier.cjs")
+
+
+def init_everything(project):
+    done = project.gv("init", "--mcp", "--allow", "--spread", *(f"--client={name}" for name in clients.NAMES))
+    project.memory.add("decision", {"title": "a", "rationale": "b", "tags": ["c"]})
+    return done.stderr
+
+
+def test_prettier_passes_after_the_lines_that_init_prints(project, prettier):
+    put(project, ".prettierrc.yaml", "useTabs: true\n")
+    project.run(*prettier, "--check", ".")
+    lines = re.search(r"\.prettierignore:((\n    .*)+)", init_everything(project))[1].split()
+    project.run(*prettier, "--check", ".", code=1)
+    put(project, ".prettierignore", "\n".join(lines))
+    project.run(*prettier, "--check", ".")
+    project.gv("uninstall")
+    assert "prettier" not in init_everything(project)
+
+
+def test_biome_passes_after_the_lines_that_init_prints(project):
+    biome = formatter("@biomejs/biome/bin/biome")
+    put(project, "biome.json", "{}\n")
+    project.run(*biome, "check")
+    setting = re.search('"files": .*', init_everything(project))[0]
+    project.run(*biome, "check", code=1)
+    put(project, "biome.json", f"{{{setting}}}")
+    project.run(*biome, "format", "--write", "biome.json")
+    project.run(*biome, "check", "--error-on-warnings")
+    project.gv("uninstall")
+    assert "biome" not in init_everything(project)
 
 
 def test_the_line_in_the_docs_keeps_prettier_from_the_memory(project, prettier):
@@ -193,3 +230,27 @@ def test_personal_settings_that_link_elsewhere_are_left_alone(project, tmp_path)
     (project.root / ".claude/settings.local.json").symlink_to(tmp_path / "settings.json")
     assert "Created .claude/settings.json" in project.gv("init", "--allow").stdout
     assert (tmp_path / "settings.json").read_text() == "{}"
+
+
+def test_spreading_is_set_once_and_kept_until_uninstall(project):
+    project.gv("init")
+    assert not spread.is_on(str(project.root))
+    assert "Created .goodvibes/.gitattributes" in project.gv("init", "--spread").stdout
+    assert project.gv("init").stdout == "" and spread.is_on(str(project.root))
+    project.gv("uninstall")
+    assert not (project.root / ".goodvibes/.gitattributes").exists()
+
+
+def test_spreading_leaves_the_teams_own_attributes_and_gives_the_line(project):
+    put(project, ".goodvibes/.gitattributes", "* text\n")
+    assert spread.LINE in project.gv("init", "--spread").stderr
+    assert (project.root / ".goodvibes/.gitattributes").read_text() == "* text\n"
+
+
+@pytest.mark.parametrize("text", ["null", "[1]", "7", '{".gitattributes": 1}', '{".gitattributes": {"cuts": [null]}}'])
+def test_a_record_of_the_wrong_shape_counts_as_empty(project, text):
+    project.gv("init")
+    put(project, ".goodvibes/state/gv-memory/wiring.json", text)
+    assert project.gv("init").stdout == ""
+    project.gv("uninstall")
+    assert project.files() == {}

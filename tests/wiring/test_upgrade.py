@@ -1,4 +1,4 @@
-"""A project that the first release set up, for all six clients and with MCP."""
+"""Projects that earlier releases set up, for all six clients and with MCP. The second also has --allow."""
 
 import json
 import re
@@ -8,9 +8,13 @@ import textwrap
 import pytest
 
 from goodvibes_memory import clients
-from tests.support import BIN, DATA, YAML, Project
+from goodvibes_memory.wiring import plan
+from tests.support import BIN, DATA, YAML, Project, failure
+from tests.wiring.shells import run_in, sample
 
 FIRST_RELEASE = json.loads((DATA / "wiring-0.1.0.json").read_text("utf-8"))
+SECOND_RELEASE = json.loads((DATA / "wiring-0.2.0.json").read_text("utf-8"))
+EVERY_RELEASE = pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE], ids=["0.1.0", "0.2.0"])
 SKILL = ".claude/skills/goodvibes-memory/SKILL.md"
 
 
@@ -33,12 +37,12 @@ def set_up(project, files):
     project.git("config", "gv-memory.bin", BIN)
 
 
-def in_another_clone():
-    return {path: text for path, text in FIRST_RELEASE.items() if "/state/" not in path}
+def in_another_clone(release=FIRST_RELEASE):
+    return {path: text for path, text in release.items() if "/state/" not in path and ".local." not in path}
 
 
 def contents(project):
-    files = {**project.files(), **{path.name: path.read_bytes() for path in project.root.glob(".goodvibes/hook.*")}}
+    files = {**project.files(), **{path.name: path.read_bytes() for path in project.root.glob(".goodvibes/*.*")}}
     return {name: json.loads(data) if name.endswith(".json") else data for name, data in files.items()}
 
 
@@ -48,15 +52,24 @@ def words(files):
 
 
 @pytest.mark.parametrize("case", ["same clone", "another clone", "formatted"])
-def test_one_init_gives_what_a_fresh_one_would_and_uninstall_leaves_nothing(project, tmp_path, case):
-    files = FIRST_RELEASE if case == "same clone" else in_another_clone()
+@EVERY_RELEASE
+def test_one_init_gives_what_a_fresh_one_would_and_uninstall_leaves_nothing(project, tmp_path, case, release):
+    files = release if case == "same clone" else in_another_clone(release)
     set_up(project, {path: reformatted(path, text) for path, text in files.items()} if case == "formatted" else files)
     assert "Kept" not in project.gv("init").stdout
 
     fresh = Project.create(tmp_path / "fresh")
-    fresh.gv("init", "--mcp", *(f"--client={name}" for name in clients.NAMES))
-    assert words(contents(project)) == words(contents(fresh))
-    assert project.gv("init").stdout == ""
+    allow = ["--allow"] if release is SECOND_RELEASE else []
+    fresh.gv("init", "--mcp", *allow, *(f"--client={name}" for name in clients.NAMES))
+    upgraded, expected = words(contents(project)), words(contents(fresh))
+    if allow:  # a user's own rules name their install
+        rules = upgraded[plan.CLAUDE_LOCAL].pop("permissions", {})
+        assert bool(rules) == (case == "same clone") and "--global resolve" not in str(rules)
+        del expected[plan.CLAUDE_LOCAL]["permissions"]
+        for settings in (upgraded, expected):
+            settings[".claude/settings.json"]["permissions"]["allow"].sort()
+    assert upgraded == expected
+    assert project.gv("init").stdout == "" and "unsafe" not in project.gv("doctor").stdout
 
     project.gv("uninstall")
     assert {path.name for path in project.root.iterdir()} == {".git", ".goodvibes"}
@@ -64,20 +77,46 @@ def test_one_init_gives_what_a_fresh_one_would_and_uninstall_leaves_nothing(proj
     assert "gv-memory" not in project.git("config", "--local", "--list")
 
 
-def test_uninstall_needs_no_upgrade_first(project):
-    set_up(project, in_another_clone())
+@EVERY_RELEASE
+def test_uninstall_needs_no_upgrade_first(project, release):
+    set_up(project, in_another_clone(release))
     project.gv("uninstall")
-    assert project.files() == {}
+    assert contents(project) == {}
 
 
-def test_doctor_notices_outdated_wiring_that_still_runs(project):
-    set_up(
-        project, {path: text for path, text in in_another_clone().items() if path.startswith((".claude", ".opencode"))}
-    )
-    findings = [result["finding"] for result in project.gv_json("doctor", code=1)]
-    for title, path in [("Claude Code", ".claude/settings.json"), ("OpenCode", "goodvibes-memory.js")]:
-        assert any(finding.startswith(f"{title}: the hook recorded") for finding in findings)
-        assert any(finding.startswith(f"{title}: missing or outdated") and path in finding for finding in findings)
+@EVERY_RELEASE
+def test_doctor_calls_earlier_wiring_unsafe(project, release):
+    set_up(project, release)
+    (finding,) = [
+        result["finding"] for result in project.gv_json("doctor", code=1) if "unsafe wiring" in result["finding"]
+    ]
+    for client in clients.every():
+        assert client.hooks_file in finding and client.mcp_file in finding
+    assert (".rules" in finding and "allow.js" in finding) == (release is SECOND_RELEASE)
+
+
+@pytest.mark.parametrize("shell", ["sh", "powershell"])
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "copilot", "cursor"])
+def test_the_second_releases_command_works_also_after_another_client_is_upgraded(project, name, shell):
+    set_up(project, in_another_clone(SECOND_RELEASE))
+    project.gv("init", "--client", "opencode")
+    hooks = json.loads((project.root / clients.load(name).hooks_file).read_text())["hooks"]
+    (hook,) = next(items for event, items in hooks.items() if event.lower() in ("posttooluse", "aftertool"))
+    hook = hook.get("hooks", [hook])[0]
+    keys = ["powershell", "commandWindows", "command"] if shell == "powershell" else ["bash", "command"]
+    command = next(hook[key] for key in keys if key in hook)
+    project.write("failures", [failure("Bash failed: " + YAML.split("\n")[-1], suggestion="Install PyYAML")])
+    options = {"input": json.dumps(sample(name, project)), "env": {"CLAUDE_PROJECT_DIR": str(project.root)}}
+    assert "Install PyYAML" in run_in(shell, project, command, **options).stdout
+
+
+def test_an_edited_command_keeps_its_script_and_is_still_called_unsafe(project):
+    files = in_another_clone(SECOND_RELEASE)
+    files[".codex/hooks.json"] = files[".codex/hooks.json"].replace("sh .goodvibes", "nice sh .goodvibes")
+    set_up(project, files)
+    assert "Kept your edits in .codex/hooks.json" in project.gv("init").stdout
+    assert (project.root / ".goodvibes/hook.sh").exists()
+    assert "unsafe wiring in .codex/hooks.json:" in project.gv("doctor", code=1).stdout
 
 
 def test_an_upgrade_keeps_what_people_changed_and_where_their_hooks_stand(project):
@@ -124,5 +163,5 @@ def test_the_first_releases_command_still_works_after_init(project):
     command = json.loads(FIRST_RELEASE[".claude/settings.json"])["hooks"]["PostToolUseFailure"][0]["hooks"][0][
         "command"
     ]
-    payload = json.dumps(clients.load("claude").sample(str(project.root), "pytest", YAML))
+    payload = json.dumps(sample("claude", project))
     assert "three times" in [project.run("sh", "-c", command, input=payload) for _ in range(3)][-1].stdout
