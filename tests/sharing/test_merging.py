@@ -203,7 +203,8 @@ def test_a_clone_without_the_driver_is_told_once(wired):
     wired.commit()
     clone = wired.clone("clone")
     assert "has not defined the merge driver" in clone.gv("doctor", code=1).stdout
-    assert "merge driver" in clone.hook("SessionStart") and clone.hook("SessionStart", session="two") == ""
+    assert "merge driver" in clone.hook("SessionStart")
+    assert "merge driver" not in clone.hook("SessionStart", session="two")
     clone.gv("init")
     clone.gv("doctor")
     assert clone.git("status", "--porcelain") == ""
@@ -349,12 +350,17 @@ UNSOLVED = failure("Bash failed: x", reason="Failed once", fingerprint="v1:1")
 
 
 @pytest.mark.parametrize("base", [[], [UNSOLVED]], ids=["recorded apart", "recorded before"])
-def test_opposed_fixes_are_both_kept(wired, base):
+def test_opposed_fixes_are_both_kept_until_somebody_chooses(wired, base):
     fixes = ["pin Node", "Never pin Node"]
     diverge(wired, base, *([{**UNSOLVED, "suggestion": fix}] for fix in fixes), "failures")
     wired.git("merge", "topic")
     (entry,) = wired.stored("failures")
     assert sorted(entry["suggestion"].split(RIVAL_FIX)) == sorted(fixes)
+    id = wired.memory.read("failures")[0]["id"]
+    done = wired.gv("check")
+    assert f"resolve {id} --fix" in done.stdout and "All is well" not in done.stderr
+    wired.gv("resolve", id, "--fix", "pin Node")
+    assert wired.gv("check").stdout == ""
 
 
 @pytest.mark.parametrize("base", [[], [UNSOLVED]], ids=["recorded apart", "recorded before"])

@@ -1,46 +1,39 @@
-"""A batch is all or nothing, and can be run again."""
+"""`add --from`: many entries in one write."""
+
+import json
 
 import pytest
 
-from goodvibes_memory.errors import InvalidEntryError
-from goodvibes_memory.store import adding
-from goodvibes_memory.store.kinds import DECISION, PREFERENCE
-from goodvibes_memory.store.store import Store
 from tests.support import decision
 
+ADD = ("add", "decision", "--from", "-")
+ROWS = [decision("a", date="2019-03-04"), decision("b", date="2021-11-30"), {"title": "c", "rationale": "undated"}]
 
-def add(project, kind, rows):
-    return [added.is_new for added in adding.add_all(Store(str(project.root)), kind, rows)]
+
+def lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
 
 
-@pytest.mark.parametrize("bad", [{"title": "d"}, "text", decision("d", id="first"), decision("d", date="soon")])
+@pytest.mark.parametrize("form", [lines, json.dumps], ids=["JSON Lines", "array"])
+def test_a_batch_keeps_its_dates_and_adds_nothing_when_run_again(project, form):
+    assert "no date, and are dated today: 1" in project.gv(*ADD, input=form(ROWS)).stderr
+    first, second, third = project.stored("decisions")
+    assert [first, second] == ROWS[:2]
+    project.write("decisions", [first, second, {**third, "date": "2022-01-01"}])  # as if it had run long ago
+    before = project.file("decisions").read_bytes()
+    assert "dated today" not in project.gv(*ADD, input=form(ROWS)).stderr
+    assert project.file("decisions").read_bytes() == before
+
+
+@pytest.mark.parametrize("bad", ['{"title": "d"}', '{"title": }', '"d"', json.dumps(decision("d", date="soon"))])
 def test_a_bad_row_is_named_and_nothing_is_written(project, bad):
-    with pytest.raises(InvalidEntryError, match=r"^Row 4: .*Nothing was written"):
-        add(project, DECISION, [decision("a", id="first"), decision("b"), decision("c"), bad, decision("e")])
+    assert "row 4" in project.gv(*ADD, input=lines(ROWS) + bad, code=1).stderr.lower()
     assert project.stored("decisions") == []
 
 
-@pytest.mark.parametrize(
-    ("kind", "rows"),
-    [
-        (DECISION, [{"title": "a", "rationale": "r"}, decision("b"), decision("c", id="adr-3")]),
-        (DECISION, [{"title": "a", "rationale": "r", "status": "superseded"}]),
-        (DECISION, [decision("a", superseded_by="adr-2"), decision("b", id="adr-2")]),
-        (PREFERENCE, [{"key": "runner", "value": value} for value in ("npm", "pnpm")]),
-        (PREFERENCE, [{"key": "runner", "value": value} for value in ("npm", "pnpm", "npm")]),
-    ],
-)
-def test_a_second_run_on_a_later_day_changes_nothing(project, monkeypatch, kind, rows):
-    assert all(add(project, kind, rows))
-    before = project.stored(kind.plural)
-    monkeypatch.setattr(adding, "today", lambda: "2099-01-01")
-    assert not any(add(project, kind, rows))
-    assert project.stored(kind.plural) == before and len(before) == len(rows)
-
-
-def test_a_row_that_was_superseded_since_returns_only_when_it_is_added_alone(project):
-    rows = [decision("a", id="a"), decision("b")]
-    add(project, DECISION, rows)
-    project.memory.add("decision", decision("not a"), supersedes="a")
-    assert add(project, DECISION, rows) == [False, False]
-    assert add(project, DECISION, [decision("a")]) == [True]
+def test_a_row_that_a_later_row_superseded_does_not_come_back(project):
+    rows = lines({"key": "runner", "value": value} for value in ("jest", "vitest"))
+    for _ in range(2):
+        project.gv("add", "preference", "--from", "-", input=rows)
+    stored = project.stored("preferences")
+    assert [(entry["value"], entry.get("status")) for entry in stored] == [("jest", "superseded"), ("vitest", None)]
