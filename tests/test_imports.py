@@ -16,7 +16,7 @@ try:
 finally:
     print(*{{name.partition(".")[0] for name in set(sys.modules) - before}}, file=sys.stderr)
 """
-ALLOWED = {"goodvibes_memory", "_blake2", "encodings", "collections", "gc", "shlex", "unicodedata"}
+ALLOWED = {"goodvibes_memory", "_blake2", "encodings", "collections", "gc", "heapq", "_heapq", "shlex", "unicodedata"}
 
 
 def loaded(project, module, *arguments, stdin=""):

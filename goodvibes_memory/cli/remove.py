@@ -9,7 +9,7 @@ from goodvibes_memory.store.entries import Entry
 from goodvibes_memory.store.location import find_root
 from goodvibes_memory.telling import lines
 from goodvibes_memory.upkeep import restore
-from goodvibes_memory.upkeep.restore import Version
+from goodvibes_memory.upkeep.versions import Version
 
 
 @click.command("remove")

@@ -3,7 +3,6 @@
 import json
 import os
 
-from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store.disk import stamp_of
 from goodvibes_memory.store.entries import Entry, fix_of, is_live
 from goodvibes_memory.store.kinds import FAILURE
@@ -29,34 +28,23 @@ def worktree_lessons(store: Store) -> list[tuple[str, Entry]]:
 
 
 def _lessons(store: Store, others: list[str]) -> list[tuple[str, Entry]]:
-    from goodvibes_memory.upkeep.restore import LOST, Index, versions
+    from functools import cache
 
-    latest = {version.entry["id"]: version for version in versions(store, FAILURE)}
-    # To tag a lesson that came through git is not to write it.
-    lessons = [
-        version
-        for version in latest.values()
-        if version.why == LOST
-        and (version.history[0].why == LOST or fix_of(version.history[0].entry) != fix_of(version.entry))
-    ]
-    own = Index(FAILURE, store.values(FAILURE) if lessons else [])
+    from goodvibes_memory.upkeep.versions import LOST, versions
+
+    @cache
+    def failures(root: str) -> dict[str, Entry]:
+        return {entry["id"]: entry for entry in Store(root).read_all([FAILURE])}
+
     found = []
-    for root in others:
-        written = [version for version in lessons if version.record["root"] == root]
-        try:
-            text = Store(root).data(FAILURE).decode(errors="replace") if written else ""
-        except StoreError:
+    for id, version in {version.entry["id"]: version for version in versions(store, FAILURE)}.items():
+        root, first, fix = version.record["root"], version.history[0], fix_of(version.entry)
+        # To tag a lesson that came through git is not to write it.
+        if version.why != LOST or root not in others or (first.why != LOST and fix_of(first.entry) == fix):
             continue
-        # Only where a hand or git has changed one of them is the file worth parsing.
-        is_as_written = all(version.text and version.text in text for version in written)
-        there = Index(
-            FAILURE, [version.stored for version in written] if is_as_written else Store(root).values(FAILURE)
-        )
-        for version in written:
-            # An entry here has the last word, unless it has no fix or this version was written over it.
-            outdated = {None, *(fix_of(earlier.entry) for earlier in version.history)} - {fix_of(version.entry)}
-            is_news = all(is_live(entry) and fix_of(entry) in outdated for entry in own.namesakes(version).values())
-            for entry in there.namesakes(version).values():
-                if is_news and entry["id"] == version.entry["id"] and is_live(entry) and fix_of(entry):
-                    found.append((root, {name: entry[name] for name in entry if name not in ("pinned", "holds")}))
+        # An entry here has the last word, unless it has no fix or this version was written over it.
+        outdated = {None, *(fix_of(earlier.entry) for earlier in version.history)} - {fix}
+        ours, theirs = failures(store.root).get(id, {}), failures(root).get(id, {})
+        if is_live(ours) and fix_of(ours) in outdated and is_live(theirs) and fix_of(theirs):
+            found.append((root, {name: theirs[name] for name in theirs if name not in ("pinned", "holds")}))
     return found

@@ -3,30 +3,30 @@
 It only keeps. What the files lack is worked out when someone asks, in upkeep/restore.py.
 """
 
-import json
 import os
 import re
 import time
+from collections.abc import Callable, Iterator
 
 from goodvibes_memory.errors import DamagedFileError
-from goodvibes_memory.store import disk
+from goodvibes_memory.store.disk import stamp_of
 from goodvibes_memory.store.document import parsed
 from goodvibes_memory.store.entries import label_of, read_entries
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import COMMENT, STRING, JsonText, dump, load
-from goodvibes_memory.store.kinds import Kind, kind_named
+from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.location import top_level
 from goodvibes_memory.store.state import State, clone_state
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.store.typing_names import Any
+from goodvibes_memory.store.worktrees import checkouts
 
 Record = dict[str, Any]
 
-LOGS = ("log", "bulk.log", "changes.log")  # the first is only read: version 0.2 wrote it
 MAX_LOG = 4 * 2**20
 MAX_BULK_LOG = 8 * 2**20
 BULK = 2**18  # a larger write has a log of its own, so that it pushes out no everyday one
-UNCHECKED = "?"  # ends a stamp if the file had also changed behind our back
+UNCHECKED = b"?"  # ends a stamp if something had changed behind our back before we wrote
 
 
 class Net:
@@ -36,68 +36,64 @@ class Net:
         self._store = store
         place = os.path.relpath(store.root, top_level(store.root) or store.root)
         self.folder = ("net-local-" if store.is_local else "net-") + short_hash(place, length=8)
-        # The git folder outlives `git clean`. Where a sandbox protects it, the project's own state has to do.
-        self._states = [clone_state(store.root), store.state]
+        # The git folder outlives `git clean`. Where a sandbox protects it, each worktree logs to its own state.
+        self._states = [clone_state(store.root), *map(State, checkouts(store.root))]
+        self._write = os.urandom(6).hex()  # starts the key of each record that is made here
 
-    def keep(self, kind: Kind, old: bytes, new: bytes) -> list[bytes] | None:
-        """Log how a file is about to change. Returns the lines, or None if the net cannot take them."""
-        changes = _changes(kind, self._store.name(kind), old, new)
-        return self.append(kind, [{"key": os.urandom(6).hex(), "old": old, "new": new} for old, new in changes])
+    def keep(self, kind: Kind, old: bytes, new: bytes) -> bool:
+        """Log how a file is about to change, if the net can take it."""
+        pairs = enumerate(_changes(kind, self._store.name(kind), old, new))
+        return self.append(kind, [{"key": f"{self._write}{n}", "old": old, "new": new} for n, (old, new) in pairs])
 
-    def append(self, kind: Kind, records: list[Record]) -> list[bytes] | None:
+    def append(self, kind: Kind, records: list[Record]) -> bool:
         common = {"kind": kind.name, "root": self._store.root, "time": time.time()}
-        lines = [dump(common | record, indent=None).encode() for record in records]
-        data = b"\n".join(lines)
-        log, limit = (LOGS[1], MAX_BULK_LOG) if len(data) > BULK else (LOGS[2], MAX_LOG)
-        is_kept = len(data) < limit and any(state.append(data, self.folder, log, limit=limit) for state in self._states)
-        return lines if is_kept else None
+        data = "\n".join(dump(common | record, indent=None) for record in records).encode()
+        log, limit = ("bulk.log", MAX_BULK_LOG) if len(data) > BULK else ("changes.log", MAX_LOG)
+        own = self._states[:2]
+        return len(data) < limit and any(state.append(data, self.folder, log, limit=limit) for state in own)
 
-    def retract(self, lines: list[bytes]) -> None:
+    def retract(self) -> None:
         """For a write that did not happen after all."""
-        for state in self._states:
-            for log in set(LOGS[1:]).intersection(state.names(self.folder)):
-                state.drop_lines(set(lines).__contains__, self.folder, log)
+        self.drop(lambda line: self._write.encode() in line)
 
-    def records(self, kind: Kind, states: list[State]) -> list[Record]:
+    def drop(self, is_unwanted: Callable[[bytes], bool]) -> None:
+        for state, log in self._logs():
+            state.drop_lines(is_unwanted, self.folder, log)
+
+    def records(self, kind: Kind) -> list[Record]:
         """In the order written. Within a log, that holds even if the clock was set back."""
-        records = []
-        for data in (state.read(self.folder, log) for state in states for log in LOGS):
-            order = 0.0
-            for line in data.split(b"\n"):
-                try:
-                    if line.startswith(f'{{"kind": "{kind.name}"'.encode()):
-                        record = load(line.decode())
-                        record["order"] = order = max(order, record["time"])
-                        record.update(root=str(record["root"]), key=str(record.get("key")))
-                        record["settled"] = list(record.get("settled", ()))
-                        records.append(record)
-                except (ValueError, TypeError, KeyError):  # torn by a kill or a full disk
-                    continue
-        return sorted(records, key=lambda record: record["order"])
+        from heapq import merge
 
-    # Each checkout has a stamp for each file, from when we last wrote or looked at it.
-    # While the stamps hold, a session's start knows that nothing has gone missing.
+        logs = [_records_in(state.read(self.folder, log), kind) for state, log in self._logs()]
+        return list(merge(*logs, key=lambda record: record["time"]))
 
-    def stamps(self) -> dict[tuple[str, Kind], str]:
-        found = {}
-        for state in self._states:
-            for name in state.names(self.folder):
-                try:
-                    if name.endswith(".json"):
-                        root, kind, stamp = json.loads(state.read(self.folder, name))
-                        found[str(root), kind_named(kind)] = str(stamp)
-                except (ValueError, TypeError):  # emptied by a crash
-                    continue
-        return found
+    def _logs(self) -> list[tuple[State, str]]:
+        """Version 0.2 wrote one that is named just "log"."""
+        return [(state, name) for state in self._states for name in state.names(self.folder) if name.endswith("log")]
 
-    def set_stamp(self, root: str, kind: Kind, stamp: str | None) -> None:
-        name = f"{short_hash(root)}-{kind.filename}"
-        for state in self._states:
-            if name in state.names(self.folder):
-                disk.discard(state.path(self.folder, name))
-        if stamp:
-            data = json.dumps([root, kind.name, stamp]).encode()
-            any(state.note(data, self.folder, name) for state in self._states)
+    # While the stamp is the one last noted, a session's start knows that nothing has gone missing.
+
+    def stamp(self) -> bytes:
+        """Changes with the files, the logs and the set of worktrees. It is empty if there is no log."""
+        logs = [stamp_of(state.path(self.folder, log)) for state, log in self._logs()]
+        return repr([logs, len(self._states), self._store.stamps()]).encode() if logs else b""
+
+    def noted(self) -> bytes:
+        return self._store.state.read(f"{self.folder}.stamp")
+
+    def note(self, mark: bytes = b"") -> None:
+        self._store.state.note(self.stamp() + mark, f"{self.folder}.stamp")
+
+
+def _records_in(log: bytes, kind: Kind) -> Iterator[Record]:
+    for line in log.split(b"\n"):
+        try:
+            if line.startswith(f'{{"kind": "{kind.name}"'.encode()):
+                record = load(line.decode())
+                record.update(time=float(record["time"]), root=str(record["root"]), key=str(record.get("key")))
+                yield record | {"settled": list(record.get("settled", ()))}
+        except (ValueError, TypeError, KeyError):  # torn by a kill or a full disk
+            continue
 
 
 def _changes(kind: Kind, name: str, old: bytes, new: bytes) -> list[tuple[str | None, str | None]]:

@@ -12,7 +12,6 @@ from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.kinds import KINDS, Kind
 from goodvibes_memory.store.location import MEMORY, find_root, has_store, home, inside
 from goodvibes_memory.store.state import State
-from goodvibes_memory.store.typing_names import Any
 
 PATIENCE = 60  # seconds to wait for a lock whose holder writes nothing
 
@@ -48,6 +47,10 @@ class Store:
         root = "" if is_nearest else f" --root {quote(self.root)}"
         return f"gv-memory{root}{' --local' if self.is_local else ''}"
 
+    def stamps(self) -> list[str]:
+        """They change when the project's files do."""
+        return [disk.stamp_of(os.path.join(self.root, MEMORY, kind.filename)) for kind in KINDS]
+
     def data(self, kind: Kind) -> bytes:
         return disk.read_bytes(self.path(kind))
 
@@ -64,13 +67,6 @@ class Store:
 
     def document(self, kind: Kind) -> Document:
         return Document(self.data(kind), self.name(kind))
-
-    def values(self, kind: Kind) -> list[Any]:
-        """What a file holds, or nothing if it cannot be read."""
-        try:
-            return self.document(kind).values
-        except StoreError:
-            return []
 
     def read(self, kind: Kind) -> list[Entry]:
         document = self.document(kind)

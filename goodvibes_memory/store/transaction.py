@@ -12,7 +12,7 @@ from goodvibes_memory.store import disk
 from goodvibes_memory.store.document import parsed
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.hashing import short_hash
-from goodvibes_memory.store.kinds import KINDS, Kind
+from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.location import MEMORY, git_dir, home
 from goodvibes_memory.store.safety_net import UNCHECKED, Net
 from goodvibes_memory.store.state import State
@@ -85,17 +85,13 @@ def _acquire(path: str, store: Store) -> AbstractContextManager[object]:
 
     lock: FileLock = _LOCKS.setdefault((os.getpid(), path), FileLock(path))
     while True:
-        before = _stamps(store)
+        before = store.stamps()
         try:
             return lock.acquire(timeout=store.patience, poll_interval=_POLL)
         except Timeout:
             # A long queue that moves is worth waiting in, unless the caller is in a hurry.
-            if store.patience < PATIENCE or _stamps(store) == before:
+            if store.patience < PATIENCE or store.stamps() == before:
                 raise StoreError("Another process holds the memory's lock. Try again when it is done.") from None
-
-
-def _stamps(store: Store) -> list[str]:
-    return [disk.stamp_of(os.path.join(store.root, MEMORY, kind.filename)) for kind in KINDS]
 
 
 def rewrite_all(store: Store, kinds: list[Kind], change: Callable[[Contents], Contents]) -> None:
@@ -103,7 +99,7 @@ def rewrite_all(store: Store, kinds: list[Kind], change: Callable[[Contents], Co
         for _ in range(_TRIES):  # editors take no lock, so a file may change meanwhile
             old = {kind: _settled_data(store, kind) for kind in kinds}
             new = {kind: data for kind, data in change(old).items() if data != old[kind]}
-            if _replace_all(store, old, new):
+            if not new or _replace_all(store, old, new):
                 return
     raise StoreError(f"{store.name(kinds[0])} keeps changing under us. Nothing was written; try again.")
 
@@ -139,27 +135,27 @@ def _refuse_sparse_checkout(store: Store) -> None:
 
 def _replace_all(store: Store, old: Contents, new: Contents) -> bool:
     net = Net(store)
-    stamps = net.stamps()
-    logged = [net.keep(kind, old[kind], new[kind]) for kind in new]  # first, so that a kill loses nothing
+    mark = b"" if net.noted() == net.stamp() else UNCHECKED
+    kept = [net.keep(kind, old[kind], new[kind]) for kind in new]  # first, so that a kill loses nothing
     parsed.cache_clear()
     replaced = []
+    is_interrupted = False
     try:
         for kind, data in new.items():
-            before = disk.stamp_of(store.path(kind))
             if not store.replace(kind, old[kind], data):
                 return False
             replaced.append(kind)
-            mark = "" if stamps.get((store.root, kind), before) == before else UNCHECKED
-            net.set_stamp(store.root, kind, disk.stamp_of(store.path(kind)) + mark)
     except KeyboardInterrupt:  # it may have come just after a rename
-        logged.clear()
+        is_interrupted = True
         raise
     finally:
         if len(replaced) < len(new):
             for kind in replaced:
                 store.replace(kind, new[kind], old[kind] or b"[]\n")
-            net.retract([line for lines in logged for line in lines or ()])
-    store.has_undo = None not in logged
+            if not is_interrupted:
+                net.retract()
+    net.note(mark)
+    store.has_undo = all(kept)
     if not store.has_undo:
         store.warn("No copy was kept for `restore`: the change is over 8 MB, or local state cannot be written.")
     return True

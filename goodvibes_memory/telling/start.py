@@ -11,7 +11,7 @@ from goodvibes_memory.store.store import Store
 from goodvibes_memory.telling.digest import BUDGET, digest
 from goodvibes_memory.telling.lessons import Meetings
 from goodvibes_memory.telling.turn import Turn
-from goodvibes_memory.upkeep.restore import newly_missing
+from goodvibes_memory.upkeep.erased import newly_missing
 
 _SAME_START = 10  # seconds within which two deliveries are one event
 

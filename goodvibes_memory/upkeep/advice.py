@@ -16,7 +16,7 @@ from goodvibes_memory.store.location import home
 from goodvibes_memory.store.paths import glob_forms, is_glob, tidy
 from goodvibes_memory.store.store import Store, safe_id
 from goodvibes_memory.upkeep.missing import missing_paths
-from goodvibes_memory.upkeep.restore import REMOVED, versions
+from goodvibes_memory.upkeep.versions import REMOVED, versions
 from goodvibes_memory.words import STOP_WORDS, spaced, tag_key, unaccented
 
 _ALIKE = 0.7  # the share of two headlines' words that near-duplicates have in common

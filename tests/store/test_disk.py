@@ -17,7 +17,7 @@ from goodvibes_memory import Memory, StoreError
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.state import State
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.upkeep import restore
+from goodvibes_memory.upkeep import erased
 from tests.support import Project, decision, offered, posix_only
 
 NOBODY = 4242
@@ -168,7 +168,7 @@ def test_state_that_cannot_be_used_stops_neither_reading_nor_adding(open_project
     try:
         Memory(root).add("decision", decision("b"))
         assert [entry["title"] for entry in Memory(root).read("decisions")] == ["a", "b"]
-        assert restore.newly_missing(Store(str(root))) == []
+        assert erased.newly_missing(Store(str(root))) == []
     finally:
         if IS_ROOT:
             os.setresuid(0, 0, 0)

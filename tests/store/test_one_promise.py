@@ -11,7 +11,7 @@ from goodvibes_memory.store.entries import content, is_live
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import KINDS, PREFERENCE
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.upkeep import restore
+from goodvibes_memory.upkeep import erased, restore
 from tests.support import Project
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="kills a forked process")
@@ -76,9 +76,9 @@ class Clone:
             return
         version = self.chance.choice(offered)
         kind = next(kind for kind in KINDS if kind.name == version.entry["kind"])
-        before, known = self.store.values(kind), [content(one.entry) for one in version.history]
+        before, known = self.store.document(kind).values, [content(one.entry) for one in version.history]
         (entry,) = restore.put_back(self.store, [version.reference])
-        after = self.store.values(kind)
+        after = self.store.document(kind).values
         assert content(entry) in map(content, after) and len(after) - len(before) in (0, 1)
         for old, new in zip(before, after, strict=False):
             if old != new and content(new) == content(entry):  # in place, so it must be the same entry
@@ -110,7 +110,7 @@ class Clone:
         self.numbers = count(next(self.numbers) + 10)
 
     def by_hand(self):
-        values = [*self.store.values(self.kind), self.entry()]
+        values = [*self.store.document(self.kind).values, self.entry()]
         field = self.chance.choice([self.kind.body, self.kind.headline, "own", None])
         chosen = self.chance.randrange(len(values))
         values[chosen].update({field: self.text()}) if field else values.pop(chosen)
@@ -132,7 +132,7 @@ class Clone:
 
     def check(self):
         store = Store(str(self.chance.choice(self.trees).root))
-        restore.newly_missing(store)
+        erased.newly_missing(store)
         offered = restore.gone(store)
         assert len({version.reference for version in offered}) == len(offered)
         # Git is not even asked: the net has what it has too.

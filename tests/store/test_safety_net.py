@@ -13,7 +13,7 @@ from goodvibes_memory import StoreError, UnknownIdError
 from goodvibes_memory.store import safety_net
 from goodvibes_memory.store.entries import headline
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.upkeep import restore
+from goodvibes_memory.upkeep import erased, restore, versions
 from tests.support import DATA, Project, decision, failure, posix_only
 
 OLD = failure("old", suggestion="first fix")
@@ -32,7 +32,7 @@ def store(project):
 
 
 def mentioned(project):
-    return [headline(entry) for entry in restore.newly_missing(store(project))]
+    return [headline(entry) for entry in erased.newly_missing(store(project))]
 
 
 def offered(project):
@@ -111,13 +111,13 @@ def test_each_replaced_fix_can_be_named(team):
     id = first_id(team, "failures")
     for fix in ("second fix", "third fix"):
         team.memory.resolve(id, fix)
-    versions = restore.gone(store(team))
-    assert [(version.entry["suggestion"], version.why) for version in versions] == [
+    found = restore.gone(store(team))
+    assert [(version.entry["suggestion"], version.why) for version in found] == [
         ("second fix", "replaced"),
         ("first fix", "replaced"),
     ]
     assert mentioned(team) == []
-    assert put_back(team, versions[1].reference)[0]["suggestion"] == "first fix"
+    assert put_back(team, found[1].reference)[0]["suggestion"] == "first fix"
 
 
 def test_a_restored_successor_changes_no_other_entry_and_says_how_to_supersede_again(team):
@@ -204,11 +204,11 @@ def test_looking_for_losses_loads_nothing_heavy(team):
     team.memory.add("decision", decision("mine"))
     team.write("decisions", [*team.stored("decisions"), decision("pulled")])
     script = """import sys; before = set(sys.modules)
-from goodvibes_memory.upkeep import restore
+from goodvibes_memory.upkeep import erased
 from goodvibes_memory.store import store
-restore.newly_missing(store.Store(sys.argv[1])); print(*set(sys.modules) - before)"""
+erased.newly_missing(store.Store(sys.argv[1])); print(*set(sys.modules) - before)"""
     loaded = set(team.run(sys.executable, "-c", script, team.root).stdout.split())
-    assert "goodvibes_memory.upkeep.restore" in loaded and not loaded & {"typing", "subprocess", "contextlib"}
+    assert "goodvibes_memory.upkeep.erased" in loaded and not loaded & {"typing", "subprocess", "contextlib"}
 
 
 def test_where_the_git_folder_is_closed_the_write_succeeds_and_is_still_noted(team):
@@ -403,8 +403,8 @@ def test_entries_that_share_a_text_are_not_compared_with_each_other(team, monkey
     team.commit()
     team.gv("add", kind, "--from", "-", input=json.dumps(rows(100)))
     team.git("checkout", "--", ".")
-    compared, is_in = [], restore.Version.is_in
-    monkeypatch.setattr(restore.Version, "is_in", lambda *pair: compared.append(1) or is_in(*pair))
+    compared, is_in = [], versions.Version.is_in
+    monkeypatch.setattr(versions.Version, "is_in", lambda *pair: compared.append(1) or is_in(*pair))
     assert len(mentioned(team)) >= 100 and len(offered(team)) >= 100
     assert 0 < len(compared) < 1000
 
