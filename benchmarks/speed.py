@@ -1,12 +1,15 @@
-"""Time whole processes, interleaved, as multiples of `python -c pass`: python benchmarks/speed.py [--large]
+"""Time whole processes, interleaved, as multiples of `python -c pass`: python benchmarks/speed.py [OPTION]... [ROW]...
 
 The package is installed into a new venv, and each process gets an otherwise empty environment. The hook is timed as
 `init` wires it for Claude Code, shells included, in a clone with 10,000 sightings. Linux only.
 """
 
+import argparse
 import json
 import os
 import random
+import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -14,10 +17,11 @@ import sys
 import tempfile
 import time
 import uuid
+from functools import partial
 from pathlib import Path
 
 REPO = Path(__file__).parent.parent
-ROUNDS = 61
+PROMPT = "The footer overlaps the content on small screens. Find out why, fix it, and check the response on a phone."
 WORDS = (
     "queue cache index retry token schema worker deploy module socket batch record cursor branch export import "
     "timeout session handler migration database request response latency config storage service client parser"
@@ -34,7 +38,11 @@ def sentence(length):
 
 def decision(n):
     fields = {"title": f"{sentence(7)} {n}", "date": f"2026-{n % 12 + 1:02}-01", "rationale": sentence(25)}
-    return {**fields, "files": [f"src/{chance.choice(WORDS)}.py"]} if n % 5 == 0 else fields
+    if n % 5 == 0:
+        fields["files"] = [f"src/{chance.choice(WORDS)}.py"]
+    if n % 50 == 1:
+        fields["holds"] = [f"{chance.choice(['git', 'npm run', 'make'])} {chance.choice(WORDS)}"]
+    return fields
 
 
 def failure(n):
@@ -57,11 +65,12 @@ def sighting(n):
 
 
 class Bench:
-    def __init__(self, folder):
+    def __init__(self, folder, source, is_cpu):
+        self.is_cpu = is_cpu
         self.folder = Path(folder)
         self.bin = self.folder / "venv/bin"
         subprocess.run([sys.executable, "-m", "venv", self.bin.parent], check=True)
-        subprocess.run([self.bin / "pip", "install", "-q", REPO], check=True, capture_output=True)
+        subprocess.run([self.bin / "pip", "install", "-q", source], check=True, capture_output=True)
         self.env = {"HOME": str(self.folder / "home"), "PATH": os.defpath}
 
     def project(self, kind, make, size, purpose=""):
@@ -69,6 +78,9 @@ class Bench:
         if not root.exists():
             (root / ".goodvibes/memory").mkdir(parents=True)
             (root / f".goodvibes/memory/{kind}.json").write_text(json.dumps([make(n) for n in range(size)], indent=2))
+            (root / "src").mkdir()
+            for name in [*WORDS, "main"]:
+                (root / f"src/{name}.py").touch()
             subprocess.run(["git", "init", "-q", root], check=True, env=self.env)
             self.run(root, "gv-memory", "init", "--client", "claude")
             commit = "git add -A && git -c user.name=a -c user.email=a@example.com commit -qm a"
@@ -77,17 +89,30 @@ class Bench:
             (root / ".git/gv-memory/sightings.log").write_text("".join(map(sighting, range(10_000))))
         return root
 
+    def worktrees(self, size):
+        """A project with twenty more worktrees, each of which has written a lesson."""
+        root = self.project("failures", failure, size, "-worktrees")
+        for n in range(20):
+            tree = f"{root}-{n}"
+            subprocess.run(["git", "worktree", "add", "-q", tree], cwd=root, check=True, env=self.env)
+            fields = ["--approach", f"Build {n}", "--reason", "r", "--suggestion", sentence(10)]
+            self.run(tree, "gv-memory", "add", "failure", *fields)
+        return root
+
+    def clock(self):
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) if self.is_cpu else time.perf_counter()
+
     def run(self, root, program, *arguments, stdin="", expect=""):
         """Seconds for one process, which must have done its job."""
-        start = time.perf_counter()
+        start = self.clock()
         command = [self.bin / program, *arguments]
         done = subprocess.run(command, cwd=root, env=self.env, input=stdin, capture_output=True, text=True, check=True)
-        seconds = time.perf_counter() - start
-        assert expect in done.stdout, done
+        seconds = self.clock() - start
+        assert expect in done.stdout if expect is not None else not done.stdout, done
         return seconds
 
-    def hook(self, kind, make, size, event, *, session=None, expect="", command="pytest", **fields):
-        root = self.project(kind, make, size)
+    def hook(self, root, event, *, session=None, expect="", command="pytest", **fields):
+        """With `expect=None`, the hook must say nothing."""
         payload = {"hook_event_name": event, "cwd": str(root), "tool_name": "Bash", "tool_input": {"command": command}}
         wired = json.loads((root / ".claude/settings.json").read_text())["hooks"][event][0]["hooks"][0]["command"]
         return lambda: (
@@ -96,23 +121,44 @@ class Bench:
             {"stdin": json.dumps({**payload, **fields, "session_id": session or uuid.uuid4().hex}), "expect": expect},
         )
 
-    def read(self):
+    def decisions(self, size):
+        return self.project("decisions", decision, size)
+
+    def lessons(self, size):
+        return self.project("failures", failure, size)
+
+    def read(self, size):
         file = {"file_path": "README.md"}
-        return self.hook("decisions", decision, 1000, "PostToolUse", tool_name="Read", tool_input=file)
+        return self.hook(self.decisions(size), "PostToolUse", tool_name="Read", tool_input=file, expect=None)
+
+    def shell_read(self, size, file, expect):
+        command = f"sed -n 1,80p {file}"
+        output = {"stdout": "import os\n" * 80}
+        return self.hook(self.decisions(size), "PostToolUse", command=command, tool_response=output, expect=expect)
+
+    def before(self, size):
+        return self.hook(self.decisions(size), "PreToolUse", command="git status --short", expect=None)
+
+    def prompt(self, size, text, expect):
+        return self.hook(self.decisions(size), "UserPromptSubmit", prompt=text, expect=expect)
+
+    def fitting_prompt(self, size):
+        title = json.loads((self.decisions(size) / ".goodvibes/memory/decisions.json").read_text())[7]["title"]
+        return self.prompt(size, f"Look at the {title}. Then run the tests.", "- [")
 
     def failed(self, size, module, **options):
         error = f"Exit code 1\n{TRACEBACK}ModuleNotFoundError: No module named '{module}'"
-        return self.hook("failures", failure, size, "PostToolUseFailure", error=error, **options)
+        return self.hook(self.lessons(size), "PostToolUseFailure", error=error, **options)
 
     def passed(self, **options):
         output = {"stdout": "tests/test_a.py ....\n4 passed in 0.10s"}
-        return self.hook("failures", failure, 1000, "PostToolUse", tool_response=output, **options)
+        return self.hook(self.lessons(1000), "PostToolUse", tool_response=output, **options)
 
-    def start(self, size, kind="decisions", make=decision):
-        return self.hook(kind, make, size, "SessionStart", expect="left out")
+    def start(self, root):
+        return self.hook(root, "SessionStart", expect="left out")
 
     def recall(self, size):
-        root = self.project("decisions", decision, size)
+        root = self.decisions(size)
         return lambda: (root, ["gv-memory", "recall", "why does the worker retry a migration"], {"expect": "- ["})
 
     def add(self, size):
@@ -148,37 +194,50 @@ class Bench:
         unit = statistics.median(times["python -c pass"])
         for name, case in cases.items():
             median = statistics.median(times[name])
-            print(f"{name:44}{median / unit:7.2f} x {median * 1000:8.1f} ms {self.megabytes(case):6.0f} MB")
+            print(f"{name:48}{median / unit:7.2f} x {median * 1000:8.1f} ms {self.megabytes(case):6.0f} MB")
         assert not list(self.folder.glob("*/.goodvibes/state/*/faults.log"))
 
 
+def rows(bench, sizes):
+    """Each row's name, and how to set it up."""
+    yield "passing command", bench.passed
+    yield "passing command, an error open", partial(bench.passed, session="open", command="ls")
+    yield "passing command, piped", partial(bench.passed, command="pytest 2>&1 | tail -20")
+    yield "failure, recurring error", partial(bench.failed, 1000, "lib1500x")
+    yield "failure, repeated", partial(bench.failed, 1000, "toml", session="open")
+    by_size = {
+        "failure, new error": lambda n: bench.failed(n, "yaml"),
+        "failure, known error": lambda n: bench.failed(n, "lib500x", expect="seen before"),
+        "command that is not held": bench.before,
+        "prompt that nothing fits": lambda n: bench.prompt(n, PROMPT, None),
+        "prompt that entries fit": bench.fitting_prompt,
+        "reading a file that no entry names": bench.read,
+        "shell read of a file that no entry names": lambda n: bench.shell_read(n, "src/main.py", None),
+        "shell read of a file that entries name": lambda n: bench.shell_read(n, "src/queue.py", "- ["),
+        "session start, decisions": lambda n: bench.start(bench.decisions(n)),
+        "session start, lessons": lambda n: bench.start(bench.lessons(n)),
+        "session start, twenty worktrees": lambda n: bench.start(bench.worktrees(n)),
+        "recall": bench.recall,
+        "add": bench.add,
+        "merge": bench.merge,
+    }
+    for name, make in by_size.items():
+        for size in sizes:
+            yield f"{name}, {size:,}", partial(make, size)
+
+
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help="only the rows whose names match this regex")
+    parser.add_argument("--sizes", nargs="+", type=int, default=[1000, 10_000], help="entries in the file")
+    parser.add_argument("--rounds", type=int, default=61)
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, which a busy machine disturbs less")
+    parser.add_argument("--source", default=REPO, help="another checkout to measure")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(folder)
-        if "--large" in sys.argv:
-            kinds = {"session start": bench.start, "recall": bench.recall, "add": bench.add}
-            return bench.report(
-                {f"{name}, {n:,}": make(n) for name, make in kinds.items() for n in (10_000, 100_000)}, 5
-            )
-        cases = {
-            "passing command": bench.passed(),
-            "passing command, an error open": bench.passed(session="open", command="ls"),
-            "passing command, piped": bench.passed(command="pytest 2>&1 | tail -20"),
-            "reading a file that no entry names": bench.read(),
-            "failure, new error, 1,000": bench.failed(1000, "yaml"),
-            "failure, recurring error, 1,000": bench.failed(1000, "lib1500x"),
-            "failure, known error, 1,000": bench.failed(1000, "lib500x", expect="seen before"),
-            "failure, repeated, 1,000": bench.failed(1000, "toml", session="open"),
-            "failure, new error, 10,000": bench.failed(10_000, "numpy"),
-            "failure, known error, 10,000": bench.failed(10_000, "lib500x", expect="seen before"),
-            "session start, 1,000 decisions": bench.start(1000),
-            "session start, 1,000 lessons": bench.start(1000, "failures", failure),
-            "recall, 1,000": bench.recall(1000),
-            "add, 1,000": bench.add(1000),
-            "add, 10,000": bench.add(10_000),
-            "merge, 10,000": bench.merge(10_000),
-        }
-        return bench.report(cases, ROUNDS)
+        bench = Bench(folder, options.source, options.cpu)
+        cases = {name: make() for name, make in rows(bench, options.sizes) if re.search("|".join(options.rows), name)}
+        bench.report(cases, options.rounds)
 
 
 if __name__ == "__main__":

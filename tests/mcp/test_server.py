@@ -162,3 +162,33 @@ def test_an_update_is_all_or_nothing(project):
         assert "too general" in await call("update", id="f1", error="failed")
 
     talk(project, conversation)
+
+
+def test_a_lesson_has_several_errors_and_may_be_local(project):
+    errors = ["No module named 'yaml'", "libyaml.so: cannot open shared object file"]
+
+    async def conversation(client, call):
+        assert "needs a fix" in await call("add", kind="lesson", error=errors[0])
+        added = await call("add", kind="lesson", fix="Use .venv", error=errors[0], errors=errors[1:], local=True)
+        for error in errors:
+            assert "Use .venv" in await call("recall", error=f"ImportError: {error}")
+        id = re.match(r"Added (\w+)", added)[1]
+        assert "another store" in await call("update", id=id, fix="Use uv run")
+        assert "Updated" in await call("update", id=id, fix="Use uv run", local=True)
+
+    talk(project, conversation)
+    assert project.stored("failures") == [] and "Use uv run" in project.fail()
+
+
+def test_an_update_sets_a_hold_and_supersedes(project):
+    project.write("decisions", [decision("Push freely", id="old")])
+    project.write("failures", [failure("Push", id="new")])
+
+    async def conversation(client, call):
+        await call("add", kind="pattern", name="Plan first", description="d", holds=["terraform apply"])
+        assert "supersedes old" in await call("update", id="new", fix="Ask", holds="git push", supersedes="old")
+
+    talk(project, conversation)
+    assert project.stored("patterns")[0]["holds"] == ["terraform apply"]
+    assert project.stored("failures")[0].items() >= {"suggestion": "Ask", "holds": ["git push"]}.items()
+    assert project.stored("decisions")[0]["superseded_by"] == "new"

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.support import Project, decision
@@ -82,3 +84,20 @@ def test_nothing_of_a_prompt_is_stored(project, home):
 
 def test_a_folder_with_no_store_is_told_nothing(tmp_path):
     assert prompt(Project(tmp_path), "push to main") == ""
+
+
+@pytest.mark.parametrize("ending", ["completed (exit code 0)", "was stopped"])
+def test_a_background_jobs_notice_is_no_prompt(project, ending):
+    project.write("decisions", [PUSH])
+    summary = f'Background command "git push origin main" {ending}'
+    fields = f"<task-id>j1</task-id>\n<output-file>{project.root}/j1.output</output-file>\n<summary>{summary}</summary>"
+    assert prompt(project, f"<task-notification>\n{fields}\n</task-notification>") == ""
+    assert "[push]" in prompt(project, summary)
+
+
+def test_of_copies_of_the_hook_that_run_at_once_only_one_speaks(project):
+    project.write("decisions", [PUSH])
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(project.root)}
+    with ThreadPoolExecutor(4) as pool:
+        replies = pool.map(lambda _: project.send({**payload, "prompt": "push to main"}, process=True), range(4))
+    assert len(list(filter(None, replies))) == 1
