@@ -167,12 +167,14 @@ class Bench:
 
     def merge(self, size):
         base = [decision(n) for n in range(size)]
+        folder = self.folder / f"merge-{size}"
+        folder.mkdir()
         for name, extra in (("base", []), ("ours.in", [decision(size)]), ("theirs", [decision(size + 1)])):
-            (self.folder / name).write_text(json.dumps(base + extra, indent=2))
+            (folder / name).write_text(json.dumps(base + extra, indent=2))
 
         def case():
-            shutil.copy(self.folder / "ours.in", self.folder / "ours")
-            return self.folder, ["gv-memory", "merge", "base", "ours", "theirs"], {}
+            shutil.copy(folder / "ours.in", folder / "ours")
+            return folder, ["gv-memory", "merge", "base", "ours", "theirs"], {}
 
         return case
 
@@ -181,8 +183,9 @@ class Bench:
         root, (program, *arguments), options = case()
         script = "import os,sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
         command = [self.bin / "python", "-c", script, self.bin / program, *arguments]
-        out = subprocess.check_output(command, cwd=root, env=self.env, input=options.get("stdin", ""), text=True)
-        return int(out.split()[-1]) / 1024
+        stdin = options.get("stdin", "")
+        done = subprocess.run(command, cwd=root, env=self.env, input=stdin, capture_output=True, text=True, check=True)
+        return int(done.stdout.split()[-1]) / 1024
 
     def report(self, cases, rounds):
         cases = {"python -c pass": lambda: (self.folder, ["python", "-c", "pass"], {}), **cases}
