@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support import BIN, PATH, REPO, YAML, Project
+from tests.support import BIN, PATH, REPO, YAML, Project, example
 
 pytestmark = pytest.mark.slow
 
@@ -51,6 +51,20 @@ def test_an_install_in_a_new_venv_runs_init_add_and_the_hook(project, source, tm
     for arguments, code in [(["mcp"], 1), (["init", "--mcp"], 0), (["doctor"], 1)]:
         done = project.run(program, *arguments, code=code)
         assert f"{venv}/bin/python' -m pip install 'mcp" in done.stdout + done.stderr
+
+
+def test_the_set_up_step_for_cloud_agents_brings_a_lesson_to_a_new_clone(project, source, tmp_path):
+    project.gv("init")
+    project.gv("add", "lesson", "--fix", "Install PyYAML", "--error", "No module named 'yaml'")
+    project.commit()
+    clone = project.clone("cloud")
+    project.run(sys.executable, "-m", "venv", tmp_path / "venv")
+    step = example("clients.md", "pip install").replace("URL_OF_THIS_REPOSITORY", source.as_uri())
+    clone.run("sh", "-c", step, env={"PATH": f"{tmp_path / 'venv/bin'}{os.pathsep}{PATH}"})
+    hooks = json.loads((clone.root / ".claude/settings.json").read_text())["hooks"]
+    command = hooks["PostToolUseFailure"][0]["hooks"][0]["command"]
+    assert "Install PyYAML" in clone.run("sh", "-c", command, input=failing(clone)).stdout
+    assert clone.git("status", "--porcelain") == ""
 
 
 def test_the_plugin_runs_through_uv_without_an_install(project, source, tmp_path):
