@@ -8,10 +8,12 @@ from collections.abc import Callable
 
 from goodvibes_memory.diagnosis.outcome import Failure, Pass
 from goodvibes_memory.diagnosis.signature import Signature, signature
-from goodvibes_memory.event import SHELL, Event
+from goodvibes_memory.event import SHELL, SUCCEEDED, Event
 from goodvibes_memory.loop import commands
 from goodvibes_memory.loop.routine import is_failed_assertion, is_routine
 from goodvibes_memory.loop.session import Loop, Session
+from goodvibes_memory.shell.parse import parse
+from goodvibes_memory.shell.steps import Step
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.telling.journal import Record
 
@@ -64,18 +66,18 @@ class Notice:
 
 def observe(session: Session, event: Event, verdict: Failure | Pass | None, root: str, now: float) -> Record | None:
     """What to remember of a tool call, if anything."""
-    obstacles = session.obstacles(now)
     record: Record = {}
     if session.awaits_edit(now) and commands.edits_code(event, root):
         record["edited"] = True
     if isinstance(verdict, Failure):
         record |= _attempt(session, event, verdict, root)
-        # To reach the task's own errors is to have got past the set-up.
-        if not record["blocks"] and any(step.works for step in verdict.steps):
-            ran = [loop for loop in obstacles if loop.key != record["failed"]]
-            record["past"] = [loop.key for loop in ran if _is_past(loop, record, record["targets"])]
-    elif verdict and session.loops:
-        record |= _clean_run(session, obstacles, event, verdict, record)
+    elif verdict:
+        keys = commands.veiled(verdict.keys)
+        record["ended"] = [key for key, loop in session.loops.items() if commands.mends(keys, loop.attempts)]
+    if session.loops and event.tool == SHELL and (verdict or event.what == SUCCEEDED):
+        steps = verdict.steps if verdict else parse(event.attempt, event.shell)
+        record |= {"launch": commands.launch(event, steps), "skips": commands.skips_a_safeguard(event)}
+        record["past"] = _got_past(session.obstacles(now), record, event, steps)
     return {"time": now, **record} if any(map(record.get, ("failed", "edited", "ended", "past"))) else None
 
 
@@ -141,25 +143,32 @@ def _still_there(failure: Failure, session: Session) -> str | None:
     return next((loop.key for loop in recent if failure.diagnosis.also_says(signature(loop.headline))), None)
 
 
-def _clean_run(session: Session, obstacles: list[Loop], event: Event, run: Pass, record: Record) -> Record:
-    keys = commands.veiled(run.keys)
-    ended = [key for key, loop in session.loops.items() if commands.mends(keys, loop.attempts)]
-    record = {**record, "launch": commands.launch(event, run.steps), "skips": commands.skips_a_safeguard(event)}
-    is_work = any(map(commands.does_work, run.steps))
-    programs = {key[0] for key in keys}
+def _got_past(obstacles: list[Loop], run: Record, event: Event, steps: list[Step]) -> list[str]:
+    """The errors that this run leaves behind: it did real work, or the same program no longer gives them."""
+    keys = commands.veiled([step.key() for step in steps])
+    programs = {step.program for step in steps}
+    # To reach the task's own errors is to have got past the set-up.
+    is_through = not run["blocks"] if "failed" in run else "ended" in run
+    is_work = is_through and any(map(commands.does_work, steps))
     past = []
     for loop in obstacles:
-        is_another_go = any(target[0] in programs for target in loop.attempts[-1]["targets"])
-        if (is_work or is_another_go) and _is_past(loop, record, keys):
+        last = loop.attempts[-1]
+        if loop.is_edited or run.get("edited"):
+            # Only the failed command, started in another way, shows that the edit was not the remedy.
+            is_past = is_through and commands.mends(keys, loop.attempts) and run["launch"] != last.get("launch")
+        elif programs.intersection(target[0] for target in last["targets"]):
+            is_past = is_through or not _is_named_again(loop, run.get("headline") or event.output)
+        else:
+            is_past = is_work
+        if is_past and loop.key != run.get("failed"):
             past.append(loop.key)
-    return {**record, "ended": ended, "past": past}
+    return past
 
 
-def _is_past(loop: Loop, run: Record, keys: list[list[str]]) -> bool:
-    """After an edit, only the failed command started in another way shows that the edit was not the remedy."""
-    if not loop.is_edited and not run.get("edited"):
-        return True
-    return commands.mends(keys, loop.attempts) and run["launch"] != loop.attempts[-1].get("launch")
+def _is_named_again(loop: Loop, text: str) -> bool:
+    """`No module named pytest` is no advance on `pytest: not found`."""
+    error = signature(loop.headline)
+    return (error.lead or error.needle) in text
 
 
 def _after_failure(loop: Loop, known_of: Callable[[Loop], Known]) -> list[Notice]:
