@@ -21,10 +21,14 @@ from goodvibes_memory.telling.journal import Record, session_name
 _MAX_THEN = 3
 # What a session that met an error counts for. Transcripts are read without their edits, but a command that failed
 # and then passed unchanged, with no other work between, was mended by one.
-_WORKED_AROUND = 2
+_WORKED_AROUND = 2  # the same program, run in another way
 _UNKNOWN = 1
-_MENDED = 0
-_WORTH_A_ROW = 2
+_MENDED = 0.5
+# Factors. An error that names a word of the command is about how to run it. Any other in a long output is likely
+# to be one of a report's findings, such as a linter's.
+_ABOUT_THE_COMMAND = 2
+_IN_A_REPORT = 0.25
+_SHORT_OUTPUT = 15  # lines
 _LONG_HISTORY = 100  # sessions, among which two meetings do not repay a line in every digest
 
 
@@ -35,7 +39,7 @@ class Learner:
         self._sightings = Sightings(store.root)
         self._sessions: set[str] = set()
         self._found: list[Sighting] = []
-        self._weights: dict[tuple[str, str], int] = {}  # by session and headline
+        self._weights: dict[tuple[str, str], float] = {}  # by session and headline
         self._then: dict[str, Counter[str]] = defaultdict(Counter)  # by headline
 
     def replay(self, calls: Iterable[tuple[float, Event]], folder: str) -> None:
@@ -69,13 +73,12 @@ class Learner:
         return rows
 
     def _is_worth_a_row(self, group: Group) -> bool:
-        if len(self._sessions) >= _LONG_HISTORY and len(group.sessions) < 3:
-            return False
-        return self._worth(group) > _WORTH_A_ROW
+        fewest = 2 if len(self._sessions) < _LONG_HISTORY else 3
+        return len(group.sessions) >= fewest and self._worth(group) > 2 * _UNKNOWN
 
-    def _worth(self, group: Group) -> int:
+    def _worth(self, group: Group) -> float:
         weights = {
-            one.session: self._weights.get((one.session, one.headline), _UNKNOWN)
+            one.session: self._weights.get((one.session, one.headline), _UNKNOWN) * one.weight
             for one in group.sightings
             if one.kind != ROUTINE
         }
@@ -85,11 +88,13 @@ class Learner:
         ended = record.get("ended", ())
         for key in {*record.get("past", ()), *ended}:
             loop = session.loops[key]
+            last = loop.attempts[-1]
             self._then[loop.headline][commands.kept(event, folder)] += 1
-            weight = _WORKED_AROUND
-            if key in ended and record["launch"] == loop.attempts[-1]["launch"]:
-                weight = _MENDED if loop.blocks else _UNKNOWN
-            self._weights[session_name(event.session), loop.headline] = weight
+            is_unchanged = key in ended and record["launch"] == last["launch"]
+            if is_unchanged and loop.blocks:
+                self._weights[session_name(event.session), loop.headline] = _MENDED
+            elif not is_unchanged and any(target[0] in event.attempt for target in last["targets"]):
+                self._weights[session_name(event.session), loop.headline] = _WORKED_AROUND
 
     def _row(self, group: Group) -> dict[str, Any] | None:
         wordings = group.wordings
@@ -128,7 +133,12 @@ class Learner:
 def _sighting(attempt: Record, event: Event, failure: Failure) -> Sighting:
     name = session_name(event.session)
     found = Sighting(attempt["failed"], attempt["time"], name, kind_of(attempt), failure.headline, attempt["command"])
-    found.subject = _subject(signature(failure.headline), failure.steps)
+    error = signature(failure.headline)
+    found.subject = _subject(error, failure.steps)
+    if any(name in event.attempt for name in error.names):
+        found.weight = _ABOUT_THE_COMMAND
+    elif event.output.count("\n") > _SHORT_OUTPUT:
+        found.weight = _IN_A_REPORT
     return found
 
 
@@ -137,6 +147,6 @@ def _subject(error: Signature, steps: list[Step]) -> str:
     for step in steps:
         if error.names == [step.program]:
             return step.program
-        if error.lead in step.arguments and not error.lead.startswith("-"):
+        if error.lead in ",".join(step.arguments).split(",") and not error.lead.startswith("-"):
             return f"{step.program} {error.message.replace(error.lead, '')}"
     return ""

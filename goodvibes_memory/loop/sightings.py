@@ -33,7 +33,9 @@ class Sighting:
         self.kind = kind  # ROUTINE or OBSTACLE; for a note, the kind of notice
         self.headline = headline
         self.command = command
-        self.subject = ""  # the same for errors that one lesson answers. Only `learn` knows it
+        # Only `learn` knows these two.
+        self.subject = ""  # the same for errors that one lesson answers
+        self.weight = 1.0
 
     def line(self) -> bytes:
         texts = json.dumps([self.headline, self.command])
