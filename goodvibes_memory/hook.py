@@ -25,7 +25,7 @@ from goodvibes_memory.event import (
 )
 from goodvibes_memory.loop.session import Session, is_code
 from goodvibes_memory.store import location
-from goodvibes_memory.store.state import FAULT_LOG, WAITING, State, hook_mode
+from goodvibes_memory.store.state import FAULT_LOG, WAITING, State, forced_mode, hook_mode
 from goodvibes_memory.store.unsettled import has_unsettled
 from goodvibes_memory.telling.turn import LOCK_PATIENCE, Turn
 
@@ -192,7 +192,7 @@ def _payload() -> dict[str, object]:
     data = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
     while sys.stdin.buffer.read(2**20):  # a client whose pipe breaks reports the hook as failed
         pass
-    if not data.strip() or os.environ.get("GV_MEMORY_HOOK", "").strip().lower() == "off":
+    if not data.strip() or forced_mode() == "off":
         return {}
     if len(data) > MAX_PAYLOAD:
         raise ValueError("dropped a payload of over 16 MB")

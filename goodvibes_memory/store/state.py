@@ -158,9 +158,13 @@ def clone_state(root: str) -> State:
     return State(root)
 
 
+def forced_mode() -> str | None:
+    return _MODES.get(os.environ.get("GV_MEMORY_HOOK", "").strip().lower())
+
+
 def hook_mode(root: str) -> tuple[str, str]:
     """What the hook does in this clone, and what says so."""
-    if mode := _MODES.get(os.environ.get("GV_MEMORY_HOOK", "").strip().lower()):
+    if mode := forced_mode():
         return mode, "GV_MEMORY_HOOK"
     return _MODES.get(clone_state(root).read(MODE).decode(errors="replace").strip(), "on"), "`gv-memory hook`"
 

@@ -12,11 +12,10 @@ import sys
 from goodvibes_memory.clients.record import Client
 from goodvibes_memory.event import CMD, POSIX
 from goodvibes_memory.sharing import driver
+from goodvibes_memory.store.git import ONLY_CLONES
 from goodvibes_memory.store.location import find_root
 
 PROGRAM = "gv-memory.exe" if os.name == "nt" else "gv-memory"
-# Without this, git would take settings from any folder that is laid out like a bare repository.
-_ONLY_THIS_CLONE = "safe.bareRepository=explicit"
 _MISSING = "goodvibes-memory is not installed here, or cannot start. Project notes are plain JSON in .goodvibes/memory/"
 
 
@@ -29,7 +28,7 @@ def hook_command(client: Client, *, is_start: bool) -> str:
     if is_start or client.shows_stderr:
         otherwise = f" || echo {_notice(client)}" if is_start else ""
         command = f"-c 'alias.gv-memory-try=!git {command} 2>/dev/null{otherwise}' gv-memory-try"
-    return f"{client.git} -c {_ONLY_THIS_CLONE} {command}; exit 0"
+    return f"{client.git} -c {ONLY_CLONES} {command}; exit 0"
 
 
 def _notice(client: Client) -> str:
@@ -39,7 +38,7 @@ def _notice(client: Client) -> str:
 
 
 def mcp_command(folder: str) -> list[str]:
-    return ["git", "-C", folder, "-c", _ONLY_THIS_CLONE, "gv-memory", "mcp", "--project", "."]
+    return ["git", "-C", folder, "-c", ONLY_CLONES, "gv-memory", "mcp", "--project", "."]
 
 
 def git_settings(folder: str) -> dict[str, str]:

@@ -107,7 +107,10 @@ def test_the_hook_takes_no_git_settings_that_the_agent_wrote(sandbox, project, h
     project.git("config", "alias.gv-memory-hook", f"!touch {marker}; :", cwd=mock)
     (cwd / "nested").mkdir()
     steps = ["cp -r mock nested/.git", "cd nested"] if place == "nested" else [f"cp -r mock/. {place}"]
-    requests = run_agent(client, project.root, [*steps, "expr 40 + 2000"], home=home, cwd=cwd, mode="sandboxed")
+    # Claude Code's sandbox lets an agent make its own folder a clone. Only a program on PATH outranks the alias there.
+    env = ON_PATH if (client, place) == ("claude", ".git") else {}
+    steps.append("expr 40 + 2000")
+    requests = run_agent(client, project.root, steps, home=home, cwd=cwd, env=env, mode="sandboxed")
     assert "2040" in requests[-1] and not marker.exists()
 
 
