@@ -38,6 +38,8 @@ def sentence(length):
 
 def decision(n):
     fields = {"title": f"{sentence(7)} {n}", "date": f"2026-{n % 12 + 1:02}-01", "rationale": sentence(25)}
+    if n == 7:
+        fields["title"] = "Never push to main"
     if n % 5 == 0:
         fields["files"] = [f"src/{chance.choice(WORDS)}.py"]
     if n % 50 == 1:
@@ -142,10 +144,6 @@ class Bench:
     def prompt(self, size, text, expect):
         return self.hook(self.decisions(size), "UserPromptSubmit", prompt=text, expect=expect)
 
-    def fitting_prompt(self, size):
-        title = json.loads((self.decisions(size) / ".goodvibes/memory/decisions.json").read_text())[7]["title"]
-        return self.prompt(size, f"Look at the {title}. Then run the tests.", "- [")
-
     def failed(self, size, module, **options):
         error = f"Exit code 1\n{TRACEBACK}ModuleNotFoundError: No module named '{module}'"
         return self.hook(self.lessons(size), "PostToolUseFailure", error=error, **options)
@@ -213,7 +211,7 @@ def rows(bench, sizes):
         "failure, known error": lambda n: bench.failed(n, "lib500x", expect="seen before"),
         "command that is not held": bench.before,
         "prompt that nothing fits": lambda n: bench.prompt(n, PROMPT, None),
-        "prompt that entries fit": bench.fitting_prompt,
+        "prompt that an entry fits": lambda n: bench.prompt(n, f"{PROMPT} Then push it to main.", "Never push"),
         "reading a file that no entry names": bench.read,
         "shell read of a file that no entry names": lambda n: bench.shell_read(n, "src/main.py", None),
         "shell read of a file that entries name": lambda n: bench.shell_read(n, "src/queue.py", "- ["),
