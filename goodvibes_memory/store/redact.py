@@ -1,6 +1,6 @@
 """Take secrets out of new text, by one of two rules.
 
-What someone types stays unless it is plainly a credential. What the hook captures by itself loses each value that is
+What someone types stays unless it is plainly a credential. An error that the hook captures loses each value that is
 not plainly harmless. Compiling is what costs, so a pattern waits until one of its hints is in the text.
 """
 
@@ -11,11 +11,10 @@ from goodvibes_memory.store.typing_names import Any
 
 REDACTED = "[REDACTED]"
 
-_QUOTED = r"""\\"(?! )[^"\n]+\\"|"(?! )(?:\\.|[^"\\\n]){1,4096}"|'(?! )[^'\n]+'"""
-_BARE = r"""(?:[^\s"'`&;\\]|\\(?![\s"']))"""
+_QUOTED = r"""\\"(?! )([^"\n]+)\\"|"(?! )((?:\\.|[^"\\\n])+)"|'(?! )([^'\n]+)'"""
+# A quote that never closes was cut off. Punctuation after a value is no part of it.
+_BARE = r"""(?:\\?["'](?=\w))?(?![,=])(?P<bare>(?:[^\s"'`&;\\]|\\(?![\s"']))+(?<![.,:)\]}]))"""
 _JUDGED = 200  # a long value is judged by its start, which keeps the work linear
-# A quote that never closes was cut off.
-_VALUE = rf"""(?P<quoted>{_QUOTED})|(?:\\?["'](?=\w))?(?P<bare>(?![,=]){_BARE}{{1,{_JUDGED}}})"""
 _JOINT = r"""=(?![=>])|\\?["']?\]? ?(?:=>|:(?![/:])| =) ?| is (?![\w-]{1,80}=)|(?: |\\\r?\n)+"""
 _PLACE = rf"(?<![\w.-])(?P<name>[\w.-]{{1,80}})(?P<joint>{_JOINT})"
 
@@ -49,19 +48,7 @@ _SHAPES = (
 )
 _CAPTURED_SHAPES = (
     (("@",), r"https?://(?P<secret>[^\s/@:]{1,512})(?::[^\s/@]{0,512})?@"),
-    (
-        ("@",),
-        r"""(?:(?<![^\s"'=])\w{1,64}:|sqlplus \w+/)(?P<secret>[^\s/@]{1,128})@(?!sha256|\d+(?:\.\d+){0,2}\b[^.])""",
-    ),
-    (
-        (" -u", "-user", "-auth", " -a ", " -pass"),
-        r"""(?:\s-[uU]|-user|--auth|https? -a|\s-pass\w*)[ =]["']?[\w.@-]{1,128}[:%](?!\d+\s)(?P<secret>[^\s"']+)""",
-    ),
-    (
-        ("stdin", "sudo -s", "--with-token", "passwd"),
-        r"""\b(?:echo|printf) (?:-n )?["']?(?P<secret>[^|\n"']{1,200}?)["']? ?\|[^|\n]{0,200}?"""
-        r"(?:-stdin|sudo -S|--with-token|passwd)",
-    ),
+    (("@",), r"""(?<![^\s"'=])\w{1,64}:(?P<secret>[^\s/@]{1,128})@(?!sha256|\d+(?:\.\d+){0,2}\b[^.])"""),
 )
 
 # How the words in a name end: DB_PASSWORD, apiKey, -storepass.
@@ -74,7 +61,7 @@ _SETTINGS = (
 )
 _HINTS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "cookie")
 _NO_VALUE = (
-    r"(?i)\$(?!\{\w+:-\w)[a-z_{(?@]|<|\[redacted|\{\{|\{[a-z_][\w.]*\}|\*{3}|…|\.\.\.|%\w+%|%[s(]|your[_-]"
+    r"(?i)\$(?!\{\w+:-\w)[a-z_{(?@]|<|\[redacted|\{\{|\{[a-z_][\w.]*(?:\}|$)|\*{3}|…|\.\.\.|%\w+%|%[s(]|your[_-]"
     r"|(?:x{3,}|none|null|nil|true|false|yes|no|on|off|undefined|required|[01]|\$\d|)(?:\W*$|\\n)"
 )
 _STAND_INS = ("password", "pass", "secret", "changeme", "postgres", "root", "test")  # as in examples and containers
@@ -82,8 +69,8 @@ _PLAIN_KEYS = ("cache", "sort", "primary", "foreign", "public", "partition", "id
 # A short word or number, a version, a relative path.
 _HARMLESS = r"[A-Za-z]{1,5}\+*|\d{1,5}|v?\d+(?:\.\d+)+|[\w.-]+/[\w./$*-]*|\w+\.[a-z]{1,3}"
 _PATH = r"^(?:[~.]{0,2}/|[A-Za-z]:\\|\.$)|\.(?:json|pem|key|pub|txt|p12|jks|ya?ml|toml|env)$"
+_SQL_PASSWORD = r"(?i)(?:password|(?:user |['`] )\S* ?identified by)$"
 _PROSE = "is was not must cannot requires missing invalid or and to for option flag argument".split()
-_LONG_FLAGS = ("-print", "-prune", "-perm", "-path", "-pass", "-password", "-passin")  # not -p with a value
 # Commands in which a one-letter flag takes a password. Most say so by naming a user.
 _PASSWORD_FLAGS = {
     "p": r"(?<!p)sql|maria|mongo|sshpass|\b7z|\blogin\b|\s(?:-[uU]|--user)",
@@ -92,25 +79,24 @@ _PASSWORD_FLAGS = {
     "w": r"ldap|-password\b",
     "k": r"openssl",
 }
+_SAME_COMMAND = r"(?:\\\r?\n|[^\n|;&]){0,300}?"
+_NO_PORT_OR_FLAG = r"(?!rint\b|rune\b|erm\b|ath\b|ass(?:word|in)?\b|(?: ?[\d.]+:[\d:]+| \d{2,5})(?![^\s'\"`.,;)])) ?(?!-)"
 
 
 def redact(text: str) -> str:
     """For what someone types on purpose. Code, paths, variables and prose about secrets stay."""
     text = _without_shapes(text, _SHAPES, kept=_STAND_INS)
     if _mentions(text, _HINTS):
-        text = _without_values(text, _is_plainly_secret)
-    return _without_password_flags(text, _looks_secret)
+        text = _without(text, _PLACE, _is_plainly_secret)
+    return _without_password_flags(text, lambda place: _looks_secret(place.value))
 
 
 def redact_captured(text: str) -> str:
-    """For the commands and error lines that nobody chose to store."""
+    """For the errors that nobody chose to store. Of a command, only its shape is kept: see shell/shape.py."""
     text = _without_shapes(text, _SHAPES + _CAPTURED_SHAPES)
-    if _mentions(text, ("=", "-h ", "--header", "x-", "identified by", "securestring", *_HINTS)):
-        text = _without_values(text, _may_be_secret)
-    text = _without_password_flags(text, lambda value: True)
-    if any(len(word) >= 16 for word in text.split()):
-        text = re.sub(r"[A-Za-z0-9_+-]{16,}", _unless_readable, text)
-    return text
+    if _mentions(text, ("=", "x-", "identified by", *_HINTS)):
+        text = _without(text, _PLACE, _may_be_secret)
+    return re.sub(r"[A-Za-z0-9_+-]{16,}", _unless_readable, _without_password_flags(text, bool))
 
 
 def redact_value(value: Any, name: str = "") -> Any:
@@ -132,14 +118,14 @@ def redact_value(value: Any, name: str = "") -> Any:
 class _Place:
     """A name that is given a value: NAME=value, "name": "value", Name: value, --name value."""
 
-    def __init__(self, match: re.Match[str], value: str, is_quoted: bool) -> None:
+    def __init__(self, match: re.Match[str], found: re.Match[str]) -> None:
         self.name = match["name"]
-        self.value = value
-        self.is_quoted = is_quoted
+        self.value = found[found.lastindex or 0]
+        self.is_quoted = not found["bare"]
         self.before = match.string[max(0, match.start() - 40) : match.start()].rpartition("\n")[2]
         self.joint = match["joint"].strip(" is\\\r\n")  # empty where only words follow one another
-        self.is_assignment = "=" in self.joint or (is_quoted and self.joint.startswith(("'", '"')))
-        self.is_in_sentence = match.string.startswith(f"{value} ", match.end())
+        self.is_assignment = "=" in self.joint or (self.is_quoted and self.joint.startswith(("'", '"')))
+        self.is_in_sentence = match.string.startswith(f"{self.value} ", match.end())
         self.words = [word.lower() for word in _pieces(self.name)] or [""]
         self.is_setting = self.words[-1].endswith(_SETTINGS)  # PASSWORD_FILE names a file, and no password
         self.is_about_credential = not self.is_setting and any(word.endswith(_CREDENTIALS) for word in self.words)
@@ -171,38 +157,24 @@ def _is_plainly_password(place: _Place) -> bool:
 
 
 def _may_be_secret(place: _Place) -> bool:
-    is_header = place.joint == ":" and re.search(r"""(?:-H|--header)[ =]?["']?$""", place.before) is not None
-    if not place.is_assignment and not is_header:
-        is_value = not place.value.startswith("-") and place.value not in _PROSE
-        return is_value and (_is_secret_argument(place) or _is_secret_in_prose(place))
+    if not place.is_assignment:
+        return not place.value.startswith("-") and place.value not in _PROSE and _is_secret_in_prose(place)
     if place.is_about_credential or place.words[-1] in ("pin", "otp", "sid", "sig", "salt"):
         return True
-    return not _is_plainly_harmless(place, is_header=is_header)
-
-
-def _is_plainly_harmless(place: _Place, *, is_header: bool) -> bool:
-    is_random = _is_random(place.value, 8) and " " not in place.value and not place.value.isdigit()
-    if is_random or " secret" in place.before:
-        return False
-    # Flags, keyword arguments and known settings take words. A variable, header or query may take anything.
+    if _is_random(place.value, 8) and " " not in place.value and not place.value.isdigit():
+        return True
+    # Flags, keyword arguments and known settings take words. A variable or a query may take anything.
     is_known_setting = place.is_setting and not _mentions(place.name, _HINTS)
-    if is_known_setting or not (is_header or place.name.isupper() or place.before.endswith(("?", "&"))):
-        return True
-    return re.fullmatch(_HARMLESS, place.value) is not None
-
-
-def _is_secret_argument(place: _Place) -> bool:
-    """As in `--token x`, `config set api_key x` and `PASSWORD 'x'`."""
-    lead = f"{place.before}{place.name}".lower()
-    if place.name.startswith("-"):
-        return place.is_about_credential or "secret set" in lead
-    if place.is_quoted and re.search(r"(?:password|securestring|(?:user |['`] )\S* ?identified by)$", lead):
-        return True
-    return place.is_about_credential and bool(re.search(r"(?:config(?:ure)?(?: set| --\w+)*|setx) \S+$", lead))
+    takes_anything = place.name.isupper() or place.before.endswith(("?", "&"))
+    return takes_anything and not is_known_setting and not re.fullmatch(_HARMLESS, place.value)
 
 
 def _is_secret_in_prose(place: _Place) -> bool:
     """An error that names a credential mostly goes on with what is wrong, and that must stay."""
+    if place.name.startswith("-") and place.is_about_credential:
+        return True
+    if place.is_quoted and re.search(_SQL_PASSWORD, f"{place.before}{place.name}"):
+        return True
     if place.joint and place.words[-1] in ("password", "passwd", "passphrase") and not place.is_in_sentence:
         return True
     if place.joint and place.is_credential and place.is_quoted:
@@ -255,52 +227,31 @@ def _without_shapes(text: str, shapes: tuple[tuple[tuple[str, ...], str], ...], 
     return text
 
 
-def _without_values(text: str, is_secret: Callable[[_Place], bool]) -> str:
-    return _without(text, _PLACE, lambda match, value, is_quoted: is_secret(_Place(match, value, is_quoted)))
+def _without_password_flags(text: str, is_secret: Callable[[_Place], bool]) -> str:
+    for letter, command in _PASSWORD_FLAGS.items():
+        if f"-{letter}" in text:
+            lead = rf"(?:{command}){_SAME_COMMAND}\s(?P<name>-{letter})(?P<joint>){_NO_PORT_OR_FLAG}"
+            text = _without(text, lead, is_secret)
+    return text
 
 
-def _without_password_flags(text: str, is_secret: Callable[[str], bool]) -> str:
-    def takes_password(match: re.Match[str], value: str, is_quoted: bool) -> bool:
-        before = text[max(0, match.start() - 300) : match.start()].replace("\\\r\n", "").replace("\\\n", "")
-        command = re.split(r"[\n|;&]", before)[-1] + match[0] + value
-        is_port = re.fullmatch(r"[\d.]+:[\d:]+" if match[0][-1] != " " else r"[\d.]+:[\d:]+|\d{2,5}", value)
-        is_other_flag = value.startswith("-") or match[0] + value in _LONG_FLAGS
-        if is_port or is_other_flag:
-            return False
-        return re.search(_PASSWORD_FLAGS[match[1]], command) is not None and is_secret(value)
-
-    if not any(f"-{letter}" in text for letter in _PASSWORD_FLAGS):
-        return text
-    return _without(text, rf"(?<!\S)-([{''.join(_PASSWORD_FLAGS)}]) ?", takes_password)
-
-
-def _without(text: str, lead: str, is_secret: Callable[[re.Match[str], str, bool], bool]) -> str:
+def _without(text: str, lead: str, is_secret: Callable[[_Place], bool]) -> str:
     """Replace each value that follows `lead` and is judged a secret. A value that stays may hold the next lead."""
     parts, done = [], 0
     for match in re.finditer(lead, text):
-        found = re.compile(_VALUE).match(text, match.end())
-        if match.end() < done or found is None:
-            continue
-        start, end = _span(found)
-        value = text[start:end][:_JUDGED]
-        if _is_literal(value, found["bare"]) and is_secret(match, value, bool(found["quoted"])):
-            if len(found["bare"] or "") == _JUDGED and (rest := re.compile(f"{_BARE}*").match(text, end)):
-                end = rest.end()
+        value = re.compile(f"{_QUOTED}|{_BARE}")
+        found = value.match(text, match.end(), match.end() + _JUDGED)
+        if found and match.end() >= done and _is_literal(found) and is_secret(_Place(match, found)):
+            whole = value.match(text, match.end()) or found
+            start, end = whole.span(whole.lastindex or 0)
             parts += [text[done:start], REDACTED]
             done = end
     return "".join([*parts, text[done:]])
 
 
-def _span(found: re.Match[str]) -> tuple[int, int]:
-    """Where a value stands, without its quotes or the punctuation after it."""
-    if found["quoted"]:
-        quote = 2 if found["quoted"].startswith("\\") else 1
-        return found.start() + quote, found.end() - quote
-    return found.start("bare"), found.start("bare") + len(found["bare"].rstrip(".,:)]}") or found["bare"])
-
-
-def _is_literal(value: str, bare: str | None) -> bool:
+def _is_literal(found: re.Match[str]) -> bool:
     """Neither rule touches a variable, a placeholder, a call, yes or no, or a path."""
-    if re.match(_NO_VALUE, bare or value) or re.match(r"[A-Za-z_][\w.]*[(\[]", bare or ""):
+    value = found[found.lastindex or 0]
+    if re.match(_NO_VALUE, value) or re.match(r"[A-Za-z_][\w.]*[(\[]", found["bare"] or ""):
         return False
     return not re.search(_PATH, value) or _is_random(value, 12)
