@@ -3,12 +3,22 @@
 from typing import Any
 
 from goodvibes_memory.errors import InvalidEntryError
-from goodvibes_memory.store import entries, schema, spread
+from goodvibes_memory.store import schema, spread
 from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import Entry, content, derived_id, read_entries, read_fields
+from goodvibes_memory.store.entries import (
+    ID_LENGTH,
+    Entry,
+    content,
+    copied,
+    derived_id,
+    label_of,
+    read_entries,
+    read_fields,
+    with_fields,
+)
 from goodvibes_memory.store.hashing import short_hash
-from goodvibes_memory.store.jsontext import MAX_DEPTH, canonical, dump, is_deeper_than, load, same
+from goodvibes_memory.store.jsontext import MAX_DEPTH, canonical, depth_of, dump, load, same
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.redact import redact_value
 
@@ -23,23 +33,34 @@ class Draft:
         self.document = document
         self._read = read_entries(kind, document.values)
         self.entries: list[Entry] = list(filter(None, self._read))
-        self._before = {place: entries.copied(entry) for place, entry in enumerate(self._read) if entry}
+        self._before = {place: copied(entry) for place, entry in enumerate(self._read) if entry}
         self.referred_to: set[str] = set()  # ids that must be written out, though they could be derived
         self.has_redacted = False
         self.keeps_ambiguous_dates = False  # for entries that another store already holds
         self._taken = {entry["id"] for entry in self.entries}
         self._taken |= {taken.rpartition("-")[0] for taken in self._taken}  # the stems of long ids
 
-    def admit(self, entry: Entry) -> Entry:
-        """A new entry as it would be stored: checked and redacted."""
-        fields = self._supplied(entry, {})
+    def admit(self, entry: Entry, before: Entry | None = None) -> Entry:
+        """An entry as it would be stored: what is new in it is checked and redacted."""
+        before = before or {}
+        supplied = {name: value for name, value in entry.items() if name not in before or not same(value, before[name])}
+        fields = {name: before[name] for name in before if name in entry}
+        for name, value in self._within_limits(supplied).items():
+            label, old = label_of(self.kind, entry, name), before.get(name)
+            if isinstance(value, list) and isinstance(old, list):
+                fields[name] = [item if item in old else redact_value(item, label) for item in value]
+            else:
+                fields[name] = redact_value(value, label)
+            self.has_redacted |= fields[name] != value
         if fields.pop("kind", self.kind.name) not in (self.kind.name, self.kind.plural):
             fields["_kind"] = entry["kind"]
-        found = schema.faults(self.kind, fields)
+        # Faults that the entry already had must not block a change to another field.
+        excused = schema.faults(self.kind, before).keys() - supplied.keys() if before else set()
         if self.keeps_ambiguous_dates and is_ambiguous(str(fields.get("date"))):
-            del found["date"]
-        if found:
-            raise self._invalid(schema.describe(found))
+            excused.add("date")
+        found = schema.faults(self.kind, fields).items()
+        if faults := [f'"{name}" {fault}' for name, fault in found if name not in excused]:
+            raise self._invalid("; ".join(faults))
         return fields
 
     def name(self, entry: Entry) -> None:
@@ -47,7 +68,7 @@ class Draft:
         if "id" not in entry:
             entry["id"] = derived_id(self.kind, entry)
             while entry["id"] in self._taken:
-                entry["id"] = short_hash(entry["id"], canonical(content(entry)), length=entries.ID_LENGTH)
+                entry["id"] = short_hash(entry["id"], canonical(content(entry)), length=ID_LENGTH)
         self._taken.add(entry["id"])
 
     def render(self, root: str = "") -> bytes:
@@ -55,9 +76,8 @@ class Draft:
         stored, before = self.document.values, self._before
         pairs = list(zip(self.entries, self._origins(), strict=True))
         for entry, origin in pairs:
-            successor = entry.get("superseded_by")
-            if isinstance(successor, str) and (origin is None or successor != before[origin].get("superseded_by")):
-                self.referred_to.add(successor)
+            if origin is None or entry.get("superseded_by") != before[origin].get("superseded_by"):
+                self.referred_to.add(str(entry.get("superseded_by")))
         in_use = {before[origin]["id"] for _, origin in pairs if origin is not None}
         items = [(origin, self._stored(entry, origin, in_use)) for entry, origin in pairs]
         for place in sorted(set(range(len(stored))) - before.keys()):
@@ -78,67 +98,29 @@ class Draft:
 
     def _stored(self, entry: Entry, origin: int | None, in_use: set[str]) -> Any:
         """An entry as the file will hold it."""
-        if origin is None:
-            return self._new(entry, in_use)
-        before, value = self._before[origin], self.document.values[origin]
-        entry.setdefault("id", before["id"])
-        entry["kind"] = before["kind"]
-        if same(entry, before) and entry["id"] not in self.referred_to:
-            return value
-        return self._changed(entry, before, value, in_use)
-
-    def _new(self, entry: Entry, in_use: set[str]) -> Entry:
-        fields = self.admit(entry)
+        before, stored = ({}, {}) if origin is None else (self._before[origin], self.document.values[origin])
+        if before:
+            entry.update(id=entry.get("id", before["id"]), kind=self.kind.name)
+            if same(entry, before) and entry["id"] not in self.referred_to:
+                return stored
+        fields = self.admit(entry, before)
         self.name(fields)
-        self._claim(fields["id"], in_use)
         entry.update(fields, kind=self.kind.name)
-        if not self._needs_written_id(fields):
+        id = fields["id"]
+        if id != before.get("id") and id in in_use:
+            raise self._invalid(f'"id" {id} belongs to another entry')
+        in_use.add(id)
+        is_written = id in self.referred_to or "id" in read_fields(self.kind, stored)
+        if not is_written and id == derived_id(self.kind, fields):
             del fields["id"]
-        order = [name for name in self.kind.fields if name in fields] + list(fields)
-        return {entries.stored_key(name): fields[name] for name in order}
-
-    def _changed(self, entry: Entry, before: Entry, stored: Entry, in_use: set[str]) -> Entry:
-        supplied = {name: entry[name] for name in entries.differing(entry, before) if name in entry}
-        if entry["id"] != before["id"]:
-            supplied["id"] = entry["id"]
-            self._claim(str(entry["id"]), in_use)
-        entry.update(self._supplied(supplied, before))
-        old = read_fields(self.kind, stored)
-        # Faults that the entry already had must not block a change to another field.
-        excused = schema.faults(self.kind, old).keys() - supplied.keys()
-        if found := {name: fault for name, fault in schema.faults(self.kind, entry).items() if name not in excused}:
-            raise self._invalid(schema.describe(found))
-        fields = content(entry)
-        if "id" in old or self._needs_written_id(entry):
-            fields["id"] = entry["id"]
-        return entries.with_fields(self.kind, stored, fields)
-
-    def _needs_written_id(self, entry: Entry) -> bool:
-        return entry["id"] in self.referred_to or entry["id"] != derived_id(self.kind, entry)
-
-    def _claim(self, new_id: str, in_use: set[str]) -> None:
-        if new_id in in_use:
-            raise self._invalid(f'"id" {new_id} belongs to another entry')
-        in_use.add(new_id)
-
-    def _supplied(self, fields: Entry, before: Entry) -> Entry:
-        """Newly supplied fields as plain JSON, without secrets."""
-        plain = self._within_limits(fields)
-        clean, whole = {}, {**before, **plain}
-        for name, value in plain.items():
-            label = entries.label_of(self.kind, whole, name)
-            if isinstance(value, list) and isinstance(before.get(name), list):
-                clean[name] = [item if item in before[name] else redact_value(item, label) for item in value]
-            else:
-                clean[name] = redact_value(value, label)
-        self.has_redacted |= clean != plain
-        return clean
+        ordered = {name: fields[name] for name in self.kind.fields if name in fields}
+        return with_fields(self.kind, stored, ordered | fields)
 
     def _within_limits(self, fields: Entry) -> Entry:
         try:
             text = dump(fields, indent=None)
             plain: Entry = load(text)
-            too_deep = is_deeper_than(MAX_DEPTH - (2 if self.document.wrapper else 1), plain)
+            too_deep = depth_of(plain) > MAX_DEPTH - (2 if self.document.wrapper else 1)
         except RecursionError:
             too_deep = True
         except (TypeError, ValueError) as error:

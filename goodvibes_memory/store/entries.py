@@ -1,6 +1,7 @@
 """Stored values read as entries: today's field names, tidy values, an `id` and a `kind`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -92,14 +93,10 @@ def read_entry(kind: Kind, stored: Any) -> Entry | None:
 
 def read_entries(kind: Kind, values: Iterable[Any]) -> list[Entry | None]:
     entries = [read_entry(kind, stored) for stored in values]
-    first: dict[str, Entry] = {}
-    clashing = {}
-    for entry in filter(None, entries):
-        other = first.setdefault(entry["id"], entry)
-        if other is not entry:
-            clashing.update({id(entry): entry, id(other): other})
-    for entry in clashing.values():
-        entry["id"] = long_id(entry)
+    counts = Counter(entry["id"] for entry in entries if entry)
+    for entry in entries:
+        if entry and counts[entry["id"]] > 1:
+            entry["id"] = long_id(entry)
     return entries
 
 
@@ -161,7 +158,7 @@ def is_lesson(entry: Entry) -> bool:
 
 def is_automatic(entry: Entry) -> bool:
     """Whether a hook wrote this failure's reason: ours, or the GoodVibes plugin's."""
-    reason = " ".join("N" if word.isdigit() else word for word in str(entry.get("reason"))[:80].split(" "))
+    reason = re.sub(r"\b\d+\b", "N", str(entry.get("reason"))[:80])
     if reason in _COUNTED:  # a person may well write that too
         return str(entry.get("approach")).startswith(f"{entry.get('tool', 'Bash')} failed: ")
     return reason in _EXHAUSTED
@@ -187,7 +184,7 @@ def copied(value: Any) -> Any:
 
 
 def _fold(key: str) -> str:
-    return key.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
+    return re.sub("[_ -]", "", key.strip().lower())
 
 
 def _as_text(value: Any) -> Any:
@@ -196,7 +193,7 @@ def _as_text(value: Any) -> Any:
 
 def _as_list(value: Any) -> Any:
     items = value if isinstance(value, list) else [value]
-    return [item if type(item) is str else _as_text(item) for item in items if item is not None]
+    return [_as_text(item) for item in items if item is not None]
 
 
 def _as_date(value: Any) -> Any:

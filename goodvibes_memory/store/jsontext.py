@@ -6,7 +6,6 @@ Blanking keeps every character's position, so errors and edits apply to the text
 import json
 import os
 import re
-from itertools import chain
 
 from goodvibes_memory.errors import DamagedFileError
 from goodvibes_memory.store.typing_names import Any, NoReturn
@@ -123,14 +122,10 @@ def same(a: Any, b: Any) -> bool:
     return a is b or (a == b and (repr(a) == repr(b) or as_typed(a) == as_typed(b)))
 
 
-def is_deeper_than(limit: int, value: Any) -> bool:
-    level: list[Any] = [[value]]
-    for _ in range(limit + 1):
-        children = chain.from_iterable([parent.values() if type(parent) is dict else parent for parent in level])
-        level = [child for child in children if type(child) is not str and isinstance(child, (dict, list))]
-        if not level:
-            return False
-    return True
+def depth_of(value: Any) -> int:
+    if isinstance(value, dict):
+        value = [item for item in value.values() if type(item) is not str]
+    return 1 + max(map(depth_of, value), default=0) if isinstance(value, list) else 0
 
 
 def _marked(value: Any, mark: str) -> Any:
@@ -150,7 +145,7 @@ def _blank(token: re.Match[str]) -> str:
 
 def _parse(text: str, *, strict: bool) -> Any:
     value = json.loads(text, strict=strict, object_pairs_hook=_object, parse_float=_number, parse_constant=_refuse)
-    if is_deeper_than(MAX_DEPTH, value):
+    if depth_of(value) > MAX_DEPTH:
         raise ValueError("too deep")
     return value
 

@@ -80,7 +80,8 @@ _PASSWORD_FLAGS = {
     "k": r"openssl",
 }
 _SAME_COMMAND = r"(?:\\\r?\n|[^\n|;&]){0,300}?"
-_NO_PORT_OR_FLAG = r"(?!rint\b|rune\b|erm\b|ath\b|ass(?:word|in)?\b|(?: ?[\d.]+:[\d:]+| \d{2,5})(?![^\s'\"`.,;)])) ?(?!-)"
+_LONGER_FLAG = r"(?:rint|rune|erm|ath|ass|assword|assin)\b"  # as in `find -print`
+_PORT = r"(?: ?[\d.]+:[\d:]+| \d{2,5})(?![^\s'\"`.,;)])"
 
 
 def redact(text: str) -> str:
@@ -230,7 +231,7 @@ def _without_shapes(text: str, shapes: tuple[tuple[tuple[str, ...], str], ...], 
 def _without_password_flags(text: str, is_secret: Callable[[_Place], bool]) -> str:
     for letter, command in _PASSWORD_FLAGS.items():
         if f"-{letter}" in text:
-            lead = rf"(?:{command}){_SAME_COMMAND}\s(?P<name>-{letter})(?P<joint>){_NO_PORT_OR_FLAG}"
+            lead = rf"(?:{command}){_SAME_COMMAND}\s(?P<name>-{letter})(?P<joint>)(?!{_LONGER_FLAG}|{_PORT}) ?(?!-)"
             text = _without(text, lead, is_secret)
     return text
 

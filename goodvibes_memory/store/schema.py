@@ -3,7 +3,6 @@
 import datetime
 import json
 import re
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -11,8 +10,7 @@ from goodvibes_memory.store.entries import Entry
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.resources import resource
 
-_TYPES = {"object": dict, "array": list, "string": str, "boolean": bool}
-_TYPE_WORDS = {"object": "an object", "array": "a list", "string": "text", "boolean": "true or false"}
+_TYPE_WORDS = {"array": "a list of texts", "string": "text", "boolean": "true or false"}
 
 
 @cache
@@ -40,16 +38,25 @@ def faults(kind: Kind, fields: Entry) -> dict[str, str]:
     return found
 
 
-def describe(found: dict[str, str]) -> str:
-    return "; ".join(f'"{field}" {fault}' for field, fault in found.items())
-
-
-def plainly_fits(value: Any, schema: dict[str, Any]) -> bool:
+def plainly_fits(value: Any, rules: dict[str, Any]) -> bool:
     """A shortcut that can only say yes: loading jsonschema takes longer than the rest of an `add`.
 
-    A keyword that it does not know counts as a doubt, which jsonschema settles.
+    It knows the keywords that our schemas use, and a test holds it to jsonschema.
     """
-    return all(keyword in _KEYWORDS and _KEYWORDS[keyword](value, rule) for keyword, rule in schema.items())
+    match rules.get("type"), value:
+        case "object", dict():
+            known = rules["properties"].items()
+            fits = all(plainly_fits(value[name], rule) for name, rule in known if name in value)
+            return fits and value.keys() >= set(rules["required"])
+        case "array", list():
+            return all(plainly_fits(item, rules["items"]) for item in value)
+        case "string", str() if "format" in rules:
+            return _is_date(value)
+        case "string", str():
+            return value in rules.get("enum", [value]) and bool(re.search(rules.get("pattern", ""), value))
+        case ("boolean", bool()) | (None, _):
+            return True
+    return False
 
 
 def _expectation(rules: dict[str, Any], broken: str) -> str:
@@ -59,7 +66,7 @@ def _expectation(rules: dict[str, Any], broken: str) -> str:
         return f"must be one of {', '.join(rules['enum'])}"
     if broken == "pattern":
         return "must not be empty"
-    return f"must be {_TYPE_WORDS[rules['type']]}" + (" of texts" if "items" in rules else "")
+    return f"must be {_TYPE_WORDS[rules['type']]}"
 
 
 def _is_date(text: str) -> bool:
@@ -67,17 +74,3 @@ def _is_date(text: str) -> bool:
         return datetime.date.fromisoformat(text).isoformat() == text
     except ValueError:
         return False
-
-
-_KEYWORDS: dict[str, Callable[[Any, Any], bool]] = {
-    "description": lambda value, rule: True,
-    "type": lambda value, rule: type(value) is _TYPES.get(rule),
-    "enum": lambda value, rule: isinstance(value, str) and value in rule,
-    "format": lambda value, rule: rule == "date" and isinstance(value, str) and _is_date(value),
-    "pattern": lambda value, rule: isinstance(value, str) and re.search(rule, value) is not None,
-    "items": lambda value, rule: isinstance(value, list) and all(plainly_fits(item, rule) for item in value),
-    "required": lambda value, rule: isinstance(value, dict) and all(name in value for name in rule),
-    "properties": lambda value, rule: (
-        isinstance(value, dict) and all(plainly_fits(value[name], rule[name]) for name in value if name in rule)
-    ),
-}

@@ -1,7 +1,6 @@
 """Turn a JSON text into one with a new value, keeping the bytes of every part that did not change."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from goodvibes_memory.store.jsontext import JsonText, Typed, as_typed, dump, same
 
 Spans = list[tuple[int, int, int]]
-Gaps = list[tuple[int, int]]
+Gaps = list[slice]
 
 _OPENER = -1  # the place of the opening bracket, before item 0
 
@@ -33,10 +32,8 @@ def splice(source: JsonText, new: Any, *, exact: str = "", keep_trailing_comma: 
 def _origins(old: Any, new: Any) -> list[int | None]:
     if isinstance(new, Traced):
         return new.origins
-    places: dict[str, list[int]] = defaultdict(list)
-    for index, item in reversed(list(enumerate(old))):  # of a dict, the items are its keys
-        places[as_typed(item)].append(index)
-    return [found.pop() if (found := places[as_typed(item)]) else None for item in new]
+    places = {as_typed(item): index for index, item in enumerate(old)}  # of a dict, the items are its keys
+    return [places.pop(as_typed(item), None) for item in new]
 
 
 class _Splicer:
@@ -68,7 +65,7 @@ class _Splicer:
         text = self.text
         spans, close = self.source.items(start)
         # Gap n is the text before item n; the last gap is before the closing bracket.
-        gaps = list(zip([start + 1, *(end for _, _, end in spans)], [*(s for s, _, _ in spans), close], strict=True))
+        gaps = list(map(slice, [start + 1, *(span[2] for span in spans)], [*(span[0] for span in spans), close]))
         lead, inner = self._style(spans, gaps, indent, is_list=isinstance(old, list))
         olds = list(old.values()) if isinstance(old, dict) else old
         items: list[tuple[int | None, str]] = []
@@ -87,7 +84,7 @@ class _Splicer:
         """What stands before a new item, and its indent: both as for the last item."""
         if not spans:
             return (" ", None) if indent is None else (self.newline + indent + self.unit, indent + self.unit)
-        *before, line = re.split(r"[\r\n]", self.text[slice(*gaps[-2])])
+        *before, line = re.split(r"[\r\n]", self.text[gaps[-2]])
         if not before:
             return " ", None
         inner = line[: len(line) - len(line.lstrip(" \t"))]
@@ -99,13 +96,13 @@ class _Splicer:
         """Old neighbours keep the gap between them. Elsewhere a gap is rebuilt from its two halves."""
         closer = len(gaps) - 1
         kept = {origin for origin, _ in items}
-        had_trailing_comma = "," in self.source.uncommented[slice(*gaps[-1])]
+        had_trailing_comma = "," in self.source.uncommented[gaps[-1]]
         ends_in_comma = had_trailing_comma and self.keep_trailing_comma
         parts = []
         previous: int | None = _OPENER
         for origin, body in [*items, (closer, "")]:
             if origin is not None and previous == origin - 1:
-                gap = self.text[slice(*gaps[origin])]
+                gap = self.text[gaps[origin]]
             else:
                 tail = "" if previous is None else self._halves(gaps[previous + 1])[0]
                 head = lead if origin is None else self._halves(gaps[origin])[1]
@@ -117,9 +114,9 @@ class _Splicer:
             previous = origin
         return "".join(parts)
 
-    def _halves(self, gap: tuple[int, int]) -> tuple[str, str]:
+    def _halves(self, gap: slice) -> tuple[str, str]:
         """A gap without its comma: the rest of the earlier item's line, and what leads up to the later item."""
-        text, bare = self.text[slice(*gap)], self.source.uncommented[slice(*gap)]
+        text, bare = self.text[gap], self.source.uncommented[gap]
         if (comma := bare.find(",")) >= 0:
             text, bare = text[:comma] + text[comma + 1 :], bare[:comma] + bare[comma + 1 :]
         line_end = re.search(r"[\r\n]", bare)

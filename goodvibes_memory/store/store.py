@@ -1,6 +1,7 @@
 """A project's four files, and the entries in them. Reading takes no lock: a file is only ever replaced whole."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 
 from goodvibes_memory.errors import StoreError, UnknownIdError
@@ -71,9 +72,7 @@ class Store:
     def read(self, kind: Kind) -> list[Entry]:
         document = self.document(kind)
         entries = read_entries(kind, document.values)
-        dates = [str(entry.get("date")) if entry else None for entry in entries]
-        doubtful = {date for date in set(dates) if date is None or is_ambiguous(date)}
-        odd = [index for index, date in enumerate(dates) if date in doubtful]
+        odd = [index for index, entry in enumerate(entries) if not entry or is_ambiguous(str(entry.get("date")))]
         lines = document.lines() if odd else []
         for index in odd[:5]:
             entry = entries[index]
@@ -109,8 +108,7 @@ def _is_other_name(reference: str, entry: Entry) -> bool:
 
 def safe_id(entry_id: str) -> str:
     """An id for a command that we print. One that any shell could misread gets a hash, which commands take too."""
-    is_word = entry_id[:1].isalnum() and entry_id.isascii() and all(c.isalnum() or c in "_.-" for c in entry_id)
-    return entry_id if is_word and len(entry_id) <= 64 else short_hash(entry_id)
+    return entry_id if re.fullmatch(r"(?a)[^\W_][\w.-]{0,63}", entry_id) else short_hash(entry_id)
 
 
 def find(entries: list[Entry], reference: str) -> Entry:

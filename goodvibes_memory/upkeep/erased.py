@@ -1,15 +1,15 @@
 """Find what git has erased of our writes, for a session's start to mention once."""
 
 import os
+import re
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.store.document import values_in
 from goodvibes_memory.store.entries import Entry
 from goodvibes_memory.store.kinds import KINDS, Kind
 from goodvibes_memory.store.safety_net import UNCHECKED, Net
 from goodvibes_memory.store.store import Store
 
-_MAX_SEARCHED = 8 * 2**20  # bytes of committed versions
+_VALUE = r'"(?:[^"\\\n]|\\.)*"|\w+'  # or a key
 
 
 def newly_missing(store: Store) -> list[Entry]:
@@ -52,13 +52,16 @@ def _erased(store: Store, kind: Kind, *, may_be_by_hand: bool) -> list[Entry]:
         for version in missing
         if (here.continued(version) if here.namesakes(version) else untitled(kind, version.entry) not in retitled)
     ]
-    from goodvibes_memory.store.git import versions_of
+    committed = _committed(store.path(kind), store.root) if missing else set()
+    return [version.entry for version in missing if not committed.issuperset(re.findall(_VALUE, version.text))]
 
-    for data in versions_of(store.root, store.path(kind), limit=_MAX_SEARCHED):
-        if missing:
-            committed = Index(kind, values_in(data))
-            missing = [version for version in missing if not committed.holds(version)]
-    return [version.entry for version in missing]
+
+def _committed(path: str, root: str) -> set[str]:
+    """Each value in a file's latest changes on any branch, tag or the stash. That holds however it was laid out."""
+    from goodvibes_memory.store.git import git_text
+
+    options = ("--all", "--full-history", "-m", "-300", "-U0", "--text", "--no-textconv", "--no-color", "--format=")
+    return set(re.findall(_VALUE, git_text(root, "log", *options, "--", path, timeout=1)))
 
 
 def _is_as_git_left_it(path: str) -> bool:

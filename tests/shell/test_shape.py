@@ -1,5 +1,7 @@
 """What is kept of a captured command."""
 
+import random
+
 import pytest
 
 from goodvibes_memory.event import CMD, POSIX, POWERSHELL
@@ -29,10 +31,8 @@ POSIX_PLACES = [
     "git clone https://me:PW@example.com/a.git",
     "cat > .env <<EOF\nPW\nEOF",
     "cat <<-'END-1' | sh\n\tPW\n  END-1\nPW\n\tEND-1",
-    "paste <<A <<A\none\nA\nPW\nA",
     "git commit -m \"$(cat <<'EOF'\nit's \"a\nPW\nEOF\n)\"",
     'run "$(echo "a; PW")"',
-    'run "`echo "a; PW"`"',
     'run "${A:-"a; PW"}"',
     'run "a\\"; PW"',
     "run 'a\nPW'",
@@ -59,6 +59,13 @@ POWERSHELL_PLACES = [
     "run 'it''s; PW'",
     "run -p `\n  PW",
     "<# a\nPW #> run",
+]
+UNCERTAIN_PLACES = [
+    "paste <<A <<A\none\nA\nPW\nA",
+    "cat <<A\nPW",
+    'run "`echo "a; PW"`"',
+    'run "$(a $(b "c; PW"))"',
+    'run "never closed; PW',
 ]
 CMD_PLACES = ["set A=b;PW", "net use /user:me x PW", "run -p a^&PW"]
 
@@ -117,3 +124,58 @@ def test_a_password_goes_wherever_it_stands(root, shell, places, password):
         kept = shape(place.replace("PW", password) + "\nmake all", root, shell=shell)
         assert password[1:] not in kept and kept.endswith("make all"), place
         assert redact(kept) == kept  # or `check` would fail on the hook's own entry
+
+
+@pytest.mark.parametrize("place", UNCERTAIN_PLACES)
+def test_from_what_cannot_be_read_with_certainty_the_rest_goes(root, place):
+    assert shape("make; " + place.replace("PW", "swordfish") + "\nmake all", root) == f"make; {place.split()[0]} …"
+
+
+def random_command(chance, marker):
+    """Steps of any build, with the marker anywhere but as a program, a name or one of the first two words."""
+
+    def step():
+        if chance.random() < 0.5:
+            return chance.choice(POSIX_PLACES + UNCERTAIN_PLACES).replace("PW", marker) + "\n"
+        values = [
+            "PW",
+            "'a; PW'",
+            '"a && PW"',
+            "me:PW@host",
+            "/etc/PW",
+            "a=PW",
+            "$(cat PW)",
+            "'it'\\''s\nPW'",
+            "{a,PW}",
+        ]
+        forms = ["%s", "-p%s", "-k %s", "--name=%s", "--name %s", "> %s", "2>>%s", "<<< %s", "\\\n %s"]
+        words = [chance.choice(forms) % chance.choice(values) for _ in range(chance.randint(1, 4))]
+        start = chance.choice(["", "sudo ", f"KEY={chance.choice(values)} "]) + chance.choice(["deploy a b", "echo"])
+        return " ".join([start, *words]).replace("PW", marker) + chance.choice([" && ", "; ", " | ", " || ", "\n"])
+
+    return "".join(step() for _ in range(chance.randint(1, 3))) + "./release"
+
+
+@pytest.mark.parametrize("marker", ["swordfish", "Hunter2"])
+def test_a_marker_in_a_random_command_is_not_in_its_shape(root, marker):
+    chance = random.Random(marker)
+    for command in (random_command(chance, marker) for _ in range(1000)):
+        assert marker[1:] not in shape(command, root), command
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 16))])
+def test_a_marker_in_a_random_command_reaches_no_file_through_the_hook(project, seed, no_hidden_faults):
+    chance, marker = random.Random(seed), ["swordfish", "Hunter2"][seed % 2]
+    commands = [random_command(chance, marker) for _ in range(20)]
+    told = [project.fail("Error: the release was refused", command) for command in commands[:6]]
+    for number, command in enumerate(commands[6:9]):  # with no output, the headline is made from the command
+        told += project.exhaust("", command, session=f"silent {number}")
+    for place in chance.sample(POSIX_PLACES, 3) + commands[9:]:
+        job = {"stdout": "", "stderr": "", "backgroundTaskId": "job"}
+        told.append(project.succeed(place.replace("PW", marker), tool_response=job))
+    stored = project.stored("failures")
+    assert len(stored) > 1 and len(stored[0]["tried"]) > 3
+    assert marker[1:] not in "".join(told)
+    for path in filter(lambda path: path.is_file(), project.root.rglob("*")):
+        assert marker[1:].encode() not in path.read_bytes(), path
+    project.gv("check")
