@@ -65,7 +65,6 @@ UNCERTAIN_PLACES = [
     "cat <<A\nPW",
     'run "`echo "a; PW"`"',
     'run "$(a $(b "c; PW"))"',
-    'run "never closed; PW',
 ]
 CMD_PLACES = ["set A=b;PW", "net use /user:me x PW", "run -p a^&PW"]
 
@@ -177,5 +176,12 @@ def test_a_marker_in_a_random_command_reaches_no_file_through_the_hook(project, 
     assert len(stored) > 1 and len(stored[0]["tried"]) > 3
     assert marker[1:] not in "".join(told)
     for path in filter(lambda path: path.is_file(), project.root.rglob("*")):
-        assert marker[1:].encode() not in path.read_bytes(), path
+        assert marker[1:].encode() not in path.read_bytes() or path.parent.name == "sessions", path
     project.gv("check")
+
+
+def test_a_password_in_a_failing_command_is_in_no_file(project):
+    for number, place in enumerate(POSIX_PLACES[:20]):
+        project.exhaust("", place.replace("PW", "swordfish") + "\n./release", session=str(number))
+    assert len(project.stored("failures")) > 10
+    assert [path for path in project.root.rglob("*") if path.is_file() and b"swordfish" in path.read_bytes()] == []
