@@ -157,7 +157,8 @@ def _got_past(obstacles: list[Loop], run: Record, event: Event, steps: list[Step
             # Only the failed command, started in another way, shows that the edit was not the remedy.
             is_past = is_through and commands.mends(keys, loop.attempts) and run["launch"] != last.get("launch")
         elif programs.intersection(target[0] for target in last["targets"]):
-            is_past = is_through or not _is_named_again(loop, run.get("headline") or event.output)
+            is_changed = run["launch"] != last.get("launch") or not commands.mends(keys, loop.attempts)
+            is_past = is_through or (is_changed and not _is_named_again(loop, run.get("headline") or event.output))
         else:
             is_past = is_work
         if is_past and loop.key != run.get("failed"):

@@ -59,7 +59,7 @@ def test_a_session_counts_once_however_it_is_seen(project, past):
     for session in "bc":
         project.fail(NO_PYTEST[2], NO_PYTEST[0], session=session)
     assert [project.gv_json("learn")[0]["sessions"] for _ in range(3)] == [3, 3, 3]
-    assert (project.root / ".git/gv-memory/sightings.log").read_text().count("\tsetup\t") == 3
+    assert (project.root / ".git/gv-memory/sightings.log").read_text().count("\tother\t") == 3
 
 
 def test_worktrees_count_and_other_projects_only_when_named(project, past, home, tmp_path):
@@ -90,6 +90,7 @@ def test_wordings_are_one_row_only_where_one_lesson_answers_them(project, past, 
 
 def test_since_limit_and_order(project, past):
     crash = ("python report.py", 1, "sqlite3.OperationalError: no such table: shop_orders")
+    (project.root / "report.py").touch()
     past("old", NO_PYTEST, crash, day="2020-01-01")
     for session in "ab":
         past(session, crash, NO_PYTEST)
@@ -107,6 +108,7 @@ def test_twice_in_a_long_history_is_not_worth_a_line_in_every_digest(project, pa
 
 
 def test_nothing_is_run_and_no_secret_is_kept(project, past):
+    (project.root / "check").touch()
     secret = "Zq7" + "x9Kd" * 6
     for session in "ab":
         past(session, (f"DEPLOY={secret} pytest", *NO_PYTEST[1:]), (f"DEPLOY={secret} ./check; touch ran", 0, ""))
@@ -138,6 +140,7 @@ def test_stats_count_what_happened_and_name_the_lessons_to_look_at(project):
         "requests": 2,
         "answered": 1,
         "characters": sum(map(len, said)),
+        "told": {"start": 1, "prompt": 0, "file": 0, "hold": 0, "error": 2},
         "lessons": {
             id: {"fix": FIX, "shown": 3, "sessions_before": 2, "sessions_after": 2},
             unused: {"fix": "Use 22", "shown": 0, "sessions_before": 0, "sessions_after": 0},

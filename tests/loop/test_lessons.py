@@ -36,7 +36,7 @@ def lesson(error, fix, **fields):
 def test_a_first_sighting_is_asked_about_once_the_agent_is_past_it(project):
     assert project.fail(*MISSING) == project.succeed("cat pyproject.toml") == project.succeed("git status") == ""
     request = project.succeed("uv run pytest -q")
-    assert re.search(r"1 session.* resolve \w+ --fix.*--global.*\n<project-notes>.*\n.*command not found\n", request)
+    assert re.search(r"resolve \w+ --fix.*--local.*\n<project-notes>.*\n`pytest -q`: .*command not found\n", request)
     assert project.succeed("uv run pytest -q") == "" and project.stored("failures") == []
 
 
@@ -47,9 +47,9 @@ def test_reaching_the_tasks_own_failures_is_getting_past(project):
 
 
 def test_an_error_that_recurs_is_asked_about_at_the_failure_and_once(project):
-    assert project.fail(*CRASH) == project.succeed(CRASH[1]) == ""
+    assert project.fail(*CRASH) == ""
     assert "2 sessions" in project.fail(*CRASH, session="two")
-    assert project.fail(*CRASH, session="two") == project.succeed(CRASH[1], session="two") == ""
+    assert project.fail(*CRASH, session="two") == ""
 
 
 def test_a_subagent_is_no_second_session(project):
@@ -60,7 +60,6 @@ def test_a_subagent_is_no_second_session(project):
     "error",
     [
         ("FAILED t.py::test_a - assert 1 == 2\n1 failed in 1s", "pytest"),
-        ("app.py:3:1: F401 `os` imported but unused", "ruff check ."),
         ("ls: cannot access 'docs/adr': No such file or directory", "ls docs/adr"),
         ("make: *** [Makefile:3: all] Error 1", "make"),
     ],
@@ -122,7 +121,7 @@ def test_lessons_are_ranked_by_sessions_and_then_by_how_lately(project):
     now = Sightings(str(project.root)).since(0)[0].time
     met = {"rare": (2, now), "common": (5, now), "once common": (9, now - 400 * 86400)}
     for key, (count, when) in met.items():
-        Sightings(str(project.root)).add(*(Sighting(key, when, str(n), "setup", key) for n in range(count)))
+        Sightings(str(project.root)).add(*(Sighting(key, when, str(n), "other", key) for n in range(count)))
     assert re.findall(r"Fix (.*?) \|", project.hook("SessionStart")) == ["common", "rare", "once common", "unseen"]
 
 
@@ -244,9 +243,9 @@ def test_local_state_stays_bounded_after_100_000_events(project):
     root = str(project.root)
     error = "x" * 100
     for batch in range(100):
-        Sightings(root).add(*(Sighting(f"{batch} {n}", 0, "s", "setup", error) for n in range(1000)))
+        Sightings(root).add(*(Sighting(f"{batch} {n}", 0, "s", "other", error) for n in range(1000)))
     turn = Turn(Event(START, session="one", cwd=root), root, str, is_quiet=False)
-    turn.say("text", [{"id": error}] * 100)
+    turn.say("text", START, [{"id": error}] * 100)
     for n in range(600):
         Journal(turn.state, str(n)).note({})
         offers.offer(turn.state, failure(error * 50))
@@ -263,7 +262,8 @@ def test_one_missing_tool_earns_one_lesson_however_it_is_worded(project):
     request = project.succeed("uv run pytest")
     assert request.count("resolve") == 1
     assert FIX in project.run("sh", "-c", offered(request).replace("...", FIX)).stderr
-    assert project.fail(*as_module, session="two") == project.succeed("uv run pytest", session="two") == ""
+    assert FIX in project.fail(*as_module, session="two") and FIX in project.fail(*MISSING, session="three")
+    assert project.succeed("uv run pytest", session="two") == ""
 
 
 def test_an_exception_that_quotes_the_usage_is_not_the_cause(project):

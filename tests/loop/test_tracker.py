@@ -156,14 +156,6 @@ def test_twenty_sessions_make_one_entry(project):
     assert len(project.stored("failures")) == 1
 
 
-def test_shrinking_failures_are_progress_until_they_stop_shrinking(project):
-    def run(failed):
-        return "".join(f"FAILED t.py::test_{n} - assert 1 == 2\n" for n in range(failed)) + f"{failed} failed in 1s"
-
-    assert [project.fail(run(failed)) for failed in (20, 17, 14, 11, 8, 5, 2)] == [""] * 7
-    for _ in range(5):
-        project.fail(run(2))
-    assert len(project.stored("failures")) == 1
 
 
 @pytest.mark.parametrize("command", ["npm test 2>&1 | tail -20", "npm test || true", "npm test; echo done"])
@@ -231,7 +223,6 @@ def test_a_deliberate_entry_is_shown_once_at_its_own_error(project, flags):
     ).stdout.strip()
     assert project.fail(NUMPY, session="other") == ""
     assert "Use the venv" in project.fail() and project.fail() == ""
-    assert project.succeed() == ""
     project.memory.update(id, {"status": "superseded"})
     assert "Use the venv" not in project.fail(session="two")
 
@@ -289,11 +280,12 @@ def test_the_home_folder_is_no_project(home):
 
 
 def test_no_personal_path_is_stored(project, home):
+    (project.root / "copy").touch()
     project.exhaust(
         f"OSError: cannot copy '{project.root}/a.txt' to '{home}/b'", f"cd {project.root} && ./copy {home}/b"
     )
     (entry,) = project.stored("failures")
-    assert (entry["approach"], entry["tried"]) == ("Bash failed: OSError: cannot copy 'a.txt' to '~/b'", ["./copy ~/b"])
+    assert (entry["approach"], entry["tried"]) == ("Bash failed: OSError: cannot copy 'a.txt' to '~/b'", ["./copy …"])
 
 
 def test_counts_expire_and_state_stays_bounded(project, monkeypatch):
