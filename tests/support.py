@@ -166,6 +166,9 @@ class Project:
         }
         return self.hook("PostToolUse", **{**call, **fields})
 
+    def edit(self, path, **fields):
+        return self.hook("PostToolUse", tool_name="Edit", tool_input={"file_path": str(self.root / path)}, **fields)
+
     def exhaust(self, *arguments, **fields):
         return [self.fail(*arguments, **fields) for _ in range(6)]
 

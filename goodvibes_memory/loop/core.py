@@ -7,6 +7,7 @@ in the journal, `react` is given the session as it was just before it.
 from collections.abc import Callable
 
 from goodvibes_memory.diagnosis.outcome import Failure, Pass
+from goodvibes_memory.diagnosis.ranks import failures_counted
 from goodvibes_memory.diagnosis.signature import Signature, signature
 from goodvibes_memory.event import SHELL, SUCCEEDED, Event
 from goodvibes_memory.loop import commands
@@ -31,6 +32,7 @@ SOLVED = "solved"
 NO_HELP = "no help"
 
 _RECENT = 10  # loops whose error is looked for among the rest of an output
+_SUMMARY = 400  # characters at the end of an output, where a tool counts its failures
 _MAX_REQUESTS = 2  # in one message
 _LONGEST_PAUSE = 16  # sessions between two requests that keep being ignored
 
@@ -122,6 +124,7 @@ def _attempt(session: Session, event: Event, failure: Failure, root: str) -> Rec
         "command": commands.kept(event, root) if is_shell else "",
         "targets": commands.veiled(failure.targets),
         "launch": commands.launch(event, failure.steps),
+        "failures": max(map(failures_counted, event.output[-_SUMMARY:].split("\n"))),
         "package": commands.package(event, root),
         "blocks": is_shell and not is_routine(failure),
     }

@@ -135,7 +135,7 @@ def _sighting(attempt: Record, event: Event, failure: Failure) -> Sighting:
     found = Sighting(attempt["failed"], attempt["time"], name, kind_of(attempt), failure.headline, attempt["command"])
     error = signature(failure.headline)
     found.subject = _subject(error, failure.steps)
-    if any(name in event.attempt for name in error.names):
+    if found.subject or any(name in event.attempt for name in error.names):
         found.weight = _ABOUT_THE_COMMAND
     elif event.output.count("\n") > _SHORT_OUTPUT:
         found.weight = _IN_A_REPORT
@@ -147,6 +147,7 @@ def _subject(error: Signature, steps: list[Step]) -> str:
     for step in steps:
         if error.names == [step.program]:
             return step.program
-        if error.lead in ",".join(step.arguments).split(",") and not error.lead.startswith("-"):
-            return f"{step.program} {error.message.replace(error.lead, '')}"
+        for word in ",".join(step.arguments).split(","):
+            if word in (error.names[:1] or error.words) and not word.startswith("-"):
+                return f"{step.program} {error.message.replace(word, '')}"
     return ""

@@ -32,6 +32,10 @@ class Loop:
         return str(self.attempts[0].get("package", ""))
 
     def add(self, attempt: Record) -> None:
+        same_runs = [earlier for earlier in self.attempts if earlier["targets"] == attempt["targets"]]
+        if 0 < attempt.get("failures", 0) < min((run.get("failures", 0) for run in same_runs), default=0):
+            attempt["headline"] = self.headline
+            self.attempts.clear()  # fewer failures than before are progress
         self.blocks = attempt["blocks"]
         self.is_edited = False
         self.attempts.append(attempt)

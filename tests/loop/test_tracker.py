@@ -105,7 +105,17 @@ def test_six_different_errors_are_progress(project):
         "KeyError: 'c'",
         *(f"FAILED t.py::test_a - assert {n} == 90" for n in (100, 95, 91)),
     ]
-    assert [project.fail(error) for error in errors] == [""] * 6
+    assert [project.fail(error) + project.edit("app.py") for error in errors] == [""] * 6
+
+
+def test_shrinking_failures_are_progress_until_they_stop_shrinking(project):
+    def run(failed):
+        return "".join(f"FAILED t.py::test_{n} - assert 1 == 2\n" for n in range(failed)) + f"{failed} failed in 1s"
+
+    assert [project.fail(run(failed)) for failed in (20, 17, 14, 11, 8, 5, 2)] == [""] * 7
+    for _ in range(5):
+        project.fail(run(2))
+    assert len(project.stored("failures")) == 1
 
 
 def test_a_pass_ends_the_count_and_sessions_count_apart(project):
@@ -154,8 +164,6 @@ def test_twenty_sessions_make_one_entry(project):
         list(pool.map(lambda n: project.exhaust(session=str(n)), range(20)))
     project.succeed("ls")
     assert len(project.stored("failures")) == 1
-
-
 
 
 @pytest.mark.parametrize("command", ["npm test 2>&1 | tail -20", "npm test || true", "npm test; echo done"])
