@@ -1,4 +1,4 @@
-"""Prepare text and queries for SQLite's tokenizer, which knows nothing of code or of scripts without spaces."""
+"""Split text and queries into words, also where they hold code or a script without spaces."""
 
 import re
 from itertools import pairwise
@@ -10,6 +10,7 @@ STOP_WORDS = frozenset(
     "whom whose why will with would you your".split()
 )
 _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]+"
+_SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 
 
 def unaccented(text: str) -> str:
@@ -18,25 +19,25 @@ def unaccented(text: str) -> str:
     import unicodedata
 
     bare = re.sub("[\u0300-\u036f\ud800-\udfff]", "", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare).replace("ß", "ss")
+    return unicodedata.normalize("NFC", bare)
 
 
-def spaced(text: str) -> str:
-    """Text whose searchable words all stand apart: `retryLimit` also as two, `C++` as one, CJK in pairs."""
+def folded(text: str) -> str:
+    """Only the words, apart and in lower case: `retryLimit` also as two, `C++` as one, CJK in pairs."""
     if "++" in text or "#" in text:
         text = re.sub(r"(?<=[A-Za-z])(?:\+\+|#(?!\w))", lambda match: "sharp" if match[0] == "#" else "plusplus", text)
     if not text.isascii():
-        text = re.sub(_UNSPACED, _pairs, text)
+        text = re.sub(_UNSPACED, _pairs, re.sub(r"\W", " ", text))
     if text != text.lower() and re.search(r"[A-Z](?<=[a-z].)", text):
         text = re.sub(r"\b(?=[A-Za-z]{0,30}[a-z][A-Z])[A-Za-z]+", _with_parts, text)
-    return text.replace("\0", " ")
+    return text.casefold().encode().translate(_SEPARATORS).decode()  # many times faster than a pattern
 
 
 def query_words(query: str) -> list[str]:
     """The words that carry a query's meaning. Inside a name such as `--no-verify`, every word does."""
     chunks = unaccented(query[:2000]).replace("’", "'").split()
     kept = [chunk for chunk in chunks if not _is_stop_word(chunk)]
-    words = re.findall(r"[^\W_]+", spaced(re.sub(r"'s\b", "", " ".join(kept))))
+    words = folded(re.sub(r"'s\b", "", " ".join(kept))).split()
     # The last character of a run of pairs is there for one-character queries; in a longer query it is noise.
     words = [word for before, word in pairwise(["", *words]) if word.isascii() or word != before[1:]]
     return words[:64]
@@ -48,7 +49,7 @@ def _is_stop_word(chunk: str) -> bool:
 
 
 def compounds(query: str) -> set[str]:
-    """Names such as `src/db.py`, which the tokenizer takes apart."""
+    """Names such as `src/db.py`, which `folded` takes apart."""
     return set(re.findall(r"\w+(?:[-./:]+\w+)+|[^\W_]+_\w+", unaccented(query[:2000]).lower()))
 
 

@@ -1,16 +1,16 @@
-"""Rank entries by a query's words: BM25, with SQLite's FTS5 as tokenizer, stemmer and index."""
+"""Rank entries by a query's words: BM25, with the stemmer of SQLite's FTS5."""
 
 import _sqlite3 as sqlite3  # the wrapper would cost each prompt the import of `datetime`
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, pairwise
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.recall.sources import texts
 from goodvibes_memory.store.entries import PLACEHOLDER, Entry, kind_of, strings
-from goodvibes_memory.words import compounds, query_words, spaced, tag_key, unaccented
+from goodvibes_memory.words import compounds, folded, query_words, tag_key, unaccented
 
 _UNSEARCHED = frozenset({"id", "kind", "date", "status", "pinned", "superseded_by", "fingerprint", "store"})
 _K1, _B = 1.2, 0.75  # BM25's usual constants
@@ -23,11 +23,10 @@ _MIN_PREFIX = 4
 _FULL_WORD = 5  # letters in a stem that counts in full
 _CLEAR = 1.05  # the evidence that a prompt needs, in words that one entry alone has
 _CHANCE = 0.15  # and how much more it needs for each such word that it has
-_INSERT = "INSERT INTO entries(rowid, head, body) VALUES (?, ?, ?)"
 _MAX_TEXT = 64 * 2**10  # only a hand writes a longer entry
 
 Text = tuple[str, str]  # headline and tags, and all the rest
-Places = dict[int, dict[tuple[str, int], float]]  # entry -> (column, offset) -> weight
+Places = dict[int, dict[tuple[int, int, int], float]]  # entry -> (1 in the body, start, end) -> weight
 
 
 def fields(entry: Entry) -> Text:
@@ -47,7 +46,9 @@ def fields(entry: Entry) -> Text:
 
 def scores(entries: list[Entry], query: str) -> dict[int, float]:
     """A score for the index of each entry that answers the query at all."""
-    words = query_words(query) or re.findall(r"\w+", query[:200])  # stop words, if it has no others
+    words = query_words(query) or folded(unaccented(query[:200])).split()  # stop words, if it has no others
+    if not words:
+        return {}
     search = _Search(entries, [words])
     (stems,) = search.sentences
     places = search.places
@@ -108,7 +109,8 @@ def _is_chance(places: dict[str, Places]) -> bool:
 
 def _side_by_side(first: Places, second: Places) -> Iterator[int]:
     for number in first.keys() & second.keys():
-        if any((column, offset + 1) in second[number] for column, offset in first[number]):
+        ends = {(is_body, end) for is_body, _, end in first[number]}
+        if any(place[:2] in ends for place in second[number]):
             yield number
 
 
@@ -133,19 +135,11 @@ class _Search:
     """Where the words of some sentences stand in the entries."""
 
     def __init__(self, entries: list[Entry], sentences: list[list[str]]) -> None:
-        words = list(chain(*sentences))
-        self.texts = [(_searched(head, words), _searched(body, words)) for head, body in map(fields, entries)]
-        db = _new_index()
-        # SQLite lends its stemmer only to an index, so the sentences pass through the still empty one.
-        db.executemany(_INSERT, [(number, " ".join(sentence), "") for number, sentence in enumerate(sentences)])
-        self.sentences: list[list[str]] = [[] for _ in sentences]
-        for number, stem in db.execute("SELECT doc, term FROM words ORDER BY offset"):
-            self.sentences[number].append(stem)
-        db.execute("INSERT INTO entries(entries) VALUES ('delete-all')")
-        stems = dict.fromkeys(chain(*self.sentences))
-        db.executemany(_INSERT, _candidates(self.texts, stems))
-        self.places = {stem: _places(db, stem) for stem in stems}
-        db.close()
+        asked = list(chain(*sentences))
+        self.texts = [(_searched(head, asked), _searched(body, asked)) for head, body in map(fields, entries)]
+        stem_of = _stems(asked)
+        self.sentences = [[stem_of[word] for word in sentence] for sentence in sentences]
+        self.places = _places(self.texts, list(stem_of.values()))
         self.rarity = {stem: _rarity(len(found) or 1, len(entries)) for stem, found in self.places.items()}
 
     def words_found(self, number: int, stems: set[str]) -> int:
@@ -161,53 +155,57 @@ class _Search:
         for number, weights in found.items():
             head, body = self.texts[number]
             count = 0.0
-            for (column, _), weight in weights.items():
-                length = len(head) + _BODY * len(body) * (column == "body")  # a long body does not dilute the headline
-                count += weight / (1 - _B + _B * length / _USUAL_LENGTH)
+            for (is_body, _, _), weight in weights.items():
+                length = len(head) + _BODY * len(body) * is_body  # a long body does not dilute the headline
+                count += weight * _BODY**is_body / (1 - _B + _B * length / _USUAL_LENGTH)
             yield number, most * count / (count + _K1)
 
 
-def _new_index() -> sqlite3.Connection:
+def _places(documents: list[Text], stems: list[str]) -> dict[str, Places]:
+    """Where each stem occurs, and where words that begin with it or are its beginning do."""
+    # Only words that start like a stem are looked at. Its last letter may be the stemmer's, as in `retri`.
+    starts = {stem[:-1][:_MIN_PREFIX] or stem for stem in stems}
+    pattern = re.compile(f" (?:{'|'.join(starts)})[^ ]*")
+    spans = defaultdict(list)
+    for column, text in enumerate(chain(*documents)):
+        for match in pattern.finditer(f" {folded(text)}"):
+            spans[match[0][1:]].append((column, match.span()))
+    places: dict[str, Places] = {stem: defaultdict(dict) for stem in stems}
+    by_letter = defaultdict(list)
+    for stem in places:
+        by_letter[stem[0]].append(stem)
+    for word, own in _stems(spans).items():
+        for stem in by_letter[own[0]]:
+            if own == stem or _begins(own, stem) or _begins(stem, own):
+                for column, (start, end) in spans[word]:
+                    places[stem][column // 2][column % 2, start, end] = 1 if own == stem else _PREFIX
+    return places
+
+
+def _stems(words: Collection[str]) -> dict[str, str]:
+    """SQLite lends its stemmer only to an index, so the words pass through one."""
+    english = list(filter(str.isascii, words))
     db = sqlite3.connect(":memory:")
     try:
-        db.executescript(
-            "CREATE VIRTUAL TABLE entries USING fts5(head, body, content='', columnsize=0, "
-            "tokenize='porter unicode61 remove_diacritics 0'); "
-            "CREATE VIRTUAL TABLE words USING fts5vocab(entries, instance)"
-        )
+        db.execute("CREATE VIRTUAL TABLE texts USING fts5(text, tokenize='porter ascii')")
     except sqlite3.OperationalError:
         raise StoreError("This Python's SQLite lacks FTS5, which search needs. Use another build of Python.") from None
-    return db
+    db.execute("CREATE VIRTUAL TABLE words USING fts5vocab(texts, instance)")
+    db.execute("INSERT INTO texts VALUES (?)", [" ".join(english)])
+    stems = {english[offset]: stem for offset, stem in db.execute("SELECT offset, term FROM words")}
+    db.close()
+    return {word: stems.get(word, word) for word in words}
+
+
+def _begins(word: str, start: str) -> bool:
+    return word.startswith(start) and start.isalpha() and (len(start) >= _MIN_PREFIX or not start.isascii())
 
 
 def _searched(text: str, words: list[str]) -> str:
-    """An index takes fifty times its text. So of a huge one, take the start and one later passage for each word."""
+    """Of a huge text, take the start and one later passage for each word. That bounds time and memory."""
     if len(text) > _MAX_TEXT:
         lowered = text.lower()
         starts = [lowered.find(word.lower(), _MAX_TEXT - len(word)) for word in words]
         passages = [lowered[start - 100 : start + 100] for start in starts if start > 0]
         text = " ".join([text[:_MAX_TEXT], *passages])
     return unaccented(text)
-
-
-def _candidates(documents: list[Text], stems: Iterable[str]) -> Iterator[tuple[int, str, str]]:
-    """Indexing is the cost, so only what could match is indexed."""
-    # Of a stem, take what is sure to stand in the text: `C++` is indexed as `cplusplu`, and `retry` as `retri`.
-    clues = {re.sub("(?<=.)(plusplu|sharp|(?<=..)[eil])$", "", stem)[:_MIN_PREFIX] for stem in stems}
-    for number, (head, body) in enumerate(documents):
-        if any(map(f"{head} {body}".lower().__contains__, clues)):
-            yield number, spaced(head), spaced(body)
-
-
-def _places(db: sqlite3.Connection, stem: str) -> Places:
-    """Where a stem occurs, and where words that begin with it or are its beginning do."""
-    ranges = [(stem, stem)]
-    if stem.isalpha() and (len(stem) >= _MIN_PREFIX or not stem.isascii()):
-        beginnings = [stem[:end] for end in range(_MIN_PREFIX, min(len(stem), 20))]
-        ranges = [(stem, stem + "\U0010ffff"), *zip(beginnings, beginnings, strict=True)]
-    found: Places = defaultdict(dict)
-    for bounds in ranges:
-        for term, number, column, offset in db.execute("SELECT * FROM words WHERE term BETWEEN ? AND ?", bounds):
-            weight = 1 if column == "head" else _BODY
-            found[number][column, offset] = weight if term == stem else weight * _PREFIX
-    return found

@@ -1,7 +1,6 @@
 """Entries that have gone stale or say the same thing. These are pointed out; a person decides."""
 
 import glob
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from heapq import nlargest
@@ -17,7 +16,7 @@ from goodvibes_memory.store.paths import glob_forms, is_glob, tidy
 from goodvibes_memory.store.store import Store, safe_id
 from goodvibes_memory.upkeep.missing import missing_paths
 from goodvibes_memory.upkeep.versions import REMOVED, versions
-from goodvibes_memory.words import STOP_WORDS, spaced, tag_key, unaccented
+from goodvibes_memory.words import STOP_WORDS, folded, tag_key, unaccented
 
 _ALIKE = 0.7  # the share of two headlines' words that near-duplicates have in common
 _CLOSE = 1 / 3  # as with "Use npm" and "Use pnpm"
@@ -102,13 +101,13 @@ def _fits_a_file(path: str, root: str) -> bool:
 
 
 def _plain(entry: Entry) -> str:
-    return unaccented(headline(entry)[:1000]).lower()
+    return unaccented(headline(entry)[:1000]).casefold()
 
 
 def _words(entry: Entry) -> frozenset[str]:
     if entry["kind"] == PREFERENCE.name:
         return frozenset([tag_key(entry["key"])])
-    words = re.findall(r"\w+", spaced(_plain(entry)))
+    words = folded(_plain(entry)).split()
     return frozenset(word.removesuffix("s") for word in words if word not in STOP_WORDS)
 
 
