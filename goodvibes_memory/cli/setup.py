@@ -1,6 +1,7 @@
 """init, hook, doctor, uninstall and mcp."""
 
 import os
+from collections.abc import Iterator
 from importlib.util import find_spec
 
 import click
@@ -10,7 +11,6 @@ from goodvibes_memory.cli.common import Place, json_option, print_json, tell
 from goodvibes_memory.clients.record import Client
 from goodvibes_memory.extras import install_command
 from goodvibes_memory.quoting import inert
-from goodvibes_memory.store import spread
 from goodvibes_memory.store.location import git_dir, home
 from goodvibes_memory.store.state import MODE, clone_state, hook_mode
 from goodvibes_memory.wiring import doctor, formatters, install, plan
@@ -21,12 +21,19 @@ _COLOURS = {"ok": "green", "warning": "yellow", "broken": "red"}
 _DONE = {"create": "Created", "update": "Updated", "remove": "Removed", "keep": "Kept", "set": "Set", "unset": "Unset"}
 
 
-def _report(changes: list[str], dry_run: bool) -> None:
-    for change in changes:
-        verb, _, rest = change.partition(" ")
-        click.echo(f"Would {change}" if dry_run else f"{_DONE[verb]} {rest}")
-    if not changes:
+def _apply(steps: install.Steps, dry_run: bool) -> bool:
+    """Whether there was anything to do."""
+    planned = list(steps)  # first, so that a refusal leaves every file untouched
+    for change, action in planned:
+        if dry_run:
+            click.echo(f"Would {change}")
+        else:
+            action()
+            verb, _, rest = change.partition(" ")
+            click.echo(f"{_DONE[verb]} {rest}")
+    if not planned:
         tell("Nothing to change.")
+    return bool(planned)
 
 
 @click.command("init")
@@ -50,38 +57,35 @@ def init_command(place: Place, names: tuple[str, ...], mcp: bool, allow: bool, s
     if store.root == home():
         if names or mcp or allow or spreads:
             raise click.UsageError("Clients are wired in a project, not in your own store.")
-        _report(install.create_files(store, dry_run=dry_run), dry_run)
+        _apply(install.create_files(store), dry_run)
         return
-    chosen = [clients.load(name) for name in dict.fromkeys(names or install.clients_in_use(store.root))]
-    parts = install.wanted(store.root, chosen, mcp=mcp, allow=allow, spreads=spreads)
-    changes = install.install(store, parts, dry_run=dry_run)
-    _report(changes, dry_run)
+    chosen = [clients.load(name) for name in dict.fromkeys(names)] or install.clients_in_use(store.root)
+    parts = install.wanted(store.root, chosen, mcp=mcp, allow=allow)
+    if spreads:
+        parts.append(plan.SPREAD)
+    if _apply(install.install(store, parts), dry_run) and not dry_run:
+        tell("\n  ".join(["Left for you to do:", *_next_steps(store.root, chosen, parts, allow)]))
     if mcp and not find_spec("mcp"):
         tell(f"The MCP server needs an extra. Run: {install_command('mcp')}")
-    if changes and not dry_run:
-        tell("\n  ".join(["Left for you to do:", *_next_steps(store.root, chosen, parts, allow)]))
 
 
-def _next_steps(root: str, chosen: list[Client], parts: list[Part], allow: bool) -> list[str]:
-    steps = [f"{client.title}: {client.trust}." for client in chosen]
-    steps += formatters.advice(root, [part.path for part in parts])
-    if plan.SPREAD in parts and not spread.is_on(root):
-        steps.append(f"Add this line to {plan.SPREAD.path}: {spread.LINE}")
-    if rule := doctor.ignoring_rule(root, doctor.SAMPLE_PATH):
-        steps.append(f"Git ignores the memory, so it is private. To share it, remove the rule {rule}.")
-    elif git_dir(root):
-        steps.append("Commit any new and changed files.")
-    else:
-        steps.append("This is no git repository, so the hook runs only if the package is on your agent's PATH.")
+def _next_steps(root: str, chosen: list[Client], parts: list[Part], allow: bool) -> Iterator[str]:
     for client in chosen:
+        yield f"{client.title}: {client.trust}."
         if unshared := doctor.not_shared(root, client):
-            steps.append(f"{client.title}: {unshared} until `gv-memory init` is run there.")
+            yield f"{client.title}: {unshared} until you run `init` there."
         if allow and not client.rules_file:
-            steps.append(f"{client.title} gets no rules: {client.instead_of_rules}.")
+            yield f"{client.title} gets no rules: {client.instead_of_rules}."
+    yield from formatters.advice(root, parts)
+    if rule := doctor.ignoring_rule(root):
+        yield f"Git ignores the memory, so it is private. To share it, remove the rule {rule}."
+    elif git_dir(root):
+        yield "Commit any new and changed files."
+    else:
+        yield "Outside git, the hook runs only if the package is on your agent's PATH."
     if not allow:
-        steps.append("`gv-memory init --allow` lets agents record a lesson without a permission prompt.")
-    steps.append("`gv-memory doctor` tests the wiring.")
-    return [*steps, "`gv-memory learn` lists the errors that your agents keep meeting here."]
+        yield "`gv-memory init --allow` lets agents record a lesson without a permission prompt."
+    yield "`gv-memory doctor` tests the wiring, and `gv-memory learn` lists the errors that keep coming back."
 
 
 @click.command("hook")
@@ -100,7 +104,7 @@ def hook_command(place: Place, mode: str | None) -> None:
     if mode:
         clone_state(root).write(f"{mode}\n".encode(), MODE)
     current, source = hook_mode(root)
-    click.echo(inert(current))
+    click.echo(current)
     if mode and mode != current:
         tell(f"Saved {mode}, but {source} overrides it.")
 
@@ -115,7 +119,7 @@ def uninstall_command(place: Place, dry_run: bool) -> None:
     Example:
       gv-memory uninstall --dry-run
     """
-    _report(install.uninstall(place.open(), dry_run=dry_run), dry_run)
+    _apply(install.uninstall(place.open()), dry_run)
 
 
 @click.command("doctor")
@@ -131,10 +135,11 @@ def doctor_command(place: Place, as_json: bool) -> None:
     results = list(doctor.examine(place.open()))
     if as_json:
         print_json([result._asdict() for result in results])
-    for level, finding, fix in [] if as_json else results:
-        click.echo(
-            click.style(f"{level:8}", fg=_COLOURS[level]) + inert(finding) + (f"\n{'':8}{inert(fix)}" if fix else "")
-        )
+    else:
+        for level, finding, fix in results:
+            click.echo(click.style(level.ljust(8), fg=_COLOURS[level]) + inert(finding))
+            if fix:
+                click.echo(" " * 8 + inert(fix))
     if any(result.level == "broken" for result in results):
         raise SystemExit(1)
 

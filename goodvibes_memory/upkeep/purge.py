@@ -24,7 +24,7 @@ from goodvibes_memory.upkeep.restore import gone, named
 from goodvibes_memory.upkeep.versions import LOST, Version, key_of, untitled, versions
 
 # Locks, settings and stores stay. Logs, backups and waiting entries lose the text. Anything else is a cache, and goes.
-_STAYS = rf"\.gitignore|(logs\.)?lock|{MODE}|wiring\.json|bin|driver-mentioned|{LOCAL}/.*|net-.*"
+_STAYS = rf"\.gitignore|(logs\.)?lock|{MODE}|undo/.*|wiring\.json|bin|driver-mentioned|{LOCAL}/.*|net-.*"
 _NOT_TYPED = ("id", "kind", "date", "status", "superseded_by", "tool", "reason", "suggestion")  # or not always
 _SHORT = 8  # a text with fewer characters could be part of anything, so it counts only as a whole string
 

@@ -5,11 +5,13 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import product
+from pathlib import Path
+from subprocess import TimeoutExpired, run
 from typing import NamedTuple
 
 from goodvibes_memory import clients
@@ -28,9 +30,9 @@ from goodvibes_memory.store.store import Store
 from goodvibes_memory.upkeep.findings import check_file
 from goodvibes_memory.wiring import launcher, plan
 from goodvibes_memory.wiring.install import has_mcp, read_text
-from goodvibes_memory.wiring.parts import JsonPart, Part
+from goodvibes_memory.wiring.parts import JsonPart
 
-SAMPLE_PATH = ".goodvibes/memory/failures.json"
+_SAMPLE_PATH = ".goodvibes/memory/failures.json"
 _INIT = "Run `gv-memory init`."
 # Earlier releases ran what the working tree chose, and allowed more than an agent needs.
 _UNSAFE = r"\.goodvibes/(hook\.|state/gv-memory/bin)|gv-memory --global resolve|prefix_rule"
@@ -49,14 +51,15 @@ class Result(NamedTuple):
 
 def examine(store: Store) -> Iterator[Result]:
     yield from _store(store)
-    if store.root != home():
-        yield from _git(store.root)
-        yield from _clients(store.root)
-        yield from _ways_out(store.root)
+    root = store.root
+    if root != home():
+        yield _git(root)
+        yield from _unsafe_wiring(root) or _clients(root) or [Result("broken", "no client is wired", _INIT)]
+        yield from _surroundings(root)
         yield from _hook_state(store)
 
 
-def ignoring_rule(root: str, path: str) -> str:
+def ignoring_rule(root: str, path: str = _SAMPLE_PATH) -> str:
     """The rule by which git ignores a file that it does not track, if there is one."""
     if git(root, "check-ignore", "-q", path) is None:
         return ""
@@ -66,7 +69,7 @@ def ignoring_rule(root: str, path: str) -> str:
 def not_shared(root: str, client: Client) -> str:
     """Says who will lack a client's hook. With a private store, the wiring may well be private too."""
     rule = ignoring_rule(root, client.hooks_file)
-    if not rule or ignoring_rule(root, SAMPLE_PATH):
+    if not rule or ignoring_rule(root):
         return ""
     return f"git ignores {client.hooks_file} ({rule}), so other clones and new worktrees lack the hook"
 
@@ -87,83 +90,75 @@ def _store(store: Store) -> Iterator[Result]:
         yield Result("ok", f"the store is valid; entries: {len(store.read_all())}")
 
 
-def _git(root: str) -> Iterator[Result]:
+def _git(root: str) -> Result:
     if not git_dir(root):
-        yield Result("warning", "this is no git repository, so the memory is not shared", f"Run `git init`. {_INIT}")
-        return
-    if rule := ignoring_rule(root, SAMPLE_PATH):
-        yield Result("ok", f"the store is private: git ignores it ({rule})")
-        return
+        return Result("warning", "this is no git repository, so the memory is not shared", f"Run `git init`. {_INIT}")
+    if rule := ignoring_rule(root):
+        return Result("ok", f"the store is private: git ignores it ({rule})")
+    chosen = git_text(root, "check-attr", "merge", _SAMPLE_PATH).rpartition(": ")[2]
+    if chosen != "gv-memory":
+        fix = f"{_INIT} Then remove any rule in .gitattributes that overrides ours."
+        return Result("broken", f"git merges the memory with merge={chosen}, not with the merge driver", fix)
     command = git_text(root, "config", driver.SETTING)
-    chosen = git_text(root, "check-attr", "merge", SAMPLE_PATH).rpartition(": ")[2]
-    if chosen != "gv-memory" and driver.ATTRIBUTE in read_text(root, ".gitattributes"):
-        advice = "Move our lines to the end of .gitattributes, or remove the rule that overrides them."
-        yield Result("broken", f"git merges the memory with merge={chosen}, not with the merge driver", advice)
-    elif chosen != "gv-memory":
-        yield Result("broken", ".gitattributes does not name the merge driver", _INIT)
-    elif not command:
-        yield Result("broken", "this clone has not defined the merge driver", _INIT)
-    elif _merges(command):
-        yield Result("ok", "the merge driver merged two sample branches")
-    else:
-        yield Result("broken", "the merge driver does not run; its install may have moved", _INIT)
+    if _merges(command):
+        return Result("ok", "the merge driver merged two sample branches")
+    finding = "the merge driver does not run" if command else "this clone has not defined the merge driver"
+    return Result("broken", finding, _INIT)
 
 
 def _merges(command: str) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
-        for side, names in {"O": [], "A": ["ours"], "B": ["theirs"]}.items():
-            with open(os.path.join(scratch, side), "w", encoding="utf-8") as file:
-                json.dump([{"name": name, "date": "2026-01-01", "description": name} for name in names], file)
+        for side, data in {"O": b"[]", "A": b"[]", "B": _SAMPLE_ENTRIES}.items():
+            Path(scratch, side).write_bytes(data)
         script = 'cd "./$GIT_PREFIX"; ' + re.sub("%([OAB%])", r"\1", command)
-        done = _run(["git", "-c", f"alias.try-driver=!{script}", "try-driver"], scratch)  # git knows where its sh is
-        return done.returncode == 0 and b"theirs" in disk.read_bytes(os.path.join(scratch, "A"))
+        has_passed = git(scratch, "-c", f"alias.try-driver=!{script}", "try-driver", timeout=30) is not None
+        return has_passed and b"Postgres" in Path(scratch, "A").read_bytes()
 
 
-def _clients(root: str) -> Iterator[Result]:
-    results: list[Result] = []
+def _unsafe_wiring(root: str) -> list[Result]:
+    names = {plan.CLAUDE_LOCAL, plan.OLD_RULES.path}
     for client in clients.every():
+        names |= {client.hooks_file, client.mcp_file, client.rules_file}
+    unsafe = ", ".join(name for name in sorted(names) if re.search(_UNSAFE, read_text(root, name)))
+    finding = f"unsafe wiring in {unsafe}: it lets an agent act outside its sandbox or your rules"
+    return [Result("broken", finding, f"{_INIT} If you edited that wiring, remove it first.")] if unsafe else []
+
+
+def _clients(root: str) -> list[Result]:
+    results = []
+    for client in clients.every():
+        init = f"Run `gv-memory init --client {client.name}`."
         try:
-            found = list(_client(root, client))
+            for level, finding, fix in _client(root, client, init):
+                results.append(Result(level, f"{client.title}: {finding}", fix))
         except StoreError as error:
-            found = [Result("broken", str(error), f"Then run `gv-memory init --client {client.name}`.")]
-        results += [result._replace(finding=f"{client.title}: {result.finding}") for result in found]
-    shared = ".claude/settings.json"
-    settings = read_text(home(), shared) + read_text(root, shared) + read_text(root, plan.CLAUDE_LOCAL)
-    if re.search(r'"disableAllHooks"\s*:\s*true', settings):
-        results.append(Result("broken", "Claude Code's settings turn all hooks off", 'Remove "disableAllHooks".'))
-    plugins = dict(re.findall(r'"([\w-]+)@[^"]*"\s*:\s*(true|false)', settings))  # the nearest setting wins
-    if plugins.get(SERVER) == "true":
-        results.append(Result("ok", "the Claude Code plugin is enabled; at session start it says if it cannot run"))
-    yield from results or [Result("broken", "no client is wired", _INIT)]
-    if plugins.get("goodvibes") == "true" or glob.glob(".goodvibes/state/*.json", root_dir=root):  # its own state
-        finding = "the GoodVibes plugin seems to run here too; it empties a file with a byte-order mark or a comment"
-        yield Result("warning", finding, "Keep the four files plain JSON, and commit them often.")
+            results.append(Result("broken", str(error), init))
+    if _plugins(root).get(SERVER) == "true":
+        results.append(Result("ok", "the Claude Code plugin is enabled"))
+    return results
 
 
-def _client(root: str, client: Client) -> Iterator[Result]:
-    fix = f"Run `gv-memory init --client {client.name}`."
+def _client(root: str, client: Client, init: str) -> Iterator[Result]:
     commands = _wired_commands(root, client)
     if not commands:
-        if tree := next((tree for tree in _in_each_worktree(root) if _wired_commands(tree, client)), ""):
-            yield Result("warning", f"it has the hook in {tree}, but not in this worktree", fix)
+        if any(_wired_commands(tree, client) for tree in _in_each_worktree(root)):
+            yield Result("warning", "it has the hook in another worktree, but not in this one", init)
         return
-    if any(re.search(_UNSAFE, command) for command in commands):
-        yield Result("warning", "its hook was not tested, because it is unsafe", fix)
-        return
-    if fault := next(filter(None, (_try_hook(root, client, command) for command in commands)), ""):
-        yield Result("broken", fault, f"{fix} If you edited its command, remove that first.")
+    if fault := _try_hook(root, client, commands):
+        yield Result("broken", fault, f"{init} If you edited its command, remove that first.")
     else:
-        proved = ", ".join(samples(client))
-        yield Result("ok", f"the hook answered samples ({proved}) in a scratch store. Not tested: {client.trust}")
-    parts = plan.shared(client, mcp=has_mcp(root, client)) + plan.personal(client)
-    if stale := [part.path for part in parts if _is_stale(root, part)]:
-        level = "broken" if client.hooks_file in stale else "warning"
-        yield Result(level, f"missing or outdated wiring in {', '.join(dict.fromkeys(stale))}", fix)
+        yield Result("ok", f"the hook answered samples ({', '.join(samples(client))}). Not tested: {client.trust}")
+    has_server = has_mcp(root, client)
+    for part in plan.wiring(client, mcp=has_server):
+        text = read_text(root, part.path)
+        if part.added(text) != text:
+            level = "broken" if part.path == client.hooks_file else "warning"
+            yield Result(level, f"missing or outdated wiring in {part.path}", init)
     if unshared := not_shared(root, client):
-        yield Result("warning", unshared, "Run `gv-memory init` in each of them.")
+        yield Result("warning", unshared, f"{init} Do so in each of them.")
     if client.name == "codex" and (unapproved := _unapproved(root, client)):
-        yield Result("warning", f"found no approval for the hook on {unapproved}", f"In Codex, {client.trust}.")
-    if has_mcp(root, client) and not find_spec("mcp"):
+        yield Result("warning", f"found no approval for the hook on {unapproved}", "Approve it with /hooks.")
+    if has_server and not find_spec("mcp"):
         yield Result("broken", "the MCP server needs an extra", f"Run: {install_command('mcp')}")
 
 
@@ -172,15 +167,23 @@ def _in_each_worktree(root: str) -> list[str]:
     return [os.path.join(top, git_text(root, "rev-parse", "--show-prefix")) for top in tops]
 
 
-def _ways_out(root: str) -> Iterator[Result]:
-    names = {plan.CLAUDE_LOCAL, plan.OLD_RULES.path}
-    for client in clients.every():
-        names |= {client.hooks_file, client.mcp_file, client.rules_file}
-    if unsafe := [name for name in sorted(names) if re.search(_UNSAFE, read_text(root, name))]:
-        finding = f"unsafe wiring in {', '.join(unsafe)}: it lets an agent act outside its sandbox or your rules"
-        yield Result("broken", finding, f"{_INIT} If you edited that wiring, remove it first.")
-    for place in filter(None, [shutil.which("git-gv-memory-hook"), git_text(root, "config", "gv-memory.bin"), PACKAGE]):
-        if is_within(real(place), top_level(root) or root):
+def _claudes_settings(root: str) -> str:
+    shared = ".claude/settings.json"
+    return read_text(home(), shared) + read_text(root, shared) + read_text(root, plan.CLAUDE_LOCAL)
+
+
+def _plugins(root: str) -> dict[str, str]:
+    return dict(re.findall(r'"([\w-]+)@[^"]*"\s*:\s*(true|false)', _claudes_settings(root)))  # the nearest one wins
+
+
+def _surroundings(root: str) -> Iterator[Result]:
+    if re.search(r'"disableAllHooks"\s*:\s*true', _claudes_settings(root)):
+        yield Result("broken", "Claude Code's settings turn all hooks off", 'Remove "disableAllHooks".')
+    if _plugins(root).get("goodvibes") == "true" or glob.glob(".goodvibes/state/*.json", root_dir=root):  # its own
+        finding = "the GoodVibes plugin seems to run here too; it empties a file with a byte-order mark or a comment"
+        yield Result("warning", finding, "Keep the four files plain JSON, and commit them often.")
+    for place in (shutil.which("git-gv-memory-hook"), git_text(root, "config", "gv-memory.bin"), PACKAGE):
+        if place and is_within(real(place), top_level(root) or root):
             finding = f"{place} is inside the project, where a sandboxed agent can change what the hook runs"
             yield Result("warning", finding, f"Install the package elsewhere, as pipx does. {_INIT}")
             return
@@ -194,11 +197,6 @@ def _wired_commands(root: str, client: Client) -> set[str]:
     return {launcher.hook_command(client, is_start=False)} if text else set()
 
 
-def _is_stale(root: str, part: Part) -> bool:
-    text = read_text(root, part.path)
-    return part.added(text) != text
-
-
 def _unapproved(root: str, client: Client) -> str:
     """Codex keeps approvals in the user's settings. Only Codex can tell whether one still fits its hook."""
     variable, default = client.own_folder
@@ -209,19 +207,22 @@ def _unapproved(root: str, client: Client) -> str:
     return ", ".join(name for name in plan.matchers(client) if name not in names)
 
 
-def _try_hook(root: str, client: Client, command: str) -> str:
-    """Run a command on each sample as the client would, and on the failure until it is exhausted. Returns the fault."""
+def _try_hook(root: str, client: Client, commands: set[str]) -> str:
+    """Run each command on each sample as the client would, and on the failure until it is exhausted."""
     shell = ["powershell", "-NoProfile", "-Command"] if os.name == "nt" else ["sh", "-c"]
-    with tempfile.TemporaryDirectory() as scratch:
-        store = Store(real(scratch))
-        disk.replace(store.path(DECISION), _SAMPLE_ENTRIES)
-        settings = {"GV_MEMORY_ROOT": scratch, "GV_MEMORY_HOOK": "on", "CLAUDE_PROJECT_DIR": root}
-        for moment, sample in samples(client).items():
-            payload = json.dumps(sample | {"cwd": scratch, "directory": scratch})
-            for _ in range(6 if moment == "failure" else 1):
-                done = _run([*shell, command], root, payload, **settings)
+    for command, (moment, sample) in product(commands, samples(client).items()):
+        with tempfile.TemporaryDirectory() as scratch:
+            store = Store(real(scratch))
+            disk.replace(store.path(DECISION), _SAMPLE_ENTRIES)
+            env = dict(os.environ, GV_MEMORY_ROOT=scratch, GV_MEMORY_HOOK="on", CLAUDE_PROJECT_DIR=root)
+            payload = json.dumps(dict(sample, cwd=scratch, directory=scratch)).encode()
+            try:
+                for _ in range(6 if moment == "failure" else 1):
+                    done = run([*shell, command], cwd=root, env=env, input=payload, capture_output=True, timeout=30)
+            except (OSError, TimeoutExpired) as error:
+                return str(error)
             if done.returncode or _ANSWERS[moment] not in done.stdout:
-                cause = store.state.read(FAULT_LOG) or done.stderr or b"it said nothing, and may be missing or old"
+                cause = store.state.read(FAULT_LOG) or done.stderr or b"it may be missing or old"
                 return f"the hook did not answer a sample {moment}: {cause.decode(errors='replace').strip()[-200:]}"
     return ""
 
@@ -236,19 +237,11 @@ def _hook_state(store: Store) -> Iterator[Result]:
     if mode == "on":
         yield Result("ok", "the hook is on")
     else:
-        yield Result("warning", f"the hook is {mode}, as set by {source}", "Set that to on for it to record and speak.")
+        yield Result("warning", f"the hook is {mode}, as set by {source}", "Set that to on.")
     if waiting := store.state.names(WAITING):
-        advice = "Finish any merge or rebase and mend failures.json; the next hook call writes them."
+        advice = "Finish any merge or rebase, and mend failures.json."
         yield Result("warning", f"entries waiting to be written: {len(waiting)}", advice)
     week = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 7 * DAY))
     log = store.state.read(FAULT_LOG).decode("utf-8", "replace")
     for line in [line for line in log.split("\n") if line >= week][-5:]:
         yield Result("warning", f"hook fault: {line}", f"Mend its cause, then delete {log_path}.")
-
-
-def _run(command: list[str], folder: str, stdin: str = "", **variables: str) -> subprocess.CompletedProcess[bytes]:
-    env = {**os.environ, **variables}
-    try:
-        return subprocess.run(command, cwd=folder, env=env, input=stdin.encode(), capture_output=True, timeout=30)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return subprocess.CompletedProcess(command, 1, b"", str(error).encode())

@@ -40,13 +40,15 @@ class OwnFile:
     text: str
 
     def added(self, text: str) -> str:
-        return self.text if not text or essence(text) in set(_EARLIER) - {essence(self.text)} else text
+        if text and essence(text) == essence(self.text):  # a formatter may have been at it
+            return text
+        return self.removed(text) or self.text
 
     def removed(self, text: str) -> str:
-        return text if self.is_edited(text) else ""
+        return "" if essence(text) in (essence(self.text), *_EARLIER) else text
 
     def is_edited(self, text: str) -> bool:
-        return bool(text) and essence(text) not in (essence(self.text), *_EARLIER)
+        return bool(self.text and self.removed(text))
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from goodvibes_memory.wiring import launcher
 from goodvibes_memory.wiring.parts import JsonPart, OwnFile, Part, TextPart
 
 ATTRIBUTES = TextPart(".gitattributes", driver.ATTRIBUTES_LINE)
-SPREAD = OwnFile(".goodvibes/.gitattributes", f"{spread.LINE}\n")
+SPREAD = TextPart(".goodvibes/.gitattributes", f"{spread.LINE}\n")
 CLAUDE_LOCAL = ".claude/settings.local.json"
 # What earlier releases wrote, and this one takes out. Each was a way out of a sandbox.
-OLD_SCRIPTS = [OwnFile(f".goodvibes/{name}", "") for name in ("hook.sh", "hook.ps1", ".gitattributes")]
+OLD_SCRIPTS: list[Part] = [OwnFile(f".goodvibes/{name}", "") for name in ("hook.sh", "hook.ps1", ".gitattributes")]
 OLD_RULES = OwnFile(".codex/rules/goodvibes-memory.rules", "")
 _ALLOWED_VERBS = ("recall", "show", "add", "resolve", "--local add", "--local resolve")
 _ASKED_FLAGS = ("--global", "--from", "--also")  # each reaches out of the project
@@ -35,30 +35,25 @@ def hooks(client: Client) -> JsonPart | OwnFile:
     return OwnFile(client.hooks_file, template(f"{client.name}.js"))
 
 
-def shared(client: Client, *, mcp: bool) -> list[Part]:
-    """What `init` writes for the team to commit."""
+def wiring(client: Client, *, mcp: bool) -> list[Part]:
     parts: list[Part] = [hooks(client)]
     for name in sorted(os.listdir(resource("skills"))):
         parts.append(OwnFile(f"{client.skills_folder}/{name}/SKILL.md", template("SKILL.md", f"skills/{name}")))
     if mcp:
         parts.append(_part(client.mcp_file, client.mcp(launcher.mcp_command(client.mcp_folder))))
+    if client.name == "claude":
+        # Started in a subfolder, it reads only the user's own settings. It runs a hook that both files have once.
+        # The plugin, installed or given with --plugin-dir, would bring each hook and skill a second time.
+        no_plugin = {f"{SERVER}@{SERVER}": False, f"{SERVER}@inline": False}
+        parts.append(JsonPart(CLAUDE_LOCAL, {**_hook_settings(client), "enabledPlugins": no_plugin}))
+        parts.append(TextPart(".claude/.gitignore", "settings.local.json\n"))
     return parts
-
-
-def personal(client: Client) -> list[Part]:
-    """Started in a subfolder, Claude Code reads only the user's own settings. It runs a hook that both have once."""
-    if client.name != "claude":
-        return []
-    # The plugin, installed or given with --plugin-dir, would bring each hook and skill a second time.
-    no_plugin = {"enabledPlugins": {f"{SERVER}@{SERVER}": False, f"{SERVER}@inline": False}}
-    settings = JsonPart(CLAUDE_LOCAL, {**_hook_settings(client), **no_plugin})
-    return [settings, TextPart(".claude/.gitignore", "settings.local.json\n")]
 
 
 def rules(client: Client, folder: str) -> list[Part]:
     """What `init --allow` adds. Hints name the program by its path, in `folder`, when it is off PATH."""
     programs = {client.rules_file: ["gv-memory"]} if client.rules_file else {}
-    if personal(client):
+    if client.name == "claude":
         programs[CLAUDE_LOCAL] = ["gv-memory", launcher.quoted(os.path.join(folder, launcher.PROGRAM), POSIX)]
     parts = []
     for path, names in programs.items():

@@ -49,7 +49,7 @@ def test_init_and_doctor_say_who_lacks_a_hook_that_git_ignores(project):
     project.commit()
     project.git("worktree", "add", "-q", "../tree")
     warning = findings(project, "warning", cwd=project.root / "../tree")
-    assert warning.startswith("Claude Code: it has the hook in") and "not in this worktree" in warning
+    assert warning == "Claude Code: it has the hook in another worktree, but not in this one"
 
 
 def test_nobody_is_told_to_commit_a_file_that_may_hold_a_token(project):

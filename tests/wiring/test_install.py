@@ -55,7 +55,7 @@ def test_init_twice_and_uninstall_once_restores_everything(project, name, keeps_
 
     project.gv("add", "preference", "--key", "k", "--value", "v")
     if not keeps_state:
-        shutil.rmtree(project.root / ".goodvibes/state")
+        shutil.rmtree(project.root / ".git/gv-memory")
     assert "Would" in project.gv("uninstall", "--dry-run").stdout and project.files() == wired
     project.gv("uninstall")
     assert project.files() == original and project.git("config", "--local", "--list") == config
@@ -117,7 +117,8 @@ def test_a_project_outside_git_is_wired_too_if_the_package_is_on_path(tmp_path, 
 def test_settings_come_back_exactly_though_no_copy_is_kept(project, text):
     put(project, ".claude/settings.json", text)
     project.gv("init")
-    assert "abc123" not in (project.root / ".goodvibes/state/gv-memory/wiring.json").read_text()
+    project.gv("init", "--allow")
+    assert set(b"".join(path.read_bytes() for path in project.root.glob(".git/gv-memory/undo/*"))) == {0, 1}
     project.gv("uninstall")
     assert project.files() == {".claude/settings.json": text.encode()}
 
@@ -241,16 +242,9 @@ def test_spreading_is_set_once_and_kept_until_uninstall(project):
     assert not (project.root / ".goodvibes/.gitattributes").exists()
 
 
-def test_spreading_leaves_the_teams_own_attributes_and_gives_the_line(project):
-    put(project, ".goodvibes/.gitattributes", "* text\n")
-    assert spread.LINE in project.gv("init", "--spread").stderr
-    assert (project.root / ".goodvibes/.gitattributes").read_text() == "* text\n"
-
-
-@pytest.mark.parametrize("text", ["null", "[1]", "7", '{".gitattributes": 1}', '{".gitattributes": {"cuts": [null]}}'])
-def test_a_record_of_the_wrong_shape_counts_as_empty(project, text):
-    project.gv("init")
-    put(project, ".goodvibes/state/gv-memory/wiring.json", text)
-    assert project.gv("init").stdout == ""
+def test_spreading_keeps_the_teams_own_attributes(project):
+    put(project, ".goodvibes/.gitattributes", "* text")
+    project.gv("init", "--spread")
+    assert project.gv("init").stdout == "" and spread.is_on(str(project.root))
     project.gv("uninstall")
-    assert project.files() == {}
+    assert (project.root / ".goodvibes/.gitattributes").read_text() == "* text"

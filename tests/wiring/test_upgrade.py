@@ -8,6 +8,7 @@ import textwrap
 import pytest
 
 from goodvibes_memory import clients
+from goodvibes_memory.store import spread
 from goodvibes_memory.wiring import plan
 from tests.support import BIN, DATA, YAML, Project, failure
 from tests.wiring.shells import run_in, sample
@@ -108,6 +109,13 @@ def test_the_second_releases_command_works_also_after_another_client_is_upgraded
     project.write("failures", [failure("Bash failed: " + YAML.split("\n")[-1], suggestion="Install PyYAML")])
     options = {"input": json.dumps(sample(name, project)), "env": {"CLAUDE_PROJECT_DIR": str(project.root)}}
     assert "Install PyYAML" in run_in(shell, project, command, **options).stdout
+
+
+def test_spreading_takes_the_place_of_the_old_scripts_attributes(project):
+    set_up(project, SECOND_RELEASE)
+    project.gv("init", "--spread")
+    assert "hook.sh" not in (project.root / ".goodvibes/.gitattributes").read_text()
+    assert spread.is_on(str(project.root)) and project.gv("init").stdout == ""
 
 
 def test_an_edited_command_keeps_its_script_and_is_still_called_unsafe(project):
