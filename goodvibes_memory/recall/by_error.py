@@ -1,5 +1,6 @@
 """Find the entries that are about an error, in this store, those above it and the user's own."""
 
+import json
 import os
 
 from goodvibes_memory.diagnosis.output import readable
@@ -44,10 +45,12 @@ def entries_about(store: Store, errors: list[Signature], output: str) -> list[En
     """The live entries about these errors, or whose `error` stands in the output. The nearest store's come first."""
     is_silent = not output.strip()  # then the command is all there is to go by, and the fingerprint holds it
     errors = [error for error in errors if error.names_cause or is_silent]
+    clues = {clue for error in errors for clue in (error.needle or error.lead, *error.fingerprints)}
     found: dict[str, Entry] = {}
     for source in sources(store):
         try:
-            for entry in _known_in(source.failures(), errors, output):
+            stored = source.failures(lambda text: _could_know(text, clues, output))
+            for entry in _known_in(stored, errors, clues, output):
                 found.setdefault(entry["id"], source.holding(entry))
         except StoreError:  # one damaged file hides no other; the digest names it
             continue
@@ -64,10 +67,22 @@ def _about(error: Signature, entries: list[Entry]) -> list[Entry]:
     return sorted(found, key=lambda entry: (not fix_of(entry), entry.get("fingerprint") != error.fingerprint))
 
 
-def _known_in(stored: list[object], errors: list[Signature], output: str) -> list[Entry]:
+def _could_know(text: str, clues: set[str], output: str) -> bool:
+    """Most errors are new, and a search of a file's text settles that. It may have escaped what is not ASCII."""
+    if any(clue in text or not clue.isascii() for clue in clues):
+        return True
+    pieces = text.replace('"errors"', '"error"').split('"error"')[1:]
+    decode = json.JSONDecoder().raw_decode
+    try:
+        values = [decode(piece.lstrip(": "))[0] for piece in pieces[-_MAX_TEXTS:]]
+    except ValueError:  # an unusual layout
+        return True
+    return bool(_quoted_errors([{"error": value, "errors": value} for value in values], output))
+
+
+def _known_in(stored: list[object], errors: list[Signature], clues: set[str], output: str) -> list[Entry]:
     values = [value for value in stored if isinstance(value, dict)]
     quoted = _quoted_errors(values, output)
-    clues = {clue for error in errors for clue in (error.needle or error.lead, *error.fingerprints)}
     entries = _holding(clues | quoted, values)
     found = [entry for error in errors for entry in _about(error, entries)]
     found += [entry for entry in newest_first(entries) if quoted.intersection(errors_of(entry)) and is_live(entry)]

@@ -3,11 +3,13 @@
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.recall.worktrees import worktree_lessons
 from goodvibes_memory.store.dates import is_iso, iso_date, today
+from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.encoding import Decoded
 from goodvibes_memory.store.entries import Entry, content, is_live, strings
 from goodvibes_memory.store.kinds import FAILURE, KINDS, Kind
 from goodvibes_memory.store.local import LocalStore
@@ -29,14 +31,15 @@ class Source:
         self.store = store
         self.label = label  # empty for the project's own
         self.way_down = way_down  # from a store above, the path to the project
-        self.root = store.root  # where its entries' paths start
+        self.root = "" if store.root == home() else store.root  # where its entries' paths start
 
     def read(self, kinds: Sequence[Kind] = KINDS) -> list[Entry]:
         return self.store.read_all(kinds)
 
-    def failures(self) -> list[Any]:
-        """As they are stored."""
-        return self.store.document(FAILURE).values
+    def failures(self, is_worth_parsing: Callable[[str], bool]) -> list[Any]:
+        """As they are stored, unless a look at the file's text rules them all out."""
+        data, name = self.store.data(FAILURE), self.store.name(FAILURE)
+        return Document(data, name).values if is_worth_parsing(Decoded(data, name).text) else []
 
     def holding(self, entry: Entry) -> Entry:
         """The entry, knowing where it is from. Most of the project's own have no need to."""
@@ -60,7 +63,7 @@ class _Worktree(Source):
     def read(self, kinds: Sequence[Kind] = KINDS) -> list[Entry]:
         return self.lessons if FAILURE in kinds else []
 
-    def failures(self) -> list[Any]:
+    def failures(self, is_worth_parsing: Callable[[str], bool]) -> list[Any]:
         return [{**content(lesson), "id": lesson["id"]} for lesson in self.lessons]
 
 
@@ -135,25 +138,19 @@ def is_distant(entry: Entry) -> bool:
 
 def root_of(entry: Entry) -> str:
     """The folder that an entry's paths start from. The user's own entries are about any project, and have none."""
-    if isinstance(entry, _Held) and entry.source.root != home():
-        return entry.source.root
-    return ""
+    return entry.source.root if isinstance(entry, _Held) else ""
 
 
 def day(entry: Entry) -> str:
     """A date in the future is a slip, and counts as today's."""
-    return min(_stated_day(entry), today())
-
-
-def _stated_day(entry: Entry) -> str:
-    date = entry.get("date")
-    return date if isinstance(date, str) and is_iso(date) else ""
+    date = str(entry.get("date"))
+    return min(date, today()) if is_iso(date) else ""
 
 
 def newest_first(entries: list[Entry]) -> list[Entry]:
     """Within a day, later in the file is newer."""
-    latest = today()
-    return sorted(reversed(entries), key=lambda entry: min(_stated_day(entry), latest), reverse=True)
+    days = {date: day({"date": date}) for date in {str(entry.get("date")) for entry in entries}}
+    return sorted(reversed(entries), key=lambda entry: days[str(entry.get("date"))], reverse=True)
 
 
 def first_day(since: str) -> str:
