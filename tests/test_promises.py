@@ -43,7 +43,8 @@ FLAGS = {
     "add pattern": f"--name --description {ADD}",
     "add failure": f"--approach --reason --suggestion --tool --tried --error {ADD}",
     "add preference": f"--key --value --notes {ADD}",
-    "edit": "--title --name --approach --value --tag --file --pin --unpin --status --unset",
+    "edit": "--title --rationale --alternative --agent --name --description --approach --reason --suggestion --tool "
+    "--tried --error --key --value --notes --date --tag --file --pin --unpin --status --unset",
     "resolve": "--fix --global",
     "remove": "--purge",
     "restore": "--json",
@@ -55,6 +56,13 @@ FLAGS = {
     "import": "--apply",
     "merge": "",
     "mcp": "--project",
+}
+FIELDS = "title rationale alternatives agent name description approach reason suggestion tool tried error"
+ARGUMENTS = {  # of each MCP tool: those that it requires, and the others
+    "recall": ("", "query id error file kind tag since limit"),
+    "add": ("kind", f"supersedes tags files pinned key value notes {FIELDS}"),
+    "update": ("id", f"fix status tags files pinned key value notes {FIELDS}"),
+    "remove": ("id", ""),
 }
 
 
@@ -78,10 +86,12 @@ def test_the_commands_and_their_flags():
 
 
 def test_the_mcp_tools():
-    assert TOOLS.keys() >= {"recall", "add", "update", "remove"}
+    for name, (required, others) in ARGUMENTS.items():
+        assert TOOLS[name].schema["required"] == required.split()
+        assert TOOLS[name].schema["properties"].keys() >= {*required.split(), *others.split()}
 
 
-@pytest.mark.parametrize("frozen", [FROZEN, WITH_LESSONS], ids=lambda folder: folder.name)
+@pytest.mark.parametrize("frozen", [FROZEN, WITH_LESSONS, DATA / "kinds-0.2.0"], ids=lambda folder: folder.name)
 def test_a_frozen_store_reads_with_the_same_ids(project, frozen):
     shutil.copytree(frozen / "memory", project.root / ".goodvibes/memory", dirs_exist_ok=True)
     assert project.gv_json("list", "--all") == json.loads((frozen / "entries.json").read_text("utf-8"))
@@ -101,3 +111,19 @@ def test_frozen_lessons_are_told_first_and_found_by_fingerprint(project):
     digest = project.hook("SessionStart")
     for run in json.loads((WITH_LESSONS / "errors.json").read_text("utf-8")):
         assert run["fix"] in digest and run["fix"] in project.fail(run["output"], run["command"])
+
+
+def test_what_the_second_release_put_in_the_net_comes_back(project):
+    frozen = DATA / "net-0.2.0"
+    project.write("failures", (frozen / "failures.json").read_bytes())
+    shutil.copytree(frozen / "net-f01d79cf", project.root / ".git/gv-memory/net-f01d79cf")
+    listed = json.loads((frozen / "offered.json").read_text("utf-8"))
+    assert project.gv_json("restore") == listed and "have gone" not in project.hook("SessionStart")
+    project.gv("restore", *(entry["id"] for entry in listed[:4]))
+    stored = {entry["id"]: {**entry, "gone": None} for entry in project.gv_json("list", "--all")}
+    assert stored == {entry["id"]: {**entry, "gone": None} for entry in listed[:4]}
+    assert '"value": 3.10' in project.file("preferences").read_text()
+    project.gv("restore", listed[4]["id"])
+    assert [entry["rationale"] for entry in project.stored("decisions")] == ["first"]
+    project.gv("remove", listed[3]["id"], "--purge")
+    assert "queue" not in (project.root / ".git/gv-memory/net-f01d79cf/log").read_text()

@@ -147,7 +147,7 @@ def random_command(chance, marker):
             "'it'\\''s\nPW'",
             "{a,PW}",
         ]
-        forms = ["%s", "-p%s", "-k %s", "--name=%s", "--name %s", "> %s", "2>>%s", "<<< %s", "\\\n %s"]
+        forms = ["%s", "%s PW", "-p%s", "-k %s", "--name=%s", "--name %s", "> %s", "2>>%s", "<<< %s", "\\\n %s"]
         words = [chance.choice(forms) % chance.choice(values) for _ in range(chance.randint(1, 4))]
         start = chance.choice(["", "sudo ", f"KEY={chance.choice(values)} "]) + chance.choice(["deploy a b", "echo"])
         return " ".join([start, *words]).replace("PW", marker) + chance.choice([" && ", "; ", " | ", " || ", "\n"])

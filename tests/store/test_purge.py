@@ -130,3 +130,33 @@ def test_an_entry_that_waits_to_be_written_again_does_not_return(project):
     project.hook("SessionStart")
     assert holders(project.root, "swordfish") == [] and project.stored("failures") == [] and project.faults() == ""
     assert not list(project.root.glob(".goodvibes/state/*/waiting/*"))
+
+
+@pytest.mark.parametrize("options", [[], ["--local"]])
+def test_every_piece_of_local_state_loses_the_text(project, options):
+    """The error, the fix, the commands, a path and a hold each leave traces of their own."""
+    tree, error = worktree(project), "Error: cannot unlock the vault with swordfish"
+    job = {"stdout": "", "stderr": "", "backgroundTaskId": "job"}
+    for place in (project, tree):
+        place.fail(error, "unlock swordfish")
+        place.succeed("make setup")
+        place.succeed("unlock swordfish", tool_response=job)
+    (project.root / ".git/worktrees/tree/MERGE_HEAD").touch()
+    tree.exhaust(error, "unlock swordfish", session="waits")
+    fields = {"error": error, "fix": "Say swordfish twice", "tried": ["unlock swordfish"]}
+    fields |= {"files": ["swordfish.key"], "holds": ["open swordfish"]}
+    id = project.gv(*options, "add", "lesson", "--from", "-", input=json.dumps(fields)).stdout.strip()
+    for place in (project, tree):
+        place.hook("SessionStart", session="later")
+        place.hook("PreToolUse", session="later", tool_name="Bash", tool_input={"command": "open swordfish"})
+        place.hook("PostToolUse", session="later", tool_name="Read", tool_input={"file_path": "a.py"})
+    vectors = project.root / ".goodvibes/state/gv-memory/vectors"  # they hold no words, but say what was meant
+    vectors.write_bytes(bytes(1000))
+    before = set(holders(project.root.parent, "swordfish"))
+    assert before >= {"sightings.log", "offers.log", "changes.log", "files.json", "holds.json"}
+    assert holders(tree.root / ".goodvibes/state/gv-memory/waiting", "swordfish")
+    assert holders(tree.root / ".goodvibes/state/gv-memory/sessions", "swordfish")
+    assert options or before >= {"gone.log", "worktree-lessons.json"}
+    project.gv(*options, "remove", id, "--purge")
+    assert holders(project.root.parent, "swordfish") == [] and not vectors.exists()
+    assert tree.fail(session="later") == project.faults() == tree.faults() == ""

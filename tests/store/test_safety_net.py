@@ -14,7 +14,7 @@ from goodvibes_memory.store import safety_net
 from goodvibes_memory.store.entries import headline
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.upkeep import erased, restore, versions
-from tests.support import DATA, Project, decision, failure, posix_only
+from tests.support import Project, decision, failure, posix_only
 
 OLD = failure("old", suggestion="first fix")
 
@@ -179,6 +179,25 @@ def test_a_hand_edit_is_not_mentioned(team, change, is_committed):
     if is_committed:
         team.commit()
     assert mentioned(team) == [] and offered(team) == [("mine", "lost")]
+
+
+def test_a_commit_counts_though_a_formatter_laid_the_file_out_anew(team):
+    team.git("checkout", "-qb", "topic")
+    team.memory.add("decision", decision("mine", tags=["a", "b"]))
+    team.write("decisions", json.dumps(team.stored("decisions")))
+    team.commit()
+    team.memory.add("decision", decision("uncommitted", tags=["a", "b"]))
+    team.git("checkout", "-qf", "main")
+    assert mentioned(team) == ["uncommitted"]
+
+
+def test_a_worktree_that_came_and_went_between_two_sessions_is_looked_into(team, tmp_path):
+    team.memory.add("decision", decision("here"))
+    assert mentioned(team) == []
+    team.git("worktree", "add", "-q", tmp_path / "tree")
+    Project(tmp_path / "tree").memory.add("decision", decision("mine"))
+    team.git("worktree", "remove", "--force", tmp_path / "tree")
+    assert mentioned(team) == ["mine"]
 
 
 def test_a_loss_behind_a_conflict_waits_until_the_file_can_be_read(team):
@@ -418,19 +437,3 @@ def test_lines_of_the_wrong_shape_are_passed_over(team):
     log.write_text("\n".join(map(json.dumps, [*bad, good])) + '\n{"kind": "decision", "ro')
     team.write("decisions", [decision("pulled")])
     assert mentioned(team) == [] and offered(team) == [("shared", "removed")]
-
-
-def test_what_the_last_release_put_in_the_net_comes_back(project):
-    frozen = DATA / "net-0.2.0"
-    project.write("failures", (frozen / "failures.json").read_bytes())
-    shutil.copytree(frozen / "net-f01d79cf", project.root / ".git/gv-memory/net-f01d79cf")
-    listed = json.loads((frozen / "offered.json").read_text("utf-8"))
-    assert project.gv_json("restore") == listed and mentioned(project) == []
-    project.gv("restore", *(entry["id"] for entry in listed[:4]))
-    stored = {entry["id"]: {**entry, "gone": None} for entry in project.gv_json("list", "--all")}
-    assert stored == {entry["id"]: {**entry, "gone": None} for entry in listed[:4]}
-    assert '"value": 3.10' in project.file("preferences").read_text()
-    project.gv("restore", listed[4]["id"])
-    assert [entry["rationale"] for entry in project.stored("decisions")] == ["first"]
-    project.gv("remove", listed[3]["id"], "--purge")
-    assert "queue" not in (project.root / ".git/gv-memory/net-f01d79cf/log").read_text()
