@@ -39,10 +39,9 @@ def test_the_readmes_transcript_is_what_the_demo_prints(project):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=str)
 def test_shell_examples_run(shop, on_path, page):
-    lines = [line.strip() for block in blocks(page, "sh") for line in block.splitlines()]
-    for line in lines:
-        if not line.startswith("python3 -m venv"):  # .ci/run types these two
-            shop.run("sh", "-c", line, env=on_path)
+    for block in blocks(page, "sh"):
+        if not block.startswith("python3 -m venv"):  # .ci/run types these two
+            shop.run("sh", "-ec", block, env=on_path)
     assert shop.faults() == ""
 
 

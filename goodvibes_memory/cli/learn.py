@@ -58,6 +58,9 @@ def _summary(archive: Archive, rows: list[dict[str, Any]]) -> list[str]:
     lines = [f"Transcripts read: {len(archive.transcripts)}."]
     if archive.skipped_lines or archive.skipped_files:
         lines[0] += f" Could not read {archive.skipped_lines} lines and {len(archive.skipped_files)} files."
+    if archive.elsewhere and not rows:
+        lines[0] += f" Passed over {archive.elsewhere} of other folders."
+        lines.append("If this project has moved, name its transcripts: gv-memory learn PATH")
     if rows:
         return [*lines, 'Check each remedy, then record it: gv-memory resolve ID --fix "WHAT TO RUN INSTEAD, AND WHY"']
     return [*lines, "Found no recurring error without a lesson. Looked in:", *(f"  {one}" for one in archive.places)]

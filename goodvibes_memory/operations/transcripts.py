@@ -26,6 +26,7 @@ class Archive:
         self.transcripts: list[Transcript] = []
         self.skipped_files: list[Path] = []
         self.skipped_lines = 0
+        self.elsewhere = 0  # transcripts that were passed over, since they began in other folders
         self._seen: set[int] = set()
         for path in sorted(files):
             try:
@@ -68,7 +69,9 @@ def of_project(folders: Iterable[str | Path], since: float = 0) -> Archive:
     roots = {sha256(os.fsencode(root)).hexdigest(): root for root in map(os.path.realpath, folders)}
     for found in archive.transcripts:
         found.folder = found.folder or roots.get(found.folder_hash, "")
-    archive.transcripts = [found for found in archive.transcripts if _is_within(found.folder, roots.values())]
+    own = [found for found in archive.transcripts if _is_within(found.folder, roots.values())]
+    archive.elsewhere = len(archive.transcripts) - len(own)
+    archive.transcripts = own
     return archive
 
 

@@ -28,7 +28,10 @@ def digest(
     meetings: lessons.Meetings = lambda keys: {},
     package: str = "",
 ) -> lines.Selection:
-    """`package` is the folder in the project that the session starts in, unless that is the top."""
+    """`package` is the folder in the project that the session starts in, unless that is the top.
+
+    Git is asked which files have changed in `root`, unless that is empty.
+    """
     sections = _sections(entries, meetings)
     unexplained = len(sections[_UNEXPLAINED])
 
@@ -106,7 +109,7 @@ def _at_hand(entries: list[Entry], root: str, package: str) -> list[Entry]:
 
 
 def _about_changes(entries: list[Entry], root: str) -> list[Entry]:
-    paths = _changed_paths(root) if entries else []
+    paths = _changed_paths(root) if entries and root else []
     if not paths:
         return []
     parts = {part for path in paths for part in path.split("/")}

@@ -1,5 +1,7 @@
 """What the hook says when a session or a subagent starts, or goes on with a new context."""
 
+import os
+
 from goodvibes_memory.event import START
 from goodvibes_memory.quoting import NAME, block, one_line
 from goodvibes_memory.recall import gone
@@ -7,6 +9,7 @@ from goodvibes_memory.recall.packages import package_at
 from goodvibes_memory.recall.sources import gather, origin
 from goodvibes_memory.sharing import driver
 from goodvibes_memory.store.entries import Entry, headline
+from goodvibes_memory.store.location import common_dir, git_dir, is_within
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.telling.digest import BUDGET, digest
 from goodvibes_memory.telling.lessons import Meetings
@@ -31,7 +34,7 @@ def tell(turn: Turn, meetings: Meetings) -> None:
         notices.append(f"{NAME}: part of the memory needs mending.\n{block([one_line(warnings[0], 300)])}")
     found = digest(
         entries,
-        turn.root,
+        turn.root if _is_the_clients_clone(turn) else "",
         budget=BUDGET - sum(len(notice) + 1 for notice in notices),
         program=program,
         meetings=meetings,
@@ -43,6 +46,12 @@ def tell(turn: Turn, meetings: Meetings) -> None:
     turn.say(found.text, START, found.entries)
     for notice in notices:
         turn.say(notice)
+
+
+def _is_the_clients_clone(turn: Turn) -> bool:
+    """`git status` runs a clone's filters, and an agent in a sandbox could have made a clone below the project."""
+    own, main = git_dir(turn.root), git_dir(os.path.realpath(turn.event.project or turn.root))
+    return bool(own and main and is_within(own, common_dir(main)))
 
 
 def _notices(store: Store, entries: list[Entry], program: str) -> list[str]:

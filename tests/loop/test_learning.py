@@ -156,3 +156,9 @@ def test_stats_count_what_happened_and_name_the_lessons_to_look_at(project):
 def test_stats_fit_one_screen(project):
     project.write("failures", [failure(f"try {n}", suggestion="fix " * 99) for n in range(500)])
     assert len(project.gv("stats").stdout.split("\n")) <= 24
+
+
+def test_after_a_move_it_says_that_other_folders_transcripts_were_passed_over(project, past, tmp_path):
+    past("a", NO_PYTEST, cwd=tmp_path / "old-name")
+    said = project.gv("learn").stderr
+    assert "Passed over 1 of other folders" in said and "gv-memory learn PATH" in said

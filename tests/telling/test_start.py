@@ -1,11 +1,12 @@
 """The standing note and the digest."""
 
+import os
 import re
 
 import pytest
 
 from goodvibes_memory.store.dates import today
-from tests.support import YAML, decision, failure
+from tests.support import YAML, Project, decision, failure
 
 pytestmark = pytest.mark.usefixtures("no_hidden_faults")
 
@@ -75,3 +76,15 @@ def test_a_lessons_line_names_the_command_that_failed_or_none(project, command, 
 def test_a_typed_approach_reads_rightly(project):
     project.write("failures", [lesson("Pass a clock in", "Don't mock the clock")])
     assert "Pass a clock in | About: Don't mock the clock: it broke" in project.hook("SessionStart")
+
+
+def test_no_filter_of_a_clone_below_the_project_is_run(project, tmp_path):
+    below = Project.create(project.root / "below")
+    below.write("decisions", [decision("Still told", files=["notes"])])
+    (below.root / "notes").write_text("x")
+    below.git("add", "notes")
+    os.utime(below.root / "notes", (1, 1))
+    (below.root / ".gitattributes").write_text("notes filter=mock\n")
+    below.git("config", "filter.mock.clean", f"touch '{tmp_path}/ran'; cat")
+    assert "Still told" in project.hook("SubagentStart", cwd=str(below.root))
+    assert not (tmp_path / "ran").exists()
