@@ -7,7 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from goodvibes_memory.api import Entry, Memory
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["DamagedFileError", "Entry", "InvalidEntryError", "Memory", "StoreError", "UnknownIdError"]
 
 
