@@ -1,11 +1,14 @@
 """One project changes under its memory. At each step the next agent is told the truth, or is told to doubt."""
 
+import pytest
+
 from tests.support import offered
 
 NO_TABLE = ("sqlite3.OperationalError: no such table: shop_orders", "make test")
 
 
-def test_a_rename_a_deleted_script_a_reversed_decision_and_a_lesson_that_stops_working(project, no_hidden_faults):
+@pytest.mark.usefixtures("no_hidden_faults")
+def test_a_rename_a_deleted_script_a_reversed_decision_and_a_lesson_that_stops_working(project, on_path):
     sessions = map(str, range(99))
 
     def start():
@@ -43,7 +46,7 @@ def test_a_rename_a_deleted_script_a_reversed_decision_and_a_lesson_that_stops_w
 
     # A reversed decision.
     done = project.gv("add", "decision", "--title", "Never cache in Redis", "--rationale", "Keep an in-process LRU")
-    project.run("sh", "-c", done.stderr.partition("To replace one: ")[2].splitlines()[0])
+    project.run("sh", "-c", done.stderr.partition("To replace one: ")[2].splitlines()[0], env=on_path)
     for told in (start(), read("src/cache.py"), project.gv("recall", "shared", "redis").stdout):
         assert "in-process LRU" in told and redis not in told
 

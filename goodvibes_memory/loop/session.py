@@ -9,6 +9,7 @@ from goodvibes_memory.store.location import is_within
 from goodvibes_memory.telling.journal import Record
 
 _FRESH = 30 * 60  # seconds after which an agent has moved on from an error
+_MAX_LOOPS = 50  # the errors that failed last. Each event is compared with all of them
 _LOOKS = (*FILE_VIEWERS, "ls", "grep", "rg", "find", "which", "pwd")
 _OPENING = 2000  # characters of output in which a program refuses its arguments
 
@@ -58,12 +59,19 @@ class Session:
             for loop in self.loops.values():
                 loop.is_edited = True
         if "failed" in record:
-            self.loops.setdefault(record["failed"], Loop(record["failed"])).add(record)
+            self._count(record)
         for key in self.loops.keys() & record.get("past", ()):
             self.loops[key].blocks = False
         for key in record.get("ended", ()):
             self.loops.pop(key, None)
         self.jobs.update(record.get("jobs", {}))
+
+    def _count(self, attempt: Record) -> None:
+        loop = self.loops.pop(attempt["failed"], Loop(attempt["failed"]))
+        loop.add(attempt)
+        self.loops[loop.key] = loop
+        if len(self.loops) > _MAX_LOOPS:
+            del self.loops[next(iter(self.loops))]
 
     def obstacles(self, now: float) -> list[Loop]:
         """The errors that the agent is still trying to get past."""
