@@ -59,9 +59,9 @@ _FAILED_TESTS = (
     ("[  FAILED  ] ", r"^\[  FAILED  \] (?:\w+\.)?([A-Za-z_][\w/]*)"),  # googletest
     ("(fail) ", r"^\(fail\) (.+)"),  # bun
     # Most other runners mark the test with a cross.
-    *((f"{cross} ", rf"^ *{cross} (?:\[fail\]: )?(?!\[ERROR)(.+)$(?!\n  \n)") for cross in "✕✗✘×"),
+    ("", r"^ *[✕✗✘×] (?:\[fail\]: )?(?!\[ERROR)(.+)$(?!\n  \n)"),
 )
-_NEED_A_TALLY = ("1) ", "✕ ", "✗ ", "✘ ", "× ")  # other programs number and cross their lines too
+_NEED_A_TALLY = ("1) ", "")  # other programs number and cross their lines too
 _REPORT_OPENERS = {"[  FAILED  ] ": "\n[", "(fail) ": "\nerror: "}
 _TALLY = r"(?i)\d+ (?:tests? )?fail|Failures:"
 _DURATION = r" (?:in |\(|\[)?[\d.]+ ?m?s[)\]]?$"
@@ -81,7 +81,7 @@ def first_failed_test(output: str) -> tuple[str, int]:
         if hint not in output or (hint in _NEED_A_TALLY and not re.search(_TALLY, output)):
             continue
         if match := re.compile(pattern, re.MULTILINE).search(output, start):
-            name = " > ".join(part.strip() for part in match[1].replace(" › ", "\n").split("\n"))
+            name = re.sub(r" *(?: › |\n) *", " > ", match[1].strip())
             name = re.sub(_DURATION, "", name)
             began = output.find(f"=== RUN   {name}\n")  # Go, Bun and googletest give the verdict after the report
             if began < 0:

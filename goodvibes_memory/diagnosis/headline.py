@@ -58,14 +58,12 @@ def _message(line: Line) -> str:
     message, below = _uncut(line), line.below[:8]
     if "panicked at" in message and message.endswith(":") and below:
         return f"panic: {below[0].message}"
-    if line.rank == SUMMARY:
-        return message
     if reasons := _reasons(line.text, below):
         return " ".join([message, *reasons])
-    if says(message, (" in ", " at ")) and re.fullmatch(_ONLY_A_PLACE, message):
+    if re.fullmatch(_ONLY_A_PLACE, message):
         message = ""
     is_header = not message or message.endswith((":", "[", "{")) or (line.is_exception and failures_counted(message))
-    if is_header or not (has_name(message) or line.prefix in ("E", "FAILED")):
+    if is_header or not (has_name(message) or line.prefix == "E"):
         return " ".join([message, *_details(line, bool(is_header))]).strip()
     return message
 
@@ -95,8 +93,8 @@ def _details(line: Line, is_header: bool) -> list[str]:
             if line.is_exception and not is_header:
                 break  # the stack begins
             continue
-        is_another_error = after.rank == SUMMARY or (after.file and details)
         is_announced = is_header and len(details) < 2
+        is_another_error = after.rank == SUMMARY or (after.file and details)
         if is_another_error or not (is_announced or _goes_on(line, after)):
             break
         details.append(after.message)
@@ -129,7 +127,7 @@ def _place(line: Line) -> str:
     file = line.file
     # Python's stack stands above the error, and other languages' below it.
     frames = [above.text for above in line.output[: line.number][-8:] if above.text.startswith('File "')]
-    if not file and line.is_exception and frames:
+    if line.is_exception and frames:
         function = frames[-1].partition(", in ")[2]
         if function.isidentifier():
             return function
@@ -148,5 +146,5 @@ def _underlined(lines: list[Line]) -> str:
     for source, marks in pairwise(lines):
         if marks.is_underline:
             word = "".join(letter for letter, mark in zip(source.raw, marks.raw, strict=False) if mark in "^~")
-            return f": {word}" if len(word) > 1 and word.strip("$@").replace("-", "_").isidentifier() else ""
+            return f": {word}" if re.fullmatch(r"[$@\w-]{2,}", word) else ""
     return ""

@@ -10,7 +10,6 @@ from goodvibes_memory.diagnosis.ranks import (
     HINTED,
     LABELLED,
     LOGGED,
-    MARKED,
     NOISE,
     REPORTED,
     SUMMARY,
@@ -19,11 +18,11 @@ from goodvibes_memory.diagnosis.ranks import (
 from goodvibes_memory.diagnosis.root_error import Diagnosis
 from goodvibes_memory.diagnosis.scrub import clipped, impersonal, slashed
 from goodvibes_memory.diagnosis.signature import signature
-from goodvibes_memory.diagnosis.vocabulary import NOT_THERE, REFUSALS, is_suspicious, says
+from goodvibes_memory.diagnosis.vocabulary import REFUSALS, is_suspicious, says
 from goodvibes_memory.event import FAILED, SHELL, SUCCEEDED, Event
 from goodvibes_memory.quoting import NAME
 from goodvibes_memory.shell.parse import parse
-from goodvibes_memory.shell.steps import Step, comparable, covers, program_name, targets
+from goodvibes_memory.shell.steps import Step, comparable, program_name, targets
 from goodvibes_memory.store.hashing import short_hash
 
 _INTERRUPTED = 130
@@ -34,6 +33,8 @@ _ALL_WELL = (
     rf"{_TALLY}|^ok\b|^ *(?:PASS\b|✓)|(?:checks|tests) (?:passed|successful)|^success|successfully|build success"
     r"|\b(?:no|0) (?:\w+ )?(?:issues|errors|error\(s)|\bdone in \d"
 )
+# A line of a file, a diff or a table that the command shows, or the answer of `type`.
+_NOT_ITS_OWN = r"[ +#*>|{\d-]|.*\t|[\w/-]+\.\w+:|.*(?:type|which|hash): "
 _EXIT_CODES = ("$?", "$LASTEXITCODE")
 _NOWHERE = ("/dev/null", "$null", "nul", "NUL")
 # What gv-memory prints outside the notes block: a refusal, or a row of `list`.
@@ -49,16 +50,12 @@ class Failure:
         self.headline = headline
         self.steps = steps
         self.targets = targets(steps)
-        self.size = _size(diagnosis, steps)
 
 
 class Pass:
     def __init__(self, steps: list[Step]) -> None:
-        self.steps = [step for step in steps if not step.may_be_skipped]
-        self.keys = [step.key() for step in self.steps]
-
-    def mends(self, failed: list[list[str]]) -> bool:
-        return bool(failed) and all(any(covers(key, target) for key in self.keys) for target in failed)
+        self.steps = steps
+        self.keys = [step.key() for step in steps]
 
 
 def judge(event: Event, root: str) -> Failure | Pass | None:
@@ -105,19 +102,14 @@ class _Run:
         found = self._by_other_signs()
         if isinstance(found, Failure):
             return found
-        # In `[ -d build ] || make`, all that the command was for may have been skipped.
-        is_doubtful = self.work and all(step.may_be_skipped for step in self.work)
-        return self._refusal() or (None if is_doubtful or self.event.what != SUCCEEDED else found)
+        return self._refusal() or (found if self.event.what == SUCCEEDED else None)
 
     def _reported_failure(self) -> Failure | None:
-        diagnosis = self.diagnosis
-        if not diagnosis.headline and (self.runs_us or NAME in self.output):  # nothing but words of ours
+        if not self.diagnosis.headline and (self.runs_us or NAME in self.output):  # nothing but words of ours
             return None
-        is_evident = diagnosis.test or diagnosis.rank >= LOGGED or diagnosis.rank == SUMMARY
         # A faint line may be the error only if the output ends with the command's own last words.
-        is_whole = not self.event.is_cut and self.exit_code not in _KILLED
-        is_own = self.output.strip().count("\n") < 3 or len(self.steps) == 1 or not self.shows_old_text
-        if not (is_evident or (is_whole and is_own)):
+        is_doubtful = self.event.is_cut or self.exit_code in _KILLED or (self.shows_old_text and self.steps[1:])
+        if is_doubtful and self.diagnosis.rank < LOGGED:
             self.diagnosis = Diagnosis("", self.root)
         return self._failure()
 
@@ -151,17 +143,16 @@ class _Run:
             could_fail = any(not (step.is_hidden and self.shows_old_text) for step in self.work)
             return not (could_fail and _is_plain(self.diagnosis))
         is_git = {step.program for step in deciding if step.works} == {"git"}
-        return is_git and self.exit_code == 1 and not self.output.strip()  # when git fails, it says so
+        return is_git and not self.output.strip()  # when git fails, it says so
 
     def _is_probe(self) -> bool:
-        """Whether the command only looked for a file, and learned that it is not there."""
+        """Whether the command only looked for something, and its error is hidden or names that thing."""
         probes = [step for step in self.steps if step.probes and not step.is_hidden]
-        if not probes or self.work:
-            return False
-        is_silenced = any(step.writes for step in probes)
-        others = (*(f"{step.program}:" for step in self.steps if not step.probes), "Set-Location")
+        sought = _names(" ".join(word for step in probes for word in step.arguments if not word.startswith("-")))
         text = self.diagnosis.line.text
-        return not says(text, others) and (is_silenced or says(text.lower(), NOT_THERE))
+        if self.work or any(f"{step.program}:" in text for step in self.steps if not step.probes):
+            return False
+        return any(step.writes for step in probes) or bool(sought & _names(text))
 
     def _by_other_signs(self) -> Failure | Pass | None:
         """Judge a run that exited with 0, or whose exit code nobody knows."""
@@ -175,9 +166,7 @@ class _Run:
         echoed = " ".join(steps[-1].arguments)
         if says(echoed, _EXIT_CODES) and not any(step.is_filter for step in steps):
             return self._by_echoed_code(echoed.partition("$")[0].strip())
-        if is_suspicious(self.output):
-            return self._by_output()
-        return self._pass_if_shown()
+        return self._by_output() if is_suspicious(self.output) else self._pass_if_shown()
 
     def _by_echoed_code(self, label: str) -> Failure | Pass | None:
         """Judge by what `; echo "exit: $?"` printed. If that is not the last line, the end was cut off."""
@@ -191,13 +180,16 @@ class _Run:
     def _by_output(self) -> Failure | Pass | None:
         """Judge a run whose exit code was hidden by a pipe, `|| true` or `; echo`."""
         diagnosis = self.diagnosis
-        lines = diagnosis.lines
-        is_counted = any(line.rank == SUMMARY and failures_counted(line.raw) for line in lines)
+        lines = [line for line in diagnosis.lines if line.text]
+        is_counted = any(failures_counted(line.raw) for line in lines if line.rank == SUMMARY)
         ends_in_warnings = diagnosis.line.is_mild and diagnosis.rank == NOISE
         # Passing tests print errors too, and expected failures are reported much like real ones.
         if not (is_counted or ends_in_warnings or self.event.is_cut) and _ends_well(diagnosis):
             return Pass(self.steps)
-        if _is_plain(diagnosis) or _ends_in_a_verdict(diagnosis) or (is_counted and diagnosis.rank >= HINTED):
+        # A wrapper may end the output by saying that what it ran failed.
+        has_verdict = any(line.rank == SUMMARY and line.label for line in lines[-3:])
+        has_code = any(line.text.startswith("ERR_") for line in lines[-25:])
+        if _is_plain(diagnosis) or has_verdict or has_code or (is_counted and diagnosis.rank >= HINTED):
             return self._failure()
         if ends_in_warnings or any(line.rank == SUMMARY or line.rank >= HINTED for line in lines):
             return None
@@ -219,7 +211,8 @@ class _Run:
             return None  # a program's tests print its refusals
         data = [word for step in self.steps if step.reads_files for word in step.arguments]
         own = _names(command) - _names(" ".join([*data, *REFUSALS]))
-        line = next((line for line in readable(start).split("\n") if _is_refusal(line) and own & _names(line)), "")
+        lines = (line for line in readable(start).split("\n") if says(line.lower(), REFUSALS) and own & _names(line))
+        line = next((line for line in lines if not re.match(_NOT_ITS_OWN, line)), "")
         diagnosis = Diagnosis(line, self.root)
         return Failure(diagnosis, self.steps, diagnosis.headline) if diagnosis.rank >= HINTED else None
 
@@ -227,21 +220,14 @@ class _Run:
 def _is_plain(diagnosis: Diagnosis) -> bool:
     """Whether the output leaves no doubt of a failure, whatever the exit code."""
     line = diagnosis.line
-    is_data = line.rank == REPORTED and not line.is_located and len(line.text.split()) < 3  # `timeout: 5`
-    return bool(diagnosis.test) or (line.rank >= REPORTED and not is_data)
+    is_data = not line.is_located and len(line.text.split()) < 3  # `timeout: 5`
+    return bool(diagnosis.test) or line.rank >= (LABELLED if is_data else REPORTED)
 
 
 def _ends_well(diagnosis: Diagnosis) -> bool:
     """Whether a sign of success comes after the last labelled error or summary of a failure."""
-    ending = takewhile(lambda line: line.rank not in (SUMMARY, LABELLED, MARKED), reversed(diagnosis.lines[-25:]))
+    ending = takewhile(lambda line: line.rank != SUMMARY and line.rank < LABELLED, reversed(diagnosis.lines[-25:]))
     return any(re.search(_TALLY if diagnosis.test else _ALL_WELL, line.raw) for line in ending)
-
-
-def _ends_in_a_verdict(diagnosis: Diagnosis) -> bool:
-    """Whether a wrapper ends the output by saying that what it ran failed."""
-    lines = [line for line in diagnosis.lines if line.text]
-    has_code = any(line.text.startswith("ERR_") for line in lines[-25:])
-    return has_code or any(line.rank == SUMMARY and line.label for line in lines[-3:])
 
 
 def _lets_all_through(step: Step, output: str) -> bool:
@@ -253,16 +239,8 @@ def _lets_all_through(step: Step, output: str) -> bool:
     return is_short and "-c" not in step.arguments
 
 
-def _is_refusal(line: str) -> bool:
-    """Only a program's own line is one, and not a line that it quotes from a file, a diff or a table."""
-    speaker = program_name(line.partition(":")[0].partition(" ")[0])
-    is_quoted = line.startswith(tuple(" +-#*>|{0123456789")) or "\t" in line or "." in speaker
-    is_answer = says(line, ("type: ", "which: ", "hash: "))
-    return says(line.lower(), REFUSALS) and not (is_quoted or is_answer)
-
-
 def _names(text: str) -> set[str]:
-    return {word for word in re.findall(r"[\w.-]+", text) if any(map(str.isalpha, word))}
+    return {word for word in re.findall(r"[\w.-]+", text) if word.strip("0123456789.-")}
 
 
 def _with_target(message: str, target: str) -> str:
@@ -271,13 +249,3 @@ def _with_target(message: str, target: str) -> str:
         target = f"{clipped(target, 90)} #{short_hash(target, length=6)}"
     ending = f" (for {target})" if target else ""
     return clipped(message, MAX_HEADLINE - len(ending)) + ending
-
-
-def _size(diagnosis: Diagnosis, steps: list[Step]) -> int:
-    """How much is broken, where the run shows all of it. Else 0."""
-    if any(word.startswith(("-x", "--maxfail", "--bail")) for step in steps for word in step.arguments):
-        return 0
-    counted = max((failures_counted(line.raw) for line in diagnosis.lines if line.rank == SUMMARY), default=0)
-    if counted or any(step.is_filter for step in steps):
-        return counted
-    return max(1, sum(line.rank == max(diagnosis.rank, REPORTED) and bool(line.file) for line in diagnosis.lines))

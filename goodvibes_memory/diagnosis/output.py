@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from itertools import islice
 
 from goodvibes_memory.diagnosis.formats import in_common_layout
 from goodvibes_memory.diagnosis.vocabulary import SEVERITIES
@@ -44,21 +45,12 @@ def _cut(line: str, limit: int) -> str:
 
 
 def _shortened(output: str) -> str:
-    """Both ends of a long output, and the first few places in between that look like an error."""
+    """Both ends of a long output, and the first few lines in between that look like an error."""
     if len(output) <= 3 * _EDGE:
         return output
-    start, end = output.rfind("\n", 0, _EDGE), output.find("\n", len(output) - _EDGE)
-    if start < 0:
-        start = _EDGE
-    if end < 0:
-        end = len(output)
-    parts = [output[:start]]
-    while len(parts) <= _MAX_EXCERPTS and (match := re.compile(_TELLING).search(output, start, end)):
-        first = max(start, output.rfind("\n", start, match.start()), match.start() - _MAX_LINE // 2)
-        line_end = output.rfind("\n", match.end(), match.end() + _MAX_LINE)
-        start = match.end() + _MAX_LINE + 1 if line_end < 0 else line_end
-        parts.append(output[first:start])
-    return "\n".join([*parts, output[end:]])
+    middle = filter(re.compile(_TELLING).search, output[_EDGE:-_EDGE].split("\n")[1:-1])
+    end = output[-_EDGE:].partition("\n")[2]
+    return "\n".join([_cut(output, _EDGE), *islice(middle, _MAX_EXCERPTS), end])
 
 
 def _unpacked(line: str) -> str:
@@ -73,7 +65,7 @@ def _unpacked(line: str) -> str:
     texts = [value.rstrip("\n") for _, value in fields if value not in levels]
     if len(levels) == 1 and texts:  # one record is a log line, and is given a timestamp so that it ranks as one
         return f"00:00:00 {levels[0].upper()} {': '.join(texts)}"
-    if len(texts) > 3 or (texts and len(line) <= _MAX_LINE):
+    if texts and len(line) <= _MAX_LINE:
         return "\n".join(texts)
     return _abridged(line, ": ".join(texts))
 

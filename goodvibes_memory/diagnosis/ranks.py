@@ -6,20 +6,18 @@ from itertools import pairwise
 from goodvibes_memory.diagnosis.scrub import steady
 from goodvibes_memory.diagnosis.vocabulary import (
     ADVICE,
+    ASIDES,
     BACKGROUND,
     CLOSING,
     CLOSING_EXCEPTIONS,
     COMPLAINING,
     COMPLAINTS,
-    COPING,
     DONE,
     ERROR_MARKS,
     GRAVE,
     HEADINGS,
     MILD_LABELS,
-    NONE_FAILED,
     NOT_PROGRESS,
-    PASSING_MARKS,
     REASONS,
     REPEATED_PREFIXES,
     SEVERITIES,
@@ -39,11 +37,12 @@ LABELLED = 7  # `error: ...`, an exception, an assertion
 MARKED = 8  # the test runner itself marked it as the cause
 
 _LOCATION = (
-    r"\d+:\d+:? +|(?:[\w-]+: ?)?(?P<file>(?:[A-Z]:|<\w+:)?[^\s:()]+)"
+    r"\d+:\d+:? +|(?:[\w-]+: ?)?"
+    r"(?![\w.-]*(?:localhost|\.(?:com|org|net|io|local|\d+)):)"  # after a host, a number is a port and no line
+    r"(?P<file>(?!\d+:)(?:[A-Z]:|<\w+:)?[^\s:()]+)"
     r"(?::\d+(?::\d+)?(?::in [`'][^']*')?(?::| -| (?=[A-Z]+\d|error ))"
     r"|: (?:line )?\d+:|:?\((?:\d+(?:,\d+)?|\.\S+)\) ?:|:\[\d+,\d+\]) *"
 )
-_HOST_ENDINGS = ("", "com", "org", "net", "io", "local", "localhost")  # what follows these is a port, not a line
 _FRAME = r"[\w./\\-]+\.\w+(?: \d+:\d+ |:\d+(?: \+0x|$))|#\d+ "
 _TIMESTAMP = r"\[?(?:[\d/-]{8,10}[T ])?\d\d:\d\d:\d\d[\d.,:+Z]*\]? *"
 _EXCEPTION = r"(?:^|[ (\[])[\w.:\\$]*(?:[a-z]|[A-Z]{2})(?:Error|Exception|Exit|Fault|Failure)(?: \[\w+\])?(?::|$|\))"
@@ -51,7 +50,12 @@ _COUNT = (
     r"(?:^|[^\w\s.:-] ?|[ :] |(?:found|with|tests|files|and|generated|to) )([1-9]\d*) (?:\w+ |\w+\(s\) )?"
     r"(?:fail|error|problem)|\b(?:fail(?:ed|ures)?|errors)(?:[:=] ?| )([1-9]\d*)\b(?![.:])"
 )
-_SEPARATORS = str.maketrans(":=,;(", "     ")
+_NONE_FAILED = re.compile(
+    r"(?:^|[ :=,;(])(?:0 (?:tests )?(?:error|fail|problem|issue)|no (?:error|failure|issue|problem)s\b"
+    r"|(?:failed|errors|failures|exit code)[ :=]+0\b)"
+)
+_UNDERLINE = re.compile(r"[-|│ \t]*(?:\^|~~)[-^~|│ \t]*(?:error here)?")
+_LINTERS_CODE = re.compile(r"[\[(]?([A-Z])[A-Za-z\d]*\d{3}(?:[]):]*(?: |$)|\()")  # F821, SC2086
 
 
 class Line:
@@ -64,7 +68,8 @@ class Line:
         self.words: list[str] = []
         self.is_located = self.is_logged = self.is_exception = self.is_grave = False
         self.is_mild = False  # a warning or a note
-        self.rank = NOISE if _is_background(self.text, self.indent) else self._rank()
+        self.is_underline = bool(_UNDERLINE.fullmatch(self.raw))
+        self.rank = NOISE if self.is_underline or _is_background(self.text, self.indent) else self._rank()
         self.output = [self]
         self.number = 0  # its place in the output
         self.root = root
@@ -82,18 +87,10 @@ class Line:
         return text.strip("✘×✖╰─▶║ ").rstrip(";,")
 
     @property
-    def is_underline(self) -> bool:
-        marks = self.raw.removesuffix(" error here")
-        return says(marks, ("^", "~~")) and not marks.strip("^~-|│ \t")
-
-    @property
     def is_routine(self) -> bool:
         """Whether it reports progress or success, as the last line before a cut or a kill does."""
-        words = self.words
-        if self.rank != PLAIN or not words:
-            return False
-        is_progress = words[0].endswith("ing") and words[0] not in NOT_PROGRESS
-        return is_progress or _counts_no_failures(self.text) or not DONE.isdisjoint(words)
+        is_progress = any(word.endswith("ing") and word not in NOT_PROGRESS for word in self.words[:1])
+        return self.rank == PLAIN and (is_progress or _counts_no_failures(self.text) or not DONE.isdisjoint(self.words))
 
     def _rank(self) -> int:
         if self.raw.startswith("E  "):  # pytest
@@ -107,8 +104,6 @@ class Line:
             return HINTED
         if self.is_mild:
             return WARNING if self.is_located else NOISE
-        if self.is_located and not (text or self.indent):  # it only says where, and the message follows
-            return LABELLED
         if not any(map(str.isalpha, text)):
             return NOISE
         self.words = re.findall(r"[a-z]+(?:'t)?", text.lower())
@@ -118,41 +113,39 @@ class Line:
 
     def _rank_of_message(self, text: str) -> int:
         lowered = text.lower()
-        if "usage:" in lowered[:20] or "Error: usage: " in text:  # what was wrong with it follows
+        if "usage:" in lowered[:20]:  # what was wrong with it follows
             return NOISE
         if self.is_exception:
             return _rank_of_exception(text, self.indent)
-        if _counts_no_failures(text) and not self.is_located:
+        if _counts_no_failures(text):
             return PLAIN
         is_heading = lowered.strip("=-_⎯!*) 0123456789") in HEADINGS or text.split()[0] == "FAIL"
         if is_heading or (not self.is_located and _is_summary(lowered, self.words)):
             return SUMMARY
-        if not self.label and COPING.intersection(self.words):
-            return NOISE
-        self.is_grave = not GRAVE.isdisjoint(self.words)
-        return self._rank_of_complaint(text, has_trouble=not TROUBLE.isdisjoint(self.words))
+        return self._rank_of_complaint(text)
 
-    def _rank_of_complaint(self, text: str, has_trouble: bool) -> int:
+    def _rank_of_complaint(self, text: str) -> int:
+        self.is_grave = not GRAVE.isdisjoint(self.words)
+        has_trouble = not TROUBLE.isdisjoint(self.words)
         first = text.split()[0]
         is_marked = self.label or text.startswith(ERROR_MARKS) or "panicked at" in text
         is_assertion = text.lower().startswith(("assert", "expect", "failed asserting"))
         if is_marked or is_assertion or self.prefix == "FAILED" or (self.prefix and has_trouble):
             return LABELLED
-        code = first.strip("[]():").partition("(")[0]
-        if code[:1].isupper() and code[-3:].isdigit() and code.isalnum():  # a linter's, such as F821
-            return LABELLED if code[0] in "EF" else REPORTED
+        if code := _LINTERS_CODE.match(text):
+            return LABELLED if code[1] in "EF" else REPORTED
         if self.is_located:
             return _rank_of_finding(text, has_trouble)
         is_complaint = first.endswith(":") or says(text, COMPLAINING) or text.startswith(COMPLAINTS)
         if has_trouble:
-            return REPORTED if is_complaint and not self.is_logged else HINTED
+            return REPORTED if is_complaint else HINTED
         return HINTED if is_complaint and first.islower() and "'" in text else PLAIN
 
     def _without_prefixes(self, text: str) -> str:
         """Take off what a logger or a wrapper puts before its message."""
         if text.startswith(("#  ", "^")):  # TAP's diagnostics; a message beside its underline
             text = text.lstrip("#^~- ")
-        if text[:1] in "[0123456789" and (stamp := re.match(_TIMESTAMP, text)):
+        if stamp := re.match(_TIMESTAMP, text):
             self.is_logged, text = True, text[stamp.end() :]
         for prefix in REPEATED_PREFIXES:
             if text.startswith(prefix):
@@ -166,13 +159,10 @@ class Line:
         return text
 
     def _without_location(self, text: str) -> str:
-        match = re.match(_LOCATION, text) if ":" in text else None
+        match = re.match(_LOCATION, text)
         if not match:
             return text
-        file = match["file"] or ""
-        if file and file.rpartition(".")[2].rstrip("0123456789") in _HOST_ENDINGS:
-            return text
-        self.is_located, self.file = True, file
+        self.is_located, self.file = True, match["file"] or ""
         return text[match.end() :]
 
 
@@ -186,39 +176,31 @@ def ranked(output: str, root: str) -> list[Line]:
             line.rank = NOISE  # the rest of the warning
         else:
             warning = line if line.is_mild else None
-    for line, after in pairwise(lines):  # quoted source code
-        if after.is_underline and not (line.label or line.is_located):
+    for line, after in pairwise(lines):
+        if after.is_underline and not line.label:  # quoted source code
             line.rank = NOISE
         if line.text.startswith('File "') and after.indent > line.indent:
             after.rank = NOISE
     return lines
 
 
-def failures_counted(text: str) -> int:
-    """How many failures a summary line reports."""
+def failures_counted(text: str) -> bool:
+    """Whether a line is a tally with at least one failure."""
     lowered = text.lower()
-    is_likely = says(lowered, ("fail", "error", "problem")) and says(lowered, tuple("123456789"))
-    if not is_likely or says(lowered, ("(0 errors", " 0 remaining")):
-        return 0
-    return max((int((before or after)[:9]) for before, after in re.findall(_COUNT, lowered)), default=0)
+    is_likely = says(lowered, ("fail", "error", "problem")) and not says(lowered, ("(0 errors", " 0 remaining"))
+    return is_likely and bool(re.search(_COUNT, lowered))
 
 
 def _counts_no_failures(text: str) -> bool:
-    spaced = " ".join(text.lower().rstrip(".").translate(_SEPARATORS).split())
-    return says(f" {spaced} ", NONE_FAILED) and not failures_counted(text)
+    return bool(_NONE_FAILED.search(text.lower())) and not failures_counted(text)
 
 
 def _is_background(text: str, indent: int) -> bool:
     """Whether a line is a rule, a stack frame, source code, a passing test or advice."""
-    if not text.removesuffix(" error here").strip("^~-_=. "):
-        return True
-    if text.lstrip("0123456789> ").startswith(("|", "│", ":  ")):  # a numbered line of source
-        return True
-    if text.startswith(BACKGROUND) or says(text, PASSING_MARKS):
-        return True
-    is_our_entry = "Bash failed: " in text
-    is_rubys_frame = ":in " in text and text.endswith("'") and "': " not in text
-    return is_our_entry or is_rubys_frame or bool(indent and re.match(_FRAME, text))
+    is_source = text.lstrip("0123456789> ").startswith(("|", "│", ":  "))
+    is_frame = bool(indent and re.match(_FRAME, text))
+    is_rule = not text.strip("^~-_=. ")
+    return is_source or is_frame or is_rule or text.startswith(BACKGROUND) or says(text, ASIDES)
 
 
 def _is_summary(lowered: str, words: list[str]) -> bool:
@@ -247,8 +229,7 @@ def _rank_of_finding(text: str, has_trouble: bool) -> int:
     """The rank of what follows `file:line:`."""
     if " want" in text.lower():  # how Go's tests put an assertion
         return LABELLED
-    is_frame = text.split()[0] in ("in", "required") or (text.endswith(":") and "; " not in text)
-    if is_frame:
+    if text.startswith("in ") or (text.endswith(":") and "; " not in text):  # a frame
         return NOISE
     return REPORTED if has_trouble else HINTED
 

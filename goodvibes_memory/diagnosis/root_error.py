@@ -1,5 +1,6 @@
 """Find the root error in a tool's output."""
 
+import re
 from itertools import islice, pairwise, takewhile
 
 from goodvibes_memory.diagnosis.formats import first_failed_test
@@ -12,6 +13,8 @@ from goodvibes_memory.diagnosis.vocabulary import says
 
 _MAX_OTHERS = 5
 _MAX_REMARKS = 8  # of a program that says more, the last line is just one more
+_DATA_OR_CODE = r" v[\d.]*$|:  |(?:[;{},]|==|--)$"  # a version's banner, a table's row, a line of source
+_WHOLE_MESSAGE = r"\.[A-Z]\w*$|(?![\0-\u2e80])\w"  # an exception's class, or a script that has no spaces
 
 
 class Diagnosis:
@@ -41,8 +44,6 @@ class Diagnosis:
 
     def also_says(self, error: Signature) -> bool:
         """Whether an error is in the output, although another was taken for the root."""
-        if self.test and error.test and not error.stands_alone:
-            return False
         lines = (line for line in self.lines if line.rank >= HINTED and error.needle in line.text)
         found = (signature(headline(line, self.test)) for line in islice(lines, _MAX_OTHERS))
         return any(other.has_names_of(error) and other.matches(error) for other in found)
@@ -58,13 +59,13 @@ def _candidates(lines: list[Line], test: str, report: int) -> list[Line]:
     for line in lines:  # scripts before the last one passed, whatever they printed
         if line.prefix:
             break  # npm reports a failure, and may go on to another workspace
-        if line.raw.startswith("> ") and "@" in line.raw.split(" ")[1][1:]:
+        if re.match(r"> \S+@", line.raw):
             start = line.number
     return lines[start:]
 
 
 def _only_names(line: Line, test: str) -> bool:
-    return test in line.raw and not (line.is_exception or line.prefix in ("E", "FAILED") or "panicked" in line.raw)
+    return test in line.raw and not (line.is_exception or line.prefix or "panicked" in line.raw)
 
 
 def _root_error(lines: list[Line]) -> Line | None:
@@ -89,10 +90,9 @@ def _weight(line: Line) -> int:
 
 def _last_words(lines: list[Line]) -> Line | None:
     """No line looks like an error. Take what the program said last, or else a wrapper's summary."""
-    summary = next((line for line in lines if line.rank == SUMMARY), None)
-    if summary:  # what a wrapper sums up stands just before it, or is quoted after it
-        at = lines.index(summary)
-        return _last_sentence(lines[:at]) or _last_sentence(lines[at:]) or summary
+    for at, line in enumerate(lines):
+        if line.rank == SUMMARY:  # what a wrapper sums up stands just before it, or is quoted after it
+            return _last_sentence(lines[:at]) or _last_sentence(lines[at:]) or line
     warnings = list(takewhile(lambda line: line.label in ("warn", "warning"), reversed(lines)))
     return warnings[-1] if warnings else _last_sentence(lines)  # a checker may fail on warnings, and end with them
 
@@ -104,7 +104,7 @@ def _last_sentence(lines: list[Line]) -> Line | None:
         return None
     last = plain[-1]
     for above in plain[-2:-1]:
-        is_wrapped = last.text.endswith((".", "。")) and above.text[-1].isalpha() and not last.text[0].isupper()
+        is_wrapped = last.text.endswith((".", "。")) and not last.text[0].isupper()
         if above.number + 1 == last.number and (is_wrapped or above.text.endswith(":")):
             last = above
     return last if _is_sentence(last.text) else None
@@ -113,10 +113,6 @@ def _last_sentence(lines: list[Line]) -> Line | None:
 def _is_sentence(text: str) -> bool:
     if text.startswith(('{"', '[{"')) or text[-8:-6] == " #":  # JSON, whole or abridged
         return True
-    is_banner = text.split()[-1].rstrip("0123456789.") == "v"
-    if is_banner or ":  " in text or text.endswith((";", "{", "}", ",", "==", "--")):
+    if re.search(_DATA_OR_CODE, text):
         return False
-    name = text.rpartition(".")[2]
-    is_class = "." in text and name.isidentifier() and name[0].isupper()
-    is_unspaced = any(letter > "\u2e80" and letter.isalpha() for letter in text)  # Chinese, Japanese
-    return is_class or is_unspaced or sum(word.strip(".,:!").isalpha() for word in text.split()) >= 2
+    return bool(re.search(_WHOLE_MESSAGE, text)) or sum(word.strip(".,:!").isalpha() for word in text.split()) >= 2

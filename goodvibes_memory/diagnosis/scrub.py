@@ -2,9 +2,8 @@
 
 import os
 import re
-from functools import lru_cache
 
-from goodvibes_memory.diagnosis.vocabulary import says
+from goodvibes_memory.diagnosis.vocabulary import phrases, says
 from goodvibes_memory.store.redact import redact_captured
 
 # After a host, a number is a port and tells errors apart. After a file it is a line, and does not.
@@ -16,7 +15,7 @@ _TEMPORARY = rf"(?<![\w.])(?:(?:/private|/var)?/tmp/|(?:/private)?/var/folders/|
 # It starts as only a path does, or ends in an extension. `App\Models\User` and `\xf1` do neither.
 _WINDOWS_PATH = r"(?<![\w\\])(?:(?:[A-Za-z]:|\.\.?|[~\0])\\[^\s'\"]*|[\w.@-]+(?:\\+[\w.@-]+)+\.[a-z]\w{0,4}\b)"
 _COLON_AND_DIGIT = tuple(f":{digit}" for digit in range(10))
-_DIGIT_AND_UNIT = tuple(f"{digit}{start}" for digit in range(10) for start in " smµn")
+_DIGITS = tuple("0123456789")
 # As in redaction, a pattern is compiled only if one of its hints is in the text.
 _VARYING = (
     (("-packages/",), rf"(?<!{_PATH_CHARACTER}){_PATH_CHARACTER}*/(?:site|dist)-packages/", ""),
@@ -37,23 +36,21 @@ _VARYING = (
     ),
     (("->",), r":\d+->", "->"),
     (("] ",), r"^[IWEF]\d{4} … +\d+ ", ""),  # the day and the process in a Kubernetes or glog line
-    (_DIGIT_AND_UNIT, r"(?<![\w.'\"-])\d+(?:\.\d+)? ?(?:[mµn]?s|sec|(?:milli)?seconds)\b", "…"),
+    (_DIGITS, r"(?<![\w.'\"-])\d+(?:\.\d+)? ?(?:[mµn]?s|sec|(?:milli)?seconds)\b", "…"),
     (
-        ("line", "col", "pos", "char", "offset", "pid", "PID", "process", "attempt", "row", "LINE"),
+        phrases("line|col|pos|char|offset|pid|PID|process|attempt|row|LINE"),
         r"(?i)(?:,? (?:at|on|near|in))? ?\b(?:line|row|col|column|position|char|character|offset|pid|process|attempt)"
         r":?[ =]\d+(?:[:/]\d+)?",
         "",
     ),
 )
 
-_redacted = lru_cache(maxsize=64)(redact_captured)  # a command is cleaned to be parsed, and again to be kept
-
 
 def impersonal(text: str, root: str, here: str = ".") -> str:
     """Text without secrets, and with paths that mean the same in every clone."""
     if len(text) > _MAX_TEXT:  # cut between words: half a secret would not be recognised as one
         text = text[:_MAX_TEXT].rpartition(" ")[0]
-    text = _redacted(text)
+    text = redact_captured(text)
     for folder, name in ((root, here), (os.path.expanduser("~"), "~")):
         for spelling in _spellings(folder):
             if spelling in text:  # but not as the start or end of another folder's name
@@ -96,5 +93,5 @@ def _spellings(folder: str) -> list[str]:
 
 def _temporary(match: re.Match[str]) -> str:
     name = match[0].rpartition("/")[2]
-    is_random = name.startswith("tmp") or re.search(r"(?=\w{6})(?:[a-z]\w*[A-Z]|[A-Za-z]\d+[A-Za-z]|\d{4})", name)
+    is_random = re.search(r"^tmp|(?=\w{6})(?:[a-z]\w*[A-Z]|[A-Za-z]\d+[A-Za-z]|\d{4})", name)
     return "<tmp>" if is_random else f"<tmp>/{name}"

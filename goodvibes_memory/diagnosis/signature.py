@@ -7,15 +7,16 @@ stores, so a later release can work any of it out again.
 
 import re
 from functools import cached_property, lru_cache
-from itertools import takewhile
 
 from goodvibes_memory.diagnosis.ranks import SUMMARY, Line
 from goodvibes_memory.diagnosis.scrub import slashed
 from goodvibes_memory.diagnosis.tokens import ABSENT, tokens
-from goodvibes_memory.diagnosis.vocabulary import ABSENCE, ADVISING, ASSERTING, BARE, FILLER, says
+from goodvibes_memory.diagnosis.vocabulary import ABSENCE, ASSERTING, BARE, FILLER, says
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.redact import redact_captured
 
+_PROGRAM = r"(?:[^:]*/)?([a-z][a-z\d-]*?)[\d.]*: "  # `/usr/bin/python3.12: `
+_ADVICE = r"\. +(?:Either|Please|Try|Use|Run|See|Check|Make|Consider|Are|Did|You|Visit|Ensure)(?: |$)"
 _UNKNOWN_COMMAND = r"'\1': command not found"
 # A hint, a pattern and its replacement. Each takes out what differs between systems, versions or attempts.
 _REWORDINGS = (
@@ -94,9 +95,7 @@ class Signature:
     def matches(self, other: "Signature") -> bool:
         if self.target != other.target or not _is_same_place(self.place, other.place):
             return False
-        if self.stands_alone and other.stands_alone:
-            return self._shares_words(other)
-        if self.test and other.test:
+        if self.test and other.test and not (self.stands_alone and other.stands_alone):
             return _is_same_test(self.test, other.test) and self._fails_alike(other)
         needs_its_test = self.test != other.test and not self.names
         return not needs_its_test and self._shares_words(other)
@@ -164,9 +163,7 @@ def _reworded(message: str) -> str:
     for hint, pattern, replacement in _REWORDINGS:
         if hint in message:
             message = re.sub(pattern, replacement, message)
-    first, *sentences = message.split(". ")
-    kept = takewhile(lambda sentence: sentence.lstrip().partition(" ")[0] not in ADVISING, sentences)
-    return ". ".join([first, *kept])
+    return re.split(_ADVICE, message)[0]
 
 
 def _identifying(message: str) -> tuple[list[str], list[str]]:
@@ -174,10 +171,8 @@ def _identifying(message: str) -> tuple[list[str], list[str]]:
     if message.endswith(("...", "…")):  # cut short, perhaps in the middle of a word
         message = message.rpartition(" ")[0] or message
     found = tokens(message, first_clause=True)
-    label, colon, _ = message.partition(": ")
-    program = label.rpartition("/")[2].rstrip("0123456789.")
-    is_program = program.islower() and program.replace("-", "").isalnum() and program not in FILLER | ABSENCE
-    if colon and is_program and len(found) > 2 and any(weight for _, weight in found[1:]):
+    program = re.match(_PROGRAM, message)
+    if program and program[1] not in FILLER | ABSENCE and len(found) > 2 and any(weight for _, weight in found[1:]):
         del found[0]  # which program reports an error depends on how it was started
     names = [word for word, weight in sorted(found, key=lambda pair: -pair[1]) if weight]
     return [word for word, _ in found], names

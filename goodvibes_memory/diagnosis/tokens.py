@@ -9,6 +9,8 @@ WORD, NUMBER, NAME, QUOTED = range(4)  # how surely a token names the thing that
 ABSENT = "absent"  # stands for every way to say that something is not there
 
 _TOKEN = r"""(?<!\w)['"`‘“]([^'"`‘’“”]{1,200})['"`’”](?!\w)|([\w@$~/][\w@$/.+#-]*)"""
+_RANDOM = re.compile(r"(?a)\d{9,}|(?=.*\d)(?=.*[a-f])[\da-f]{7,}")
+_KIND = re.compile(rf"[A-Z][^\W_]*\d|ERR_.*|.*(?:Error|Exception)|{ABSENT}")  # these say what kind of error, not which
 
 
 def tokens(message: str, *, first_clause: bool = False) -> list[tuple[str, int]]:
@@ -24,7 +26,7 @@ def tokens(message: str, *, first_clause: bool = False) -> list[tuple[str, int]]
         says_absent |= word == ABSENT and match[0] != ABSENT
         # A request's id differs each time. A revision that is not found does not.
         is_sought = (says_absent or len(found) < 2) if match[1] else (says_absent and not is_named)
-        if not word or (_is_random(word) and not is_sought):
+        if not word or (_RANDOM.fullmatch(word.replace("-", "")) and not is_sought):
             continue
         weight = _weight(match, word, before, not found)
         found.append((word, weight))
@@ -54,25 +56,15 @@ def _word(match: re.Match[str], before: str) -> str:
     return "" if word.lower() in FILLER else word
 
 
-def _is_random(word: str) -> bool:
-    digits = word.replace("-", "")
-    is_hex = len(digits) >= 7 and not digits.strip("0123456789abcdef") and not digits.isalpha()
-    return is_hex and (len(digits) >= 9 or not digits.isdigit())
-
-
 def _weight(match: re.Match[str], word: str, before: str, is_first: bool) -> int:
     after = match.string[match.end() : match.end() + 2]
-    if _is_random(word):
-        return NAME
     if is_first and word.isdigit() and after.startswith(":"):
         return WORD  # an error's code, which only verbose output has
     if not any(map(str.isalpha, word)):
         return NUMBER if sum(map(str.isdigit, word)) >= 3 else WORD
     if match[1]:
         return QUOTED
-    # E0425, ERR_NO_SCRIPT and KeyError say what kind of error, not which.
-    is_code = word[0].isupper() and word[-1].isdigit() and word.isalnum()
-    if is_code or word == ABSENT or word.startswith("ERR_") or word.endswith(("Error", "Exception")):
+    if _KIND.fullmatch(word):
         return WORD
     is_last = before.endswith((": ", "-- ")) and after in ("", " (")
     is_camel = word[0].islower() and not word.islower()

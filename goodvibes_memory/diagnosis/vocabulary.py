@@ -1,8 +1,6 @@
 """The words and marks by which tools say that something went wrong, or that it did not."""
 
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+from goodvibes_memory.shell.steps import words
 
 
 def phrases(text: str) -> tuple[str, ...]:
@@ -33,8 +31,6 @@ GRAVE = words(
 TROUBLE = GRAVE | words(
     "bad timeout requires required must not no doesn't don't isn't already conflict wrong attempt expected needed"
 )
-# A complaint that goes on to say how the program coped is not what stopped it.
-COPING = words("assuming falling fallback skipping retrying ignoring defaulting continuing")
 # What a wrapper or a closing line says: that something failed, but not what.
 CLOSING = phrases(
     "exit code|exit status|exited with|non-zero|previous error|command failed|build failed|build failure|"
@@ -56,10 +52,6 @@ UNITS_OF_WORK = words("task tasks script recipe target hook job step command bui
 FAILING = words("error errors failed failure fail fatal exited")
 REASONS = TROUBLE - FAILING - {"expected"}  # a tally has "2 expected to fail"
 BARE = FAILING | words("an occurred something went wrong aborted aborting code exit with status caused by")
-NONE_FAILED = phrases(
-    " 0 error| 0 fail| 0 problem| 0 issue| no errors | no failures | no issues | no problems | failed 0 | errors 0 |"
-    " failures 0 | 0 tests failed | exit code 0 "
-)
 # A line of progress begins with a word in -ing, or has one of these.
 NOT_PROGRESS = words("nothing something anything everything string refusing aborting")
 DONE = words("done passed ok written wrote finished completed successful successfully succeeded saved")
@@ -70,9 +62,9 @@ REFUSALS = phrases(
     "unrecognized subcommand|unexpected argument|missing script|script not found|cannot be found that matches param|"
     "no matches found|(http 4"
 )
-NOT_THERE = phrases("no such file|cannot find path|file not found")
 
-PASSING_MARKS = ("... ok", " PASSED", "XFAIL", " actionable task", " # TODO", "(TODO)")
+# What a line holds that reports a passing test, or quotes an entry of ours.
+ASIDES = phrases("... ok| PASSED|XFAIL| actionable task| # TODO|(TODO)|Bash failed: ")
 # How a line starts that is a passing test, a stack frame, source code, a shell's trace, a script's echo, or advice.
 BACKGROUND = phrases(
     "✓|✔|√|ok |PASS |PASSED |SUCCESS|?  |--- PASS|=== RUN|=== PAUSE|=== CONT|# Subtest|"
@@ -87,7 +79,6 @@ UNUSABLE = phrases(
     "could not compile|error parsing"
 )
 ADVICE = (" Did you mean", " did you mean", " (did you mean", " (@INC", " (from versions")
-ADVISING = words("Either Please Try Use Run See Check Make Consider Are Did You Visit Ensure")  # opens a sentence
 
 # Labels and filler, which one output format has and the next has not.
 FILLER = words(

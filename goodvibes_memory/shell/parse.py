@@ -19,7 +19,6 @@ _SPELLINGS = {
     POWERSHELL: (("\\", "/"), ("`\n", " "), ("`", "\\")),
     CMD: (("\\", "/"), ("^\n", " "), ("^", "\\"), (";", "\\;"), ("'", "\\'")),
 }
-_NESTING = {"if": 1, "case": 1, "fi": -1, "esac": -1}
 _MAX_STEPS = 100
 _MAX_DEPTH = 3
 
@@ -62,17 +61,12 @@ def _precedes_program(word: str) -> bool:
 
 def _steps(command: str, shell: str, depth: int) -> list[Step]:
     steps: list[Step] = []
-    open_conditions = 0
     for written, writes, operator in split(command, shell)[-2 * _MAX_STEPS :]:
-        before = steps[-1].then if steps else ""
-        follows_question = before == "||" or (before == "&&" and steps[-1].answers)
+        is_filter = bool(steps) and steps[-1].then == "|"
         for step in _started_by(written, shell, depth):
-            step.is_filter |= before == "|"
-            step.may_be_skipped |= follows_question or open_conditions > 0
+            step.is_filter |= is_filter
             step.writes += writes
             steps.append(step)
-        if written:
-            open_conditions += _NESTING.get(written[0], 0)
         if steps and not steps[-1].then:  # after a parenthesis, the next operator counts
             steps[-1].then = operator
     return steps

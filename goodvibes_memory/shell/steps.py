@@ -98,12 +98,11 @@ class Step:
             program = _posix_name(program)
         self.program = program
         self.arguments = arguments
-        # These five depend on the steps around it.
+        # These four depend on the steps around it.
         self.then = ""  # the operator after it
         self.writes: list[str] = []  # files that its output goes to
         self.is_filter = False  # reads from a pipe
         self.is_hidden = False  # the shell can report success although this step failed
-        self.may_be_skipped = False  # the shell can report success although this step never ran
 
         is_own_script = "/" in path and not path.startswith(("/bin/", "/usr/", "/opt/homebrew/"))
         standard = "" if is_own_script else program  # `bin/test` is not the shell's `test`

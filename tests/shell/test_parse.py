@@ -30,22 +30,21 @@ def test_steps(shell, command, keys):
 
 
 @pytest.mark.parametrize(
-    ("command", "hidden", "skippable"),
+    ("command", "hidden"),
     [
-        ("a && b", "", ""),
-        ("a | b", "a", ""),
-        ("a && b; c", "ab", ""),
-        ("a && b | c", "b", ""),
-        ("(a && b) || c | d", "abc", "c"),
-        ("a || b && c", "a", "b"),
-        ("a &", "a", ""),
-        ("if a; then b; else c; fi; d", "abcfi", "bcfi"),
+        ("a && b", ""),
+        ("a | b", "a"),
+        ("a && b; c", "ab"),
+        ("a && b | c", "b"),
+        ("(a && b) || c | d", "abc"),
+        ("a || b && c", "a"),
+        ("a &", "a"),
+        ("if a; then b; else c; fi; d", "abcfi"),
     ],
 )
-def test_what_a_reported_success_leaves_open(command, hidden, skippable):
+def test_what_a_reported_success_leaves_open(command, hidden):
     steps = parse(command)
     assert "".join(step.program for step in steps if step.is_hidden) == hidden
-    assert "".join(step.program for step in steps if step.may_be_skipped) == skippable
 
 
 def test_type_reads_on_windows_and_answers_elsewhere():
