@@ -1,11 +1,12 @@
 """export, import and merge."""
 
 import os
+from typing import BinaryIO, cast
 
 import click
 
-from goodvibes_memory.cli.common import Place, tell
-from goodvibes_memory.quoting import inert_json, one_line
+from goodvibes_memory.cli.common import Place, read_input, tell
+from goodvibes_memory.quoting import one_line
 from goodvibes_memory.sharing import exchange, markdown
 from goodvibes_memory.sharing.merge_files import run_driver
 from goodvibes_memory.store.entries import headline
@@ -27,16 +28,16 @@ def export_command(place: Place, form: str, out: str | None) -> None:
     if form == "markdown" and not out:
         raise click.UsageError("Markdown is a folder of notes. Name it with --out.")
     store = place.open()
-    entries = exchange.everything(store)
+    entries = [entry for kind in KINDS for entry in store.read(kind)]  # raises, so no backup lacks a damaged file
     if not out or out == "-":
-        click.echo(inert_json(exchange.json_lines(entries)).encode(), nl=False)
+        click.echo(exchange.json_lines(entries), nl=False)
         return
     if os.path.realpath(out) in map(store.path, KINDS):
         raise click.UsageError(f"{out} is one of the memory's own files. Name another.")
     if form == "markdown":
         markdown.export(entries, out)
     else:
-        exchange.write_json_lines(entries, out)
+        exchange.write_json_lines(exchange.json_lines(entries), out)
     tell(f"Exported to {out}. Entries: {len(entries)}.")
 
 
@@ -53,13 +54,18 @@ def import_command(place: Place, path: str, apply: bool) -> None:
       gv-memory import memory.jsonl --apply
       gv-memory --root ../api export | gv-memory import - --apply
     """
-    outcome = exchange.import_entries(place.open(), path, apply=apply)
+    if os.path.isdir(path):
+        incoming = exchange.from_store(path)
+    else:
+        with click.open_file(path, "rb") as file:
+            incoming = exchange.from_export(read_input(cast(BinaryIO, file)), path)
+    outcome = exchange.import_entries(place.open(), incoming, apply=apply)
     for entry in outcome.added:
         click.echo("\t".join(one_line(text, 200) for text in (entry["id"], entry["kind"], headline(entry))))
     if outcome.differing:
         skipped = [f'Skipped "{one_line(headline(entry), 80)}"' for entry in outcome.differing]
         tell("This project has its own version of these:", quoted=skipped)
-    counts = f"{len(outcome.added)}; already here: {len(outcome.present) + len(outcome.differing)}."
+    counts = f"{len(outcome.added)}; already here: {outcome.present + len(outcome.differing)}."
     tell(f"Added: {counts}" if apply else f"Would add: {counts} This was a dry run; --apply writes.")
 
 

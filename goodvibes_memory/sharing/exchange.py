@@ -1,10 +1,11 @@
 """Export as JSON Lines, and import that or another store."""
 
 import os
-import sys
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from goodvibes_memory.errors import DamagedFileError, InvalidEntryError, StoreError
+from goodvibes_memory.quoting import inert_json
 from goodvibes_memory.sharing.pairing import error_key
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.document import Document
@@ -22,52 +23,34 @@ Rows = list[tuple[str, Any]]  # each value with the place that it came from
 _ADVICE = "Nothing was imported. Give a file written by `gv-memory export`, or a project's folder."
 
 
-class Outcome(NamedTuple):
-    added: list[Entry]
-    present: list[Entry]  # here already
-    differing: list[Entry]  # here already with other content, which is kept
+def json_lines(entries: list[Entry]) -> bytes:
+    lines = (dump({"kind": entry["kind"], "id": entry["id"], **entry}, indent=None) + "\n" for entry in entries)
+    return inert_json("".join(lines)).encode()  # some readers end a line at characters that JSON allows unescaped
 
 
-def everything(store: Store) -> list[Entry]:
-    """Every entry. An export that quietly left out a damaged file would pass for a backup."""
-    return [entry for kind in KINDS for entry in store.read(kind)]
-
-
-def json_lines(entries: list[Entry]) -> str:
-    text = "".join(dump({"kind": entry["kind"], "id": entry["id"], **entry}, indent=None) + "\n" for entry in entries)
-    # JSON allows these unescaped, but some readers end a line at them.
-    return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
-
-
-def write_json_lines(entries: list[Entry], path: str) -> None:
-    data = json_lines(entries).encode()
+def write_json_lines(data: bytes, path: str) -> None:
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
-        with open(path, "wb") as file:
-            file.write(data)
+        Path(path).write_bytes(data)
     elif disk.read_bytes(path)[:9] in (b"", b'{"kind": '):
         disk.replace(os.path.realpath(path), data)
     else:
         raise StoreError(f"{path} exists, and is not an earlier export. Remove it, or name another file.")
 
 
-def import_entries(store: Store, path: str, *, apply: bool) -> Outcome:
-    """`path` is a folder, a file, a pipe, or - for stdin."""
-    if os.path.basename(path) in [kind.filename for kind in KINDS]:
-        raise StoreError(f"{path} is one file of a store. Name its folder instead.")
-    incoming = _from_store(path) if os.path.isdir(path) else _from_export(path)
+def import_entries(store: Store, incoming: dict[Kind, Rows], *, apply: bool) -> "Import":
     kinds = list(filter(incoming.get, KINDS))
     if apply:
-        return update_all(store, kinds, lambda drafts: _Import(drafts, incoming).outcome)
-    drafts = {kind: Draft(kind, store.document(kind)) for kind in kinds}
-    outcome = _Import(drafts, incoming).outcome
-    for kind, draft in drafts.items():
-        disk.refuse_oversize(store.name(kind), len(draft.render()))
-    return outcome
+        return update_all(store, kinds, lambda drafts: Import(drafts, incoming))
+    return Import({kind: Draft(kind, store.document(kind)) for kind in kinds}, incoming)
 
 
-class _Import:
+class Import:
+    """Adds to the drafts what they lack. Raises InvalidEntryError if any incoming entry is invalid."""
+
     def __init__(self, drafts: dict[Kind, Draft], incoming: dict[Kind, Rows]) -> None:
-        self.outcome = Outcome([], [], [])
+        self.added: list[Entry] = []
+        self.present = 0  # how many were here already
+        self.differing: list[Entry] = []  # here already with other content, which is kept
         self._problems: list[str] = []
         self._ids: dict[str, str] = {}  # each incoming id, and what that entry is called here
         own = drafts[PREFERENCE].entries if PREFERENCE in drafts else []
@@ -78,7 +61,7 @@ class _Import:
             raise InvalidEntryError(
                 "\n".join(["Nothing was imported. Mend these and try again:", *self._problems[:20]])
             )
-        for entry in self.outcome.added:
+        for entry in self.added:
             if entry.get("superseded_by") in self._ids:
                 entry["superseded_by"] = self._ids[entry["superseded_by"]]
             if entry["kind"] == PREFERENCE.name and is_live(entry) and entry["key"] in preferred:
@@ -104,17 +87,17 @@ class _Import:
         entry = theirs if _essence(theirs) in self._by_content else {**draft.admit(theirs), "kind": draft.kind.name}
         for version in (entry, {**entry, "status": "superseded"}):
             if ours := self._by_content.get(_essence(version)):
-                self.outcome.present.append(entry)
+                self.present += 1
                 return ours
         if ours := self._own_version(draft.kind, entry):
-            self.outcome.differing.append(entry)
+            self.differing.append(entry)
             return ours
         if entry["id"] in self._by_id:  # two projects numbered their entries alike
             del entry["id"]
         draft.name(entry)
         draft.entries.append(entry)
         self._by_id[entry["id"]] = self._by_content[_essence(entry)] = entry
-        self.outcome.added.append(entry)
+        self.added.append(entry)
         return entry
 
     def _own_version(self, kind: Kind, entry: Entry) -> Entry | None:
@@ -131,13 +114,13 @@ def _essence(entry: Entry) -> str:
     return as_typed({**content(entry), "superseded_by": None})
 
 
-def _from_store(path: str) -> dict[Kind, Rows]:
+def from_store(path: str) -> dict[Kind, Rows]:
     if has_store(path):
         files = list(map(Store(named_root(path)).path, KINDS))
     else:
         files = [os.path.join(path, kind.filename) for kind in KINDS]
         if not any(map(os.path.exists, files)):
-            raise StoreError(f"{path} holds no memory. Name a project, a memory folder, or a JSON Lines export.")
+            raise StoreError(f"{path} holds no memory. {_ADVICE}")
     return {kind: _array_rows(disk.read_bytes(file), file) for kind, file in zip(KINDS, files, strict=True)}
 
 
@@ -146,24 +129,18 @@ def _array_rows(data: bytes, name: str) -> Rows:
     return [(f"{name}:{line}", value) for (line, _), value in zip(document.lines(), document.values, strict=True)]
 
 
-def _from_export(path: str) -> dict[Kind, Rows]:
-    try:
-        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-            data = file.read(disk.MAX_FILE + 1)
-    except OSError as error:
-        raise StoreError(f"Cannot read {path}: {error.strerror}. {_ADVICE}") from None
-    disk.refuse_oversize(path, len(data))
+def from_export(data: bytes, name: str) -> dict[Kind, Rows]:
+    if os.path.basename(name) in [kind.filename for kind in KINDS]:
+        raise StoreError(f"{name} is one file of a store. Name its folder instead.")
     incoming: dict[Kind, Rows] = {kind: [] for kind in KINDS}
-    for place, value in _rows(data, path):
-        if not isinstance(value, dict) or not isinstance(value.get("kind"), str):
-            raise StoreError(
-                f'{place}: it is not an object with a "kind". {_ADVICE} '
-                "Entries of one kind go in with `gv-memory add KIND --from FILE`."
-            )
+    for place, value in _rows(data, name):
         try:
             kind = kind_named(value.pop("kind"))
-        except StoreError as error:
-            raise StoreError(f"{place}: {error} {_ADVICE}") from None
+        except (StoreError, AttributeError, KeyError, TypeError):
+            raise StoreError(
+                f'{place}: it has no "kind" that we know. {_ADVICE} '
+                "Entries of one kind go in with `gv-memory add KIND --from FILE`."
+            ) from None
         incoming[kind].append((place, {stored_key(key): item for key, item in value.items()}))
     return incoming
 
@@ -171,9 +148,6 @@ def _from_export(path: str) -> dict[Kind, Rows]:
 def _rows(data: bytes, name: str) -> Rows:
     """The values of JSON Lines, or of one array such as `list --json` prints."""
     text = Decoded(data, name).text
-    start = text.lstrip().removeprefix("[").lstrip()[:1]
-    if start not in ("{", "]", ""):
-        raise StoreError(f"{name} is not JSON. Markdown and other text cannot be imported. {_ADVICE}")
     number = 0
     try:
         if text.lstrip().startswith("["):
@@ -184,5 +158,5 @@ def _rows(data: bytes, name: str) -> Rows:
                 rows.append((f"{name}:{number + 1}", JsonText(line, name).value))
         return rows
     except DamagedFileError as error:
-        cause = error.cause.replace("the file is cut off", "the value does not end")
-        raise StoreError(f"{name}:{number + error.line}: {cause}. {_ADVICE}") from None
+        place = f"{name}:{number + error.line}:{error.column}"
+        raise StoreError(f"{place}: this is not JSON. Markdown and other text cannot be imported. {_ADVICE}") from None

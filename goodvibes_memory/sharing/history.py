@@ -42,7 +42,7 @@ def history(store: Store, reference: str) -> list[Change]:
 
     def follow(commit: str, parent: str) -> None:
         old, new = version(parent), version(commit)
-        pairs = pair(kind, old, new, is_descendant=True)
+        pairs = pair(kind, old, new)
         ids.update([old[a]["id"] for a, b in pairs.items() if new[b]["id"] in ids])
 
     changes = []
@@ -53,16 +53,12 @@ def history(store: Store, reference: str) -> list[Change]:
                 follow(commit, parent)
         before = list(map(entry_in, parents.split())) or [{}]
         if all(differing(now, old) for old in before):  # else it is as one of the parents had it
-            changes.append(_change([commit, *details], max(before, key=bool), now))
+            old = max(before, key=bool)
+            if old and now:
+                changes.append(Change._make([commit, *details, "changed", differing(old, now), now]))
+            else:
+                changes.append(Change._make([commit, *details, "added" if now else "removed", [], now or old]))
     return changes[::-1]
-
-
-def _change(commit: list[Any], old: Entry, now: Entry) -> Change:
-    if not now:
-        return Change._make([*commit, "removed", [], old])
-    if not old:
-        return Change._make([*commit, "added", [], now])
-    return Change._make([*commit, "changed", differing(old, now), now])
 
 
 def recent_values(path: str) -> list[Any]:
@@ -72,15 +68,13 @@ def recent_values(path: str) -> list[Any]:
 
 
 def _removed(store: Store, reference: str) -> list[Entry]:
-    found: dict[str, Entry] = {}
+    """The entries that go by this id, in the last commit that has any."""
     for kind in KINDS:
         path = store.path(kind)
         for commit, *_ in _commits(path):
-            entries = list(filter(None, read_entries(kind, _values_at(path, commit))))
-            if hits := matching(entries, reference):
-                found |= {f"{kind.name}:{entry['id']}": entry for entry in hits}
-                break
-    return list(found.values())
+            if found := matching(list(filter(None, read_entries(kind, _values_at(path, commit)))), reference):
+                return found
+    return []
 
 
 def _commits(path: str, *options: str) -> list[list[str]]:

@@ -43,16 +43,13 @@ class Merge:
         self.slots: list[Slot] = []
         self.conflicts: list[str] = []
         old, mine, other = (dict(enumerate(values)) for values in (base or [], ours, theirs))
-        our_origins = _inverse(pair(kind, old, mine, is_descendant=True))
-        to_theirs = pair(kind, old, other, is_descendant=True)
-        their_origins = _inverse(to_theirs)
+        to_ours, to_theirs = pair(kind, old, mine), pair(kind, old, other)
+        our_origins, their_origins = _inverse(to_ours), _inverse(to_theirs)
         twins = pair(kind, _without(mine, our_origins), _without(other, their_origins), is_descendant=False)
         if base is not None:
             twins = {a: b for a, b in twins.items() if not _are_namesakes(kind, ours[a], theirs[b])}
-        for place, origin in list(our_origins.items()):
-            twin = to_theirs.get(origin)
-            if twin is None:
-                continue
+        for origin in to_ours.keys() & to_theirs.keys():
+            place, twin = to_ours[origin], to_theirs[origin]
             if _are_fixed_for_other_files(old[origin], ours[place], theirs[twin]):
                 del our_origins[place], their_origins[twin]
             else:
@@ -60,9 +57,6 @@ class Merge:
         for place, twin in _in_order(len(ours), len(theirs), twins):
             origin = our_origins.get(place, their_origins.get(twin, -1))
             self._settle(place, twin, old.get(origin, ABSENT), mine.get(place, ABSENT), other.get(twin, ABSENT))
-
-    def values(self) -> list[Any]:
-        return [slot.ours for slot in self.slots if slot.ours is not ABSENT]
 
     def _settle(self, our_place: int | None, their_place: int | None, base: Any, ours: Any, theirs: Any) -> None:
         if same(theirs, base) or same(theirs, ours):
@@ -136,24 +130,17 @@ def _one_error(base: Entry, ours: _Version, theirs: _Version) -> Entry:
         return {}
     # Sorted, so that every clone gets the same result whichever side it is on.
     first, second = sorted((ours, theirs), key=lambda version: (str(version.get("date")), as_typed(version.typed)))
-    agreed = {}
+    agreed = {"fix_did_not_help": first.get("fix_did_not_help")}
     fixes = list(filter(None, (fix_of(first.read), fix_of(second.read))))
     if fixes and not fix_of(base):
         agreed["suggestion"] = RIVAL_FIX.join(dict.fromkeys(RIVAL_FIX.join(fixes).split(RIVAL_FIX)))
-    if "fix_did_not_help" in first.read.keys() & second.read.keys():
-        agreed["fix_did_not_help"] = min(str(first.get("fix_did_not_help")), str(second.get("fix_did_not_help")))
-    if not base:
-        agreed |= _recorded_apart(first, second)
-    return agreed
-
-
-def _recorded_apart(first: _Version, second: _Version) -> Entry:
-    agreed = {}
+    if base:
+        return agreed
     if second.get("date") == second.read.get("date"):  # no time of day is lost
         agreed["date"] = first.get("date")
     if not is_automatic(first.read) or not is_automatic(second.read):
         return agreed
-    if "resolved" in (first.read.get("status"), second.read.get("status")):
+    if "resolved" in (first.get("status"), second.get("status")):
         agreed["status"] = "resolved"
     if second.read["approach"] not in first.read["approach"]:  # it may hold somebody's note
         for fields in (first.typed, first.read):
@@ -176,8 +163,8 @@ def _are_fixed_for_other_files(base: Any, ours: Any, theirs: Any) -> bool:
     """Whether each side made an error with no fix into the lesson of another package."""
     if not isinstance(base, dict) or "fingerprint" not in base or fix_of(base):
         return False
-    is_fixed_twice = fix_of(ours) and fix_of(theirs) and fix_of(ours) != fix_of(theirs)
-    return bool(is_fixed_twice) and ours.get("files") != theirs.get("files")
+    is_fixed_twice = len({fix_of(ours), fix_of(theirs)} - {None}) == 2
+    return is_fixed_twice and ours.get("files") != theirs.get("files")
 
 
 def _in_order(ours: int, theirs: int, twins: dict[int, int]) -> list[tuple[Any, Any]]:

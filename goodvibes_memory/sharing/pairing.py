@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from goodvibes_memory.store.entries import Entry, content, derived_id, is_automatic, is_live, read_entry
@@ -9,7 +11,7 @@ from goodvibes_memory.store.jsontext import canonical
 from goodvibes_memory.store.kinds import PREFERENCE, Kind
 
 
-def pair(kind: Kind, old: dict[int, Any], new: dict[int, Any], *, is_descendant: bool) -> dict[int, int]:
+def pair(kind: Kind, old: dict[int, Any], new: dict[int, Any], *, is_descendant: bool = True) -> dict[int, int]:
     """Map places in `old` to places in `new`.
 
     If `new` grew out of `old`, an entry may have been edited by hand. If both are additions made apart,
@@ -19,21 +21,21 @@ def pair(kind: Kind, old: dict[int, Any], new: dict[int, Any], *, is_descendant:
     left = _entries(kind, old, set(pairs))
     right = _entries(kind, new, set(pairs.values()))
 
-    def without(field: str) -> Callable[[Entry], Hashable]:
-        def rest(entry: Entry) -> Hashable:
-            # A value such as `true`, or a hook's stock phrases, say nothing about which entry this is.
-            is_bland = kind is PREFERENCE or is_automatic(entry)
-            return None if is_bland and field == kind.headline else canonical({**content(entry), field: None})
+    def apart_from_headline(entry: Entry) -> Hashable:
+        # A value such as `true`, or a hook's stock phrases, say nothing about which entry this is.
+        is_bland = kind is PREFERENCE or is_automatic(entry)
+        return None if is_bland else canonical({**content(entry), kind.headline: None})
 
-        return rest
-
-    keys: list[Callable[[Entry], Hashable]] = [
-        canonical,
-        lambda entry: entry["id"],
-        lambda entry: _error_key(entry, is_descendant),
-    ]
+    keys: list[Callable[[Entry], Hashable]] = [canonical, itemgetter("id")]
     if is_descendant:
-        keys += [lambda entry: derived_id(kind, entry), without(kind.headline), without("date")]
+        keys += [
+            lambda entry: str(entry.get("fingerprint", "")),
+            partial(derived_id, kind),
+            apart_from_headline,
+            lambda entry: canonical({**content(entry), "date": None}),
+        ]
+    else:
+        keys.append(_recorded_error)
     for key in keys:
         mine, theirs = _unique(left, key), _unique(right, key)
         for shared in mine.keys() & theirs.keys():
@@ -59,17 +61,13 @@ def error_key(entry: Entry) -> str:
     return canonical([entry.get("fingerprint"), entry.get("files")])
 
 
-def _error_key(entry: Entry, is_descendant: bool) -> Hashable:
+def _recorded_error(entry: Entry) -> Hashable:
     """Two people's own accounts of one error are two entries. The hook's two records of it are one."""
-    if "fingerprint" not in entry:
-        return None
-    if is_descendant:
-        return str(entry["fingerprint"])
-    return error_key(entry) if is_automatic(entry) and is_live(entry) else None
+    return "fingerprint" in entry and is_automatic(entry) and is_live(entry) and error_key(entry)
 
 
 def _unique(entries: dict[int, Entry], key: Callable[[Entry], Hashable]) -> dict[Hashable, int]:
     places: dict[Hashable, list[int]] = defaultdict(list)
     for place, entry in entries.items():
         places[key(entry)].append(place)
-    return {value: found[0] for value, found in places.items() if value is not None and len(found) == 1}
+    return {value: found[0] for value, found in places.items() if value and len(found) == 1}

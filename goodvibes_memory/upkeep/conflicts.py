@@ -15,6 +15,7 @@ from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.upkeep.salvage import Salvage
 
 _MARKER = r"(<{7,}|\|{7,}|>{7,})(?: .*)?|(={7,})"
+_BY_HAND = "Remove the markers by hand, keeping both sides."
 _FOLLOWS = {"<": " ", "|": "<", "=": "<|", ">": "="}
 
 
@@ -49,11 +50,9 @@ def from_text(kind: Kind, text: str, name: str, ancestor: Document | None) -> tu
     base_text, our_text, their_text = _sides(text, name)
     ours, theirs = Salvage(kind, our_text, name), Salvage(kind, their_text, name)
     if ours.repairs or theirs.repairs:
-        raise StoreError(
-            f"{name}: a side of the conflict is itself damaged. Remove the markers by hand, keeping both sides."
-        )
+        raise StoreError(f"{name}: a side of the conflict is itself damaged. {_BY_HAND}")
     base = ancestor.values if ancestor else None
-    if base_text and not ancestor:
+    if "\n|||||||" in text and not ancestor:
         with suppress(StoreError):  # zdiff3 moves lines out of the sides, and the ancestor no longer fits between them
             base = Salvage(kind, base_text, name).values
     merge = Merge(kind, base, ours.values, theirs.values)
@@ -67,29 +66,25 @@ def from_text(kind: Kind, text: str, name: str, ancestor: Document | None) -> tu
     comments = [(our_places.get(place, 0), comment) for place, comment in ours.comments]
     seen = {comment for _, comment in comments}
     comments += [(their_places.get(place, 0), comment) for place, comment in theirs.comments if comment not in seen]
-    return merge.values(), comments
+    return [slot.ours for slot in merge.slots], comments
 
 
 def _bare(line: str) -> str:
     return line.strip().rstrip(",")
 
 
-def _sides(text: str, name: str) -> tuple[str, str, str]:
-    """The ancestor (empty unless the markers show it), ours and theirs, each with the lines where they were."""
+def _sides(text: str, name: str) -> list[str]:
+    """The ancestor (whole only if the markers show it), ours and theirs, each with the lines where they were."""
     sides: dict[str, list[str]] = {"|": [], "<": [], "=": []}
     inside = " "
-    has_base = False
     for number, line in enumerate(text.split("\n"), 1):
         is_marker = re.fullmatch(_MARKER, line.rstrip("\r")) is not None
         if is_marker:
             if inside not in _FOLLOWS[line[0]]:
-                raise StoreError(
-                    f"{name}:{number}: conflict markers out of order. Remove them by hand, keeping both sides."
-                )
+                raise StoreError(f"{name}:{number}: conflict markers out of order. {_BY_HAND}")
             inside = " " if line[0] == ">" else line[0]
-            has_base |= inside == "|"
         for side, lines in sides.items():
             lines.append(line if not is_marker and inside in (" ", side) else "")
     if inside != " ":
-        raise StoreError(f"{name}: a conflict is never closed. Remove its markers by hand, keeping both sides.")
-    return "\n".join(sides["|"]) if has_base else "", "\n".join(sides["<"]), "\n".join(sides["="])
+        raise StoreError(f"{name}: a conflict is never closed. {_BY_HAND}")
+    return list(map("\n".join, sides.values()))
