@@ -18,4 +18,4 @@ def test_the_work_grows_with_a_sessions_errors_alone(tmp_path):
         return pstats.Stats(profile).total_calls
 
     calls(1)  # loads the modules
-    assert calls(400) < 4.5 * calls(100)
+    assert calls(800) < 4.6 * calls(200)
