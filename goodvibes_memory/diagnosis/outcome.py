@@ -143,7 +143,7 @@ class _Run:
             could_fail = any(not (step.is_hidden and self.shows_old_text) for step in self.work)
             return not (could_fail and _is_plain(self.diagnosis))
         is_git = {step.program for step in deciding if step.works} == {"git"}
-        return is_git and not self.output.strip()  # when git fails, it says so
+        return is_git and self.exit_code == 1 and not self.output.strip()  # when git fails, it says so
 
     def _is_probe(self) -> bool:
         """Whether the command only looked for something, and its error is hidden or names that thing."""

@@ -184,11 +184,12 @@ def ranked(output: str, root: str) -> list[Line]:
     return lines
 
 
-def failures_counted(text: str) -> bool:
-    """Whether a line is a tally with at least one failure."""
+def failures_counted(text: str) -> int:
+    """How many failures a summary line reports."""
     lowered = text.lower()
-    is_likely = says(lowered, ("fail", "error", "problem")) and not says(lowered, ("(0 errors", " 0 remaining"))
-    return is_likely and bool(re.search(_COUNT, lowered))
+    if not says(lowered, ("fail", "error", "problem")) or says(lowered, ("(0 errors", " 0 remaining")):
+        return 0
+    return max((int((before or after)[:9]) for before, after in re.findall(_COUNT, lowered)), default=0)
 
 
 def _counts_no_failures(text: str) -> bool:
