@@ -51,6 +51,12 @@ class Event:
 
     def ended(self, what: str, exit_code: int | None = None, output: str = "") -> "Event":
         self.what, self.exit_code, self.output = what, exit_code, output
+        if what in (READ, EDITED):
+            self.files = [self.attempt]
+        return self
+
+    def edited(self, files: list[str]) -> "Event":
+        self.what, self.files = EDITED, files
         return self
 
     def exited(self, exit_code: object, output: str) -> "Event":

@@ -3,9 +3,20 @@
 import re
 
 from goodvibes_memory.clients.payload import Payload, either, get, items, read_log, split_exit_code, text
-from goodvibes_memory.clients.record import ANY, Client, before, detached, edited, prompted, started, viewed
+from goodvibes_memory.clients.record import Client, detached
 from goodvibes_memory.clients.transcript import Calls, Transcript
-from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, SHELL, Event
+from goodvibes_memory.event import (
+    BEFORE,
+    EDITED,
+    FAILED,
+    POSIX,
+    POWERSHELL,
+    PROMPTED,
+    READ,
+    SHELL,
+    START,
+    Event,
+)
 
 _SHELLS = {"Bash": POSIX, "PowerShell": POWERSHELL}  # on Windows, its Bash tool is Git Bash
 _KEPT = 30_000  # characters of output. It drops the rest, and no marker says so
@@ -45,10 +56,9 @@ def _failed(event: Event, payload: Payload) -> Event | None:
 
 def _prompted(event: Event, payload: Payload) -> Event | None:
     """A background command's end arrives as a prompt too, which names the file that has its output."""
-    prompt = text(payload, "prompt")
-    if not prompt.startswith("<task-notification>"):
-        return prompted(event, payload)
-    fields = dict(re.findall(r"<(task-id|output-file|summary)>([^<]*)<", prompt.partition("</task-notification>")[0]))
+    if not event.prompt.startswith("<task-notification>"):
+        return event.ended(PROMPTED)
+    fields = dict(re.findall(r"<([\w-]+)>([^<]*)</", event.prompt.partition("</task-notification>")[0]))
     code = re.search(r"exit code (\d{1,9})\)?$", fields.get("summary", ""))
     event.job, path = fields.get("task-id", ""), fields.get("output-file", "")
     if not code or not path.endswith(f"{event.job}.output"):  # it was stopped, or it was a subagent
@@ -77,20 +87,21 @@ def _past_result(event: Event, result: Payload, response: object) -> Event | Non
 class Claude(Client):
     name = "claude"
     title = "Claude Code"
-    events = (
-        ("SessionStart", ANY, started),
-        ("SubagentStart", ANY, started),
-        ("PostToolUse", "Bash|PowerShell", _ran_in_full),
-        ("PostToolUse", "Read", viewed),
-        ("PostToolUse", "Edit|MultiEdit|NotebookEdit|Write", edited),
-        ("PostToolUseFailure", ANY, _failed),
-        ("UserPromptSubmit", ANY, _prompted),
-        ("PreToolUse", "Bash|PowerShell", before),
-    )
+    events = {
+        "SessionStart": START,
+        "SubagentStart": START,
+        "PostToolUse Bash|PowerShell": _ran_in_full,
+        "PostToolUse Read": READ,
+        "PostToolUse Edit|MultiEdit|NotebookEdit|Write": EDITED,
+        "PostToolUseFailure": _failed,
+        "UserPromptSubmit": _prompted,
+        "PreToolUse Bash|PowerShell": BEFORE,
+    }
     project_variable = "CLAUDE_PROJECT_DIR"
+    shell = POSIX
+    powershell_tools = ("PowerShell",)
 
     signs = (".claude", "CLAUDE.md")
-    programs = ("claude",)
     trust = "start a new session, and accept the folder's trust dialog if it asks"
     skills_folder = ".claude/skills"
     hooks_file = ".claude/settings.json"
@@ -101,9 +112,6 @@ class Claude(Client):
 
     own_folder = ("CLAUDE_CONFIG_DIR", ".claude")
     transcripts = (("projects", "**/*.jsonl"),)
-
-    def shell_of(self, payload: Payload) -> str:
-        return _SHELLS.get(text(payload, "tool_name"), POSIX)
 
     def rules(self, allowed: list[str], asked: list[str]) -> Payload:
         allow = [f"{tool}({command}:*)" for tool in _SHELLS for command in allowed]

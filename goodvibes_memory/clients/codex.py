@@ -4,9 +4,9 @@ import json
 import re
 
 from goodvibes_memory.clients.payload import Payload, either, get, items, read_log, text
-from goodvibes_memory.clients.record import ANY, SERVER, Client, before, patched, prompted, started
+from goodvibes_memory.clients.record import SERVER, Client, patched
 from goodvibes_memory.clients.transcript import Calls, Transcript
-from goodvibes_memory.event import CMD, POSIX, POWERSHELL, Event
+from goodvibes_memory.event import BEFORE, CMD, POSIX, POWERSHELL, PROMPTED, START, Event
 
 _SHELLS = {"pwsh": POWERSHELL, "powershell": POWERSHELL, "cmd": CMD}
 
@@ -18,7 +18,7 @@ def _session_started(event: Event, payload: Payload) -> Event | None:
 
 def _before(event: Event, payload: Payload) -> Event | None:
     will_not_run = payload.get("review_only")
-    return None if will_not_run else before(event, payload)
+    return None if will_not_run else event.ended(BEFORE)
 
 
 def _ran(event: Event, payload: Payload) -> Event:
@@ -74,17 +74,16 @@ def _continued(event: Event, result: str, running: dict[str, Event]) -> Event | 
 class Codex(Client):
     name = "codex"
     title = "Codex CLI"
-    events = (
-        ("SessionStart", ANY, _session_started),
-        ("SubagentStart", ANY, started),
-        ("PostToolUse", "Bash", _ran),
-        ("PostToolUse", "apply_patch", patched),
-        ("UserPromptSubmit", ANY, prompted),
-        ("PreToolUse", "Bash", _before),
-    )
+    events = {
+        "SessionStart": _session_started,
+        "SubagentStart": START,
+        "PostToolUse Bash": _ran,
+        "PostToolUse apply_patch": patched,
+        "UserPromptSubmit": PROMPTED,
+        "PreToolUse Bash": _before,
+    }
 
     signs = (".codex",)
-    programs = ("codex",)
     trust = "trust the project, then approve the hooks with /hooks; until then Codex skips them silently"
     hooks_file = ".codex/hooks.json"
     takes_plain_text = True

@@ -4,20 +4,9 @@ import re
 import time
 
 from goodvibes_memory.clients.payload import Payload, attempt, either, get, read_log, text
-from goodvibes_memory.clients.record import (
-    ANY,
-    Client,
-    before,
-    compacted,
-    detached,
-    edited,
-    patched,
-    prompted,
-    started,
-    viewed,
-)
+from goodvibes_memory.clients.record import Client, detached, patched
 from goodvibes_memory.clients.transcript import Calls, Transcript
-from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, START, Event
+from goodvibes_memory.event import BEFORE, COMPACTED, EDITED, FAILED, POSIX, POWERSHELL, PROMPTED, READ, START, Event
 
 _TOO_LARGE = "Output too large"
 _SHELLS = {"bash": POSIX, "powershell": POWERSHELL}
@@ -74,8 +63,7 @@ def _whole(notice: str) -> tuple[str, bool]:
 
 
 def _changed(event: Event, payload: Payload) -> Event:
-    reader = patched if event.attempt.startswith("*** Begin Patch") else edited
-    return reader(event, payload)
+    return patched(event, payload) if event.attempt.startswith("*** Begin Patch") else event.ended(EDITED)
 
 
 def _failed(event: Event, payload: Payload) -> Event | None:
@@ -105,21 +93,21 @@ def _continued(event: Event, data: object, running: dict[str, Event]) -> Event |
 class Copilot(Client):
     name = "copilot"
     title = "Copilot CLI"
-    events = (
-        ("sessionStart", ANY, started),
-        ("subagentStart", ANY, started),
-        ("preCompact", ANY, compacted),
-        ("postToolUse", "bash|powershell|read_bash|read_powershell", _ran),
-        ("postToolUse", "view", viewed),
-        ("postToolUse", "edit|create|apply_patch", _changed),
-        ("postToolUseFailure", ANY, _failed),
-        ("userPromptSubmitted", ANY, prompted),
-        ("preToolUse", "bash|powershell", before),
-    )
+    events = {
+        "sessionStart": START,
+        "subagentStart": START,
+        "preCompact": COMPACTED,
+        "postToolUse bash|powershell|read_bash|read_powershell": _ran,
+        "postToolUse view": READ,
+        "postToolUse edit|create|apply_patch": _changed,
+        "postToolUseFailure": _failed,
+        "userPromptSubmitted": PROMPTED,
+        "preToolUse bash|powershell": BEFORE,
+    }
     project_variable = "COPILOT_PROJECT_DIR"
+    powershell_tools = ("powershell", "read_powershell")
 
     signs = (".github/hooks", ".github/copilot", ".github/copilot-instructions.md")
-    programs = ("copilot",)
     trust = "trust the folder when it asks; until then it skips hooks"
     hooks_file = ".github/hooks/goodvibes-memory.json"
     timeout = ("timeoutSec", 10)
@@ -128,10 +116,6 @@ class Copilot(Client):
 
     own_folder = ("COPILOT_HOME", ".copilot")
     transcripts = (("session-state", "*/events.jsonl"),)
-
-    def shell_of(self, payload: Payload) -> str:
-        # A borrowed hook gets no `toolName`, and hears of either shell as Bash.
-        return _SHELLS.get(text(payload, "toolName").removeprefix("read_")) or super().shell_of(payload)
 
     def event_name(self, payload: Payload) -> str:
         return next((name for key, name in _EVENT_KEYS.items() if key in payload), "")
@@ -150,8 +134,10 @@ class Copilot(Client):
 
     def reply(self, payload: Payload, text: str) -> Payload:
         # VS Code's start and prompt can look just like Copilot's, and each ignores the other's key.
-        could_be_vscode = payload.get("hook_event_name") in ("SessionStart", "SubagentStart", "UserPromptSubmit")
-        return {"additionalContext": text, **(super().reply(payload, text) if could_be_vscode else {})}
+        reply: Payload = {"additionalContext": text}
+        if (name := payload.get("hook_event_name")) in ("SessionStart", "SubagentStart", "UserPromptSubmit"):
+            reply["hookSpecificOutput"] = {"hookEventName": name, **reply}
+        return reply
 
     def denial(self, payload: Payload, text: str) -> Payload:
         return {"permissionDecision": "deny", "permissionDecisionReason": text}

@@ -4,8 +4,8 @@ import json
 import re
 
 from goodvibes_memory.clients.payload import Payload, either, get, split_exit_code, text
-from goodvibes_memory.clients.record import ANY, Client, compacted, edited, started, viewed
-from goodvibes_memory.event import FAILED, SHELL, Event
+from goodvibes_memory.clients.record import Client
+from goodvibes_memory.event import COMPACTED, EDITED, FAILED, READ, SHELL, START, Event
 
 
 def _ran(event: Event, payload: Payload) -> Event:
@@ -32,17 +32,17 @@ def _folder(path: str) -> str:
 class Cursor(Client):
     name = "cursor"
     title = "Cursor"
-    events = (
-        ("sessionStart", ANY, started),
-        ("preCompact", ANY, compacted),
-        ("postToolUse", "Shell", _ran),
-        ("postToolUse", "Read", viewed),
-        ("postToolUse", "Write|Edit", edited),
-        ("postToolUseFailure", ANY, _failed),
-    )
+    events = {
+        "sessionStart": START,
+        "preCompact": COMPACTED,
+        "postToolUse Shell": _ran,
+        "postToolUse Read": READ,
+        "postToolUse Write|Edit": EDITED,
+        "postToolUseFailure": _failed,
+    }
+    context_key = "additional_context"
 
     signs = (".cursor", ".cursorrules")
-    programs = ("cursor", "cursor-agent")
     trust = "trust the workspace"
     hooks_file = ".cursor/hooks.json"
     is_flat = True
@@ -61,9 +61,6 @@ class Cursor(Client):
         event.cwd = _folder(event.cwd) or roots[0]
         event.project = next((root for root in roots if event.cwd.startswith(root)), roots[0])
         return event
-
-    def reply(self, payload: Payload, text: str) -> Payload:
-        return {"additional_context": text}
 
 
 CLIENT = Cursor()

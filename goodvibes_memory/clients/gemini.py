@@ -4,9 +4,9 @@ import os
 import re
 
 from goodvibes_memory.clients.payload import Payload, get, items, text
-from goodvibes_memory.clients.record import ANY, Client, before, compacted, edited, prompted, started, viewed
+from goodvibes_memory.clients.record import Client
 from goodvibes_memory.clients.transcript import Calls, Transcript
-from goodvibes_memory.event import FAILED, Event
+from goodvibes_memory.event import BEFORE, COMPACTED, EDITED, FAILED, PROMPTED, READ, START, Event
 
 _SHELL = "run_shell_command"
 _TRAILER = r"(?:\nExit Code: (\d{1,9}))?(\nSignal: .*)?(\nBackground PIDs: .*)?(?:\nProcess Group PGID: \d+)?\Z"
@@ -37,10 +37,9 @@ def _is_own_line(ending: str, payload: Payload) -> bool:
 
 def _prompted(event: Event, payload: Payload) -> Event:
     """What hooks said at the session's start may stand in front of the prompt."""
-    prompted(event, payload)
     if event.prompt.startswith("<hook_context>"):
         event.prompt = event.prompt.partition("</hook_context>")[2].lstrip()
-    return event
+    return event.ended(PROMPTED)
 
 
 def _failed(event: Event, payload: Payload) -> Event | None:
@@ -51,20 +50,19 @@ def _failed(event: Event, payload: Payload) -> Event | None:
 class Gemini(Client):
     name = "gemini"
     title = "Gemini CLI"
-    events = (
-        ("SessionStart", ANY, started),
-        ("AfterTool", _SHELL, _ran),
-        ("AfterTool", "read_file", lambda *call: _failed(*call) or viewed(*call)),
-        ("AfterTool", "replace|write_file", lambda *call: _failed(*call) or edited(*call)),
-        ("AfterTool", ANY, _failed),
-        ("BeforeAgent", ANY, _prompted),
-        ("BeforeTool", _SHELL, before),
-        ("PreCompress", "manual", compacted),  # "auto" fires before every request, whether or not anything is dropped
-    )
+    events = {
+        "SessionStart": START,
+        "AfterTool run_shell_command": _ran,
+        "AfterTool read_file": lambda event, payload: _failed(event, payload) or event.ended(READ),
+        "AfterTool replace|write_file": lambda event, payload: _failed(event, payload) or event.ended(EDITED),
+        "AfterTool": _failed,
+        "BeforeAgent": _prompted,
+        "BeforeTool run_shell_command": BEFORE,
+        "PreCompress manual": COMPACTED,  # "auto" fires before every request, whether or not anything is dropped
+    }
     project_variable = "GEMINI_PROJECT_DIR"
 
     signs = (".gemini", "GEMINI.md")
-    programs = ("gemini",)
     trust = "trust the folder when it asks, and start it in the project's top folder"
     hooks_file = mcp_file = ".gemini/settings.json"
     timeout = ("timeout", 10_000)  # milliseconds

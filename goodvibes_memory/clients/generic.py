@@ -1,8 +1,19 @@
 """The neutral event as a payload, for any other framework. docs/clients.md describes it."""
 
 from goodvibes_memory.clients.payload import Payload, either, text
-from goodvibes_memory.clients.record import ANY, Client, edited, prompted, started, viewed
-from goodvibes_memory.event import CMD, FAILED, POSIX, POWERSHELL, SHELL, START, Event
+from goodvibes_memory.clients.record import Client
+from goodvibes_memory.event import (
+    CMD,
+    EDITED,
+    FAILED,
+    POSIX,
+    POWERSHELL,
+    PROMPTED,
+    READ,
+    SHELL,
+    START,
+    Event,
+)
 
 
 def _ran(event: Event, payload: Payload) -> Event:
@@ -13,19 +24,19 @@ def _ran(event: Event, payload: Payload) -> Event:
 
 
 class Generic(Client):
-    events = (
-        ("start", ANY, started),
-        ("prompt", ANY, prompted),
-        ("shell", ANY, _ran),
-        ("tool_failure", ANY, lambda event, payload: event.ended(FAILED, None, text(payload, "output"))),
-        ("read", ANY, viewed),
-        ("edit", ANY, edited),
-    )
+    events = {
+        "start": START,
+        "prompt": PROMPTED,
+        "shell": _ran,
+        "tool_failure": lambda event, payload: event.ended(FAILED, None, text(payload, "output")),
+        "read": READ,
+        "edit": EDITED,
+    }
+    context_key = "context"
 
     def event_name(self, payload: Payload) -> str:
-        names = [row[0] for row in self.events]
-        if payload.get("event") not in names:
-            raise ValueError(f'"event" is {payload.get("event")!r}; use one of {", ".join(names)}')
+        if text(payload, "event") not in self.events:
+            raise ValueError(f'"event" is {payload.get("event")!r}; use one of {", ".join(self.events)}')
         return text(payload, "event")
 
     def begin(self, payload: Payload) -> Event:
@@ -37,9 +48,6 @@ class Generic(Client):
             attempt=either(payload, "command", "target"),
             call=text(payload, "id"),
         )
-
-    def reply(self, payload: Payload, text: str) -> Payload:
-        return {"context": text}
 
 
 CLIENT = Generic()

@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator
 
 from goodvibes_memory.clients.payload import Payload, attempt, get, items, text
-from goodvibes_memory.clients.record import ANY, SERVER, Client, before, edited, patched, started, viewed
+from goodvibes_memory.clients.record import SERVER, Client, patched
 from goodvibes_memory.clients.transcript import Calls, Transcript
-from goodvibes_memory.event import FAILED, PROMPTED, START, Event
+from goodvibes_memory.event import BEFORE, EDITED, FAILED, PROMPTED, READ, START, Event
 from goodvibes_memory.store.resources import template
 
 _PARTS = """SELECT CAST(data AS BLOB) AS data FROM part WHERE session_id = ? AND data LIKE '%"bash"%' ORDER BY rowid"""
@@ -52,19 +52,19 @@ def _query(path: str, sql: str, *values: str) -> Iterator[Payload]:
 class OpenCode(Client):
     name = "opencode"
     title = "OpenCode"
-    events = (
-        ("session.created", ANY, started),
-        ("chat.message", ANY, _prompted),
-        ("tool.execute.before", "bash", before),
-        ("tool.execute.after", "bash", _ran),
-        ("tool.execute.after", "read", viewed),
-        ("tool.execute.after", "edit|write", edited),
-        ("tool.execute.after", "apply_patch", patched),
-        ("message.part.updated", ANY, _failed),
-    )
+    events = {
+        "session.created": START,
+        "chat.message": _prompted,
+        "tool.execute.before bash": BEFORE,
+        "tool.execute.after bash": _ran,
+        "tool.execute.after read": READ,
+        "tool.execute.after edit|write": EDITED,
+        "tool.execute.after apply_patch": patched,
+        "message.part.updated": _failed,
+    }
+    context_key = "context"
 
     signs = (".opencode", "opencode.json", "opencode.jsonc")
-    programs = ("opencode",)
     trust = "start a new session; it asks for no approval"
     hooks_file = ".opencode/plugins/goodvibes-memory.js"
     mcp_file = "opencode.json"
@@ -87,9 +87,6 @@ class OpenCode(Client):
             attempt=attempt(get(call, "args") or get(payload, "output", "args") or get(part, "state", "input")),
             call=text(call, "callID"),
         )
-
-    def reply(self, payload: Payload, text: str) -> Payload:
-        return {"context": text}
 
     def denial(self, payload: Payload, text: str) -> Payload:
         return {"denial": text}

@@ -6,39 +6,36 @@ from collections.abc import Callable
 from goodvibes_memory.clients.payload import Payload, attempt, either, get, text
 from goodvibes_memory.clients.transcript import Calls, Transcript
 from goodvibes_memory.event import (
-    BEFORE,
-    COMPACTED,
     DETACHED,
-    EDITED,
     POSIX,
     POWERSHELL,
-    PROMPTED,
-    READ,
     SHELL,
     START,
     Event,
 )
 
-Row = tuple[str, str, Callable[[Event, Payload], Event | None]]
+# What an event is, or a function that works that out. It returns None for one that we have no use for.
+Reading = str | Callable[[Event, Payload], Event | None]
 
 SERVER = "goodvibes-memory"
-ANY = ""  # in a table of events: whatever the tool, or no tool
 
 
 class Client:
     """The defaults are Claude Code's conventions, which most clients follow.
 
-    A row of `events` has an event's name, the tools that it is for, and the function that reads it. The first row that
-    fits a payload reads it, and `init` wires exactly the events and tools that have a row.
+    A key of `events` is an event's name and, unless it is for any tool, the tools that it is for. The first key that
+    fits a payload reads it, and `init` wires exactly the events and tools that have a key.
     """
 
     name: str
     title: str
-    events: tuple[Row, ...]
+    events: dict[str, Reading]
     project_variable = ""  # the environment variable that names the folder where it was started
+    shell = POWERSHELL if os.name == "nt" else POSIX  # the language of its commands
+    powershell_tools: tuple[str, ...] = ()
+    context_key = ""  # of a reply, if that is flat
 
     signs: tuple[str, ...]  # paths that show that a project uses it
-    programs: tuple[str, ...]
     trust: str  # what the user must do before it runs hooks
     skills_folder = ".agents/skills"
     hooks_file: str
@@ -50,23 +47,21 @@ class Client:
     mcp_file: str
     mcp_folder = "."  # how its MCP settings name the project
     rules_file = ""  # none, unless a project can allow a command without taking anything away or leaving a sandbox
-    instead_of_rules = "allow gv-memory when it asks. To allow it for good also allows --global and --from"
+    instead_of_rules = "allow gv-memory when it asks. Doing so for good also allows --global and --from"
 
     own_folder: tuple[str, str]  # the variable that moves it, and its default under the home
     transcripts: tuple[tuple[str, str], ...] = ()  # each place in that folder, and a glob for the files there
 
     def read(self, payload: Payload) -> Event | None:
         name, event = self.event_name(payload), self.begin(payload)
-        event.shell = self.shell_of(payload)
+        event.shell = POWERSHELL if event.tool in self.powershell_tools else self.shell
         event.project = event.project or os.environ.get(self.project_variable, "")
-        for row_name, tools, reader in self.events:
-            if row_name == name and (tools == ANY or event.tool in tools.split("|")):
-                return reader(event, payload)
+        event.prompt = text(payload, "prompt")
+        for key, reading in self.events.items():
+            key_name, _, tools = key.partition(" ")
+            if key_name == name and (not tools or event.tool in tools.split("|")):
+                return reading(event, payload) if callable(reading) else event.ended(reading)
         return None
-
-    def shell_of(self, payload: Payload) -> str:
-        """The language of its shell tool."""
-        return POWERSHELL if os.name == "nt" else POSIX
 
     def event_name(self, payload: Payload) -> str:
         return either(payload, "hook_event_name", "hookEventName")
@@ -83,8 +78,9 @@ class Client:
         )
 
     def reply(self, payload: Payload, text: str) -> Payload:
-        name = either(payload, "hook_event_name", "hookEventName")
-        return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
+        if self.context_key:
+            return {self.context_key: text}
+        return {"hookSpecificOutput": {"hookEventName": self.event_name(payload), "additionalContext": text}}
 
     def denial(self, payload: Payload, text: str) -> Payload:
         """The reply that stops a command, and gives the model this text in place of its result."""
@@ -108,39 +104,10 @@ class Client:
         raise NotImplementedError
 
 
-def started(event: Event, payload: Payload) -> Event:
-    return event
-
-
-def prompted(event: Event, payload: Payload) -> Event:
-    event.prompt = text(payload, "prompt")
-    return event.ended(PROMPTED)
-
-
-def before(event: Event, payload: Payload) -> Event:
-    event.tool = SHELL
-    return event.ended(BEFORE)
-
-
-def compacted(event: Event, payload: Payload) -> Event:
-    return event.ended(COMPACTED)
-
-
-def viewed(event: Event, payload: Payload) -> Event:
-    event.files = [event.attempt]
-    return event.ended(READ)
-
-
-def edited(event: Event, payload: Payload) -> Event:
-    event.files = [event.attempt]
-    return event.ended(EDITED)
-
-
 def patched(event: Event, payload: Payload) -> Event:
     headers = ("*** Update File", "*** Add File", "*** Delete File", "*** Move to")
     lines = (line.partition(": ") for line in event.attempt.split("\n"))
-    event.files = [path.strip() for header, _, path in lines if header in headers]
-    return event.ended(EDITED)
+    return event.edited([path.strip() for header, _, path in lines if header in headers])
 
 
 def detached(event: Event, job: str) -> Event:

@@ -3,8 +3,8 @@
 import re
 
 from goodvibes_memory.clients.payload import Payload, get, text
-from goodvibes_memory.clients.record import ANY, Client, compacted, edited, patched, prompted, started, viewed
-from goodvibes_memory.event import EDITED, Event
+from goodvibes_memory.clients.record import Client, patched
+from goodvibes_memory.event import COMPACTED, EDITED, PROMPTED, READ, START, Event
 
 
 def _ran(event: Event, payload: Payload) -> Event:
@@ -17,22 +17,21 @@ def _ran(event: Event, payload: Payload) -> Event:
 
 def _edited_several(event: Event, payload: Payload) -> Event:
     edits = get(payload, "tool_input", "replacements") or get(payload, "tool_input", "files") or []
-    event.files = [edit if isinstance(edit, str) else text(edit, "filePath") for edit in edits]
-    return event.ended(EDITED)
+    return event.edited([edit if isinstance(edit, str) else text(edit, "filePath") for edit in edits])
 
 
 class VSCode(Client):
-    events = (
-        ("SessionStart", ANY, started),
-        ("SubagentStart", ANY, started),
-        ("UserPromptSubmit", ANY, prompted),
-        ("PreCompact", ANY, compacted),
-        ("PostToolUse", "run_in_terminal", _ran),
-        ("PostToolUse", "read_file", viewed),
-        ("PostToolUse", "create_file|replace_string_in_file|insert_edit_into_file", edited),
-        ("PostToolUse", "multi_replace_string_in_file|editFiles", _edited_several),
-        ("PostToolUse", "apply_patch", patched),
-    )
+    events = {
+        "SessionStart": START,
+        "SubagentStart": START,
+        "UserPromptSubmit": PROMPTED,
+        "PreCompact": COMPACTED,
+        "PostToolUse run_in_terminal": _ran,
+        "PostToolUse read_file": READ,
+        "PostToolUse create_file|replace_string_in_file|insert_edit_into_file": EDITED,
+        "PostToolUse multi_replace_string_in_file|editFiles": _edited_several,
+        "PostToolUse apply_patch": patched,
+    }
 
 
 CLIENT = VSCode()

@@ -32,7 +32,7 @@ def clients_in_use(root: str) -> list[Client]:
     found = []
     for client in clients.every():
         has_files = any(os.path.exists(os.path.join(root, sign)) for sign in client.signs)
-        if has_files or any(map(shutil.which, client.programs)):
+        if has_files or shutil.which(client.name) or shutil.which(f"{client.name}-agent"):  # as in cursor-agent
             found.append(client)
     return found or [clients.load("claude")]
 

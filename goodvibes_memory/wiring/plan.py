@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from goodvibes_memory.clients.record import ANY, SERVER, Client
+from goodvibes_memory.clients.record import SERVER, Client
 from goodvibes_memory.event import POSIX
 from goodvibes_memory.sharing import driver
 from goodvibes_memory.store import spread
@@ -24,9 +24,10 @@ _ASKED_FLAGS = ("--global", "--from", "--also")  # each reaches out of the proje
 def matchers(client: Client) -> dict[str, str]:
     """Each event in the client's table, with the tools that it is wired for."""
     tools: dict[str, list[str]] = {}
-    for name, row_tools, _ in client.events:
-        tools.setdefault(name, []).append(row_tools)
-    return {name: ANY if ANY in listed else "|".join(listed) for name, listed in tools.items()}
+    for key in client.events:
+        name, _, names = key.partition(" ")
+        tools.setdefault(name, []).append(names)
+    return {name: "|".join(listed) if all(listed) else "" for name, listed in tools.items()}
 
 
 def hooks(client: Client) -> JsonPart | OwnFile:
