@@ -53,6 +53,8 @@ class Event:
         self.what, self.exit_code, self.output = what, exit_code, output
         if what in (READ, EDITED):
             self.files = [self.attempt]
+        if what == BEFORE:
+            self.tool = SHELL
         return self
 
     def edited(self, files: list[str]) -> "Event":

@@ -65,7 +65,7 @@ def _serve() -> None:
 
 
 def _respond(event: Event, root: str) -> str:
-    mode, _ = hook_mode(root)
+    mode = hook_mode(root)
     if mode == "off" or event.what not in HANDLERS:
         return ""
     turn = Turn(event, root, lambda: _program(event, root), is_quiet=mode == "quiet")

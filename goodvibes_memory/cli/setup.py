@@ -103,10 +103,9 @@ def hook_command(place: Place, mode: str | None) -> None:
         raise click.UsageError("The mode belongs to a project's clone. For all projects, set GV_MEMORY_HOOK.")
     if mode:
         clone_state(root).write(f"{mode}\n".encode(), MODE)
-    current, source = hook_mode(root)
-    click.echo(current)
-    if mode and mode != current:
-        tell(f"Saved {mode}, but {source} overrides it.")
+    click.echo(hook_mode(root))
+    if mode and mode != hook_mode(root):
+        tell(f"Saved {mode}, but GV_MEMORY_HOOK overrides it.")
 
 
 @click.command("uninstall")

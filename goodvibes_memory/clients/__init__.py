@@ -1,7 +1,5 @@
 """One record a client: which events it sends, how to read them, how to reply, and where its settings are."""
 
-import sys
-
 from goodvibes_memory.clients.payload import Payload, text
 from goodvibes_memory.clients.record import Client
 
@@ -11,8 +9,7 @@ NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")  # those 
 def load(name: str) -> Client:
     if name not in (*NAMES, "vscode", "generic"):
         raise ValueError(f"unknown client {name!r}; use one of {', '.join(NAMES)} or generic")
-    __import__(f"{__name__}.{name}")
-    client: Client = sys.modules[f"{__name__}.{name}"].CLIENT
+    client: Client = __import__(f"{__name__}.{name}", fromlist=["CLIENT"]).CLIENT
     return client
 
 

@@ -58,7 +58,8 @@ def _prompted(event: Event, payload: Payload) -> Event | None:
     """A background command's end arrives as a prompt too, which names the file that has its output."""
     if not event.prompt.startswith("<task-notification>"):
         return event.ended(PROMPTED)
-    fields = dict(re.findall(r"<([\w-]+)>([^<]*)</", event.prompt.partition("</task-notification>")[0]))
+    notice = event.prompt.partition("</task-notification>")[0]
+    fields = dict(re.findall(r"<(task-id|output-file|summary)>([^<]*)<", notice))
     code = re.search(r"exit code (\d{1,9})\)?$", fields.get("summary", ""))
     event.job, path = fields.get("task-id", ""), fields.get("output-file", "")
     if not code or not path.endswith(f"{event.job}.output"):  # it was stopped, or it was a subagent

@@ -84,7 +84,7 @@ class Codex(Client):
     }
 
     signs = (".codex",)
-    trust = "trust the project, then approve the hooks with /hooks; until then Codex skips them silently"
+    trust = "trust the project, then approve the hooks with /hooks"
     hooks_file = ".codex/hooks.json"
     takes_plain_text = True
     mcp_file = ".codex/config.toml"

@@ -108,7 +108,7 @@ class Copilot(Client):
     powershell_tools = ("powershell", "read_powershell")
 
     signs = (".github/hooks", ".github/copilot", ".github/copilot-instructions.md")
-    trust = "trust the folder when it asks; until then it skips hooks"
+    trust = "trust the folder when it asks"
     hooks_file = ".github/hooks/goodvibes-memory.json"
     timeout = ("timeoutSec", 10)
     is_flat = True

@@ -3,7 +3,7 @@
 import os
 import re
 
-from goodvibes_memory.clients.payload import Payload, get, items, text
+from goodvibes_memory.clients.payload import Payload, get, items, read_log, text
 from goodvibes_memory.clients.record import Client
 from goodvibes_memory.clients.transcript import Calls, Transcript
 from goodvibes_memory.event import BEFORE, COMPACTED, EDITED, FAILED, PROMPTED, READ, START, Event
@@ -88,10 +88,8 @@ class Gemini(Client):
         transcript.session = os.path.basename(folder) if is_subagent else text(record, "sessionId")
         transcript.folder_hash = text(record, "projectHash")
         for way_up in ("..", "../.."):
-            marker = os.path.normpath(os.path.join(folder, way_up, ".project_root"))
-            if os.path.isfile(marker):
-                with open(marker, "rb") as file:
-                    transcript.folder = os.fsdecode(file.read()).strip()
+            if marker := read_log(os.path.normpath(os.path.join(folder, way_up, ".project_root"))):
+                transcript.folder = marker.strip()
         return True
 
     def calls(self, transcript: Transcript) -> Calls:

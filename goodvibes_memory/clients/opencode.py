@@ -65,7 +65,7 @@ class OpenCode(Client):
     context_key = "context"
 
     signs = (".opencode", "opencode.json", "opencode.jsonc")
-    trust = "start a new session; it asks for no approval"
+    trust = "start a new session"
     hooks_file = ".opencode/plugins/goodvibes-memory.js"
     mcp_file = "opencode.json"
     rules_file = ".opencode/plugins/goodvibes-memory-allow.js"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 from goodvibes_memory.store.typing_names import Any
 
@@ -42,9 +43,8 @@ def attempt(arguments: Any) -> str:
 
 def split_exit_code(error: str) -> tuple[int | None, str]:
     """Take a leading `Exit code N` line off a shell's output."""
-    first, _, rest = error.partition("\n")
-    code = first.removeprefix("Exit code ")
-    return (int(code), rest) if code != first and code.isdecimal() and len(code) < 12 else (None, error)
+    line = re.match(r"Exit code (\d{1,11})(\n|\Z)", error)
+    return (int(line[1]), error[line.end() :]) if line else (None, error)
 
 
 def read_log(path: str) -> str | None:

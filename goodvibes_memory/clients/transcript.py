@@ -12,16 +12,17 @@ _LONGEST_RECORD = 32 * 2**20
 
 
 class Transcript:
+    client = ""
+    session = ""
+    agent = ""  # if the whole transcript is a subagent's
+    folder = ""  # where the session started, if it says. That need not exist on this machine
+    folder_hash = ""  # its SHA-256, which is all that an older Gemini CLI says
+    skipped = 0  # lines that could not be read
+
     def __init__(self, path: str, size: int, modified: float) -> None:
         self.path = path
         self.size = size
         self.modified = modified
-        self.client = ""
-        self.session = ""
-        self.agent = ""  # if the whole transcript is a subagent's
-        self.folder = ""  # where the session started, if it says. That need not exist on this machine
-        self.folder_hash = ""  # its SHA-256, which is all that an older Gemini CLI says
-        self.skipped = 0  # lines that could not be read
 
     def event(self, call: str, command: str, *, shell: str = "", agent: str = "", cwd: str = "") -> Event:
         """A call that has yet to end. Where the client names no shell, a Windows folder means PowerShell."""

@@ -10,10 +10,6 @@ from goodvibes_memory.store.typing_names import T
 
 MAX_FILE = 64 * 2**20
 IS_WINDOWS = os.name == "nt"
-_REFUSED = (
-    "A sandbox is a likely cause: ask the user to approve this command outside it, or to start you in the project's "
-    "top folder. With no sandbox, check the folder's permissions."
-)
 
 
 def read_bytes(path: str) -> bytes:
@@ -113,7 +109,10 @@ def unwritable(path: str, error: OSError) -> StoreError:
 
     advice = "Mend that and try again."
     if isinstance(error, PermissionError) or error.errno == errno.EROFS:
-        advice = _REFUSED
+        advice = (
+            "A sandbox is a likely cause: ask the user to approve this command outside it, or to start you in the "
+            "project's top folder. Otherwise, check permissions."
+        )
     return StoreError(f"Cannot write {path}: {error.strerror}. It is unchanged. {advice}")
 
 

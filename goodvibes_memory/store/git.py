@@ -6,11 +6,11 @@ import subprocess
 ONLY_CLONES = "safe.bareRepository=explicit"
 
 
-def git(folder: str, *arguments: str, stdin: bytes = b"", timeout: float | None = None) -> bytes | None:
+def git(folder: str, *arguments: str, timeout: float | None = None) -> bytes | None:
     """What git printed; None if it failed, took too long, or is not installed."""
     command = ["git", "--no-optional-locks", "-c", ONLY_CLONES, "-c", "core.fsmonitor=", "-C", folder, *arguments]
     try:
-        done = subprocess.run(command, input=stdin, capture_output=True, timeout=timeout)
+        done = subprocess.run(command, input=b"", capture_output=True, timeout=timeout)
     except (OSError, subprocess.TimeoutExpired):
         return None
     return done.stdout if done.returncode == 0 else None

@@ -1,6 +1,7 @@
 """Which folder is the project, and which paths belong to it."""
 
 import os
+import re
 
 from goodvibes_memory.errors import StoreError
 
@@ -79,7 +80,7 @@ def inside(root: str, *parts: str) -> str:
     if not is_within(path, root) and root != home():
         raise StoreError(
             f"{os.path.join(*parts)} is a symlink that leads out of the project, so it is neither read nor written. "
-            "Replace the link; or, if it leads to another project's store, name that project with --root."
+            "Replace the link, or name the project that it leads to with --root."
         )
     return path
 
@@ -119,9 +120,9 @@ def _upward(folder: str) -> list[str]:
 def _is_top_level(folder: str) -> bool:
     """A sandbox can put an empty .git in a folder, to keep the agent from making one. Git passes over that too."""
     marker = os.path.join(folder, ".git")
-    if os.path.isdir(marker):
-        return os.path.exists(os.path.join(marker, "HEAD"))
-    return os.path.isfile(marker) and os.path.getsize(marker) > 0
+    if os.path.isfile(marker):
+        return os.path.getsize(marker) > 0
+    return os.path.exists(os.path.join(marker, "HEAD"))
 
 
 def _is_submodule(top: str) -> bool:
@@ -131,8 +132,7 @@ def _is_submodule(top: str) -> bool:
         return False
     try:
         with open(os.path.join(parent, ".gitmodules"), "rb") as file:
-            settings = [os.fsdecode(line).partition("=") for line in file]
+            paths = re.findall(r'(?m)^\s*path\s*=\s*"?(.*?)"?\s*$', os.fsdecode(file.read()))
     except OSError:
         return False
-    paths = [value.strip().strip('"') for name, _, value in settings if name.strip() == "path"]
     return os.path.relpath(top, parent).replace(os.sep, "/") in paths

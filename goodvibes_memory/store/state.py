@@ -162,11 +162,9 @@ def forced_mode() -> str | None:
     return _MODES.get(os.environ.get("GV_MEMORY_HOOK", "").strip().lower())
 
 
-def hook_mode(root: str) -> tuple[str, str]:
-    """What the hook does in this clone, and what says so."""
-    if mode := forced_mode():
-        return mode, "GV_MEMORY_HOOK"
-    return _MODES.get(clone_state(root).read(MODE).decode(errors="replace").strip(), "on"), "`gv-memory hook`"
+def hook_mode(root: str) -> str:
+    saved = clone_state(root).read(MODE).decode(errors="replace")
+    return forced_mode() or _MODES.get(saved.strip(), "on")
 
 
 def _try_to_lock(descriptor: int) -> bool:

@@ -27,6 +27,7 @@ from goodvibes_memory.store.location import MEMORY, git_dir, home, is_within, re
 from goodvibes_memory.store.resources import PACKAGE, template
 from goodvibes_memory.store.state import DAY, FAULT_LOG, WAITING, hook_mode
 from goodvibes_memory.store.store import Store
+from goodvibes_memory.store.worktrees import checkouts
 from goodvibes_memory.upkeep.findings import check_file
 from goodvibes_memory.wiring import launcher, plan
 from goodvibes_memory.wiring.install import has_mcp, read_text
@@ -37,7 +38,7 @@ _INIT = "Run `gv-memory init`."
 # Earlier releases ran what the working tree chose, and allowed more than an agent needs.
 _UNSAFE = r"\.goodvibes/(hook\.|state/gv-memory/bin)|gv-memory --global resolve|prefix_rule"
 _SAMPLE_ENTRIES = b"""[
-  {"title": "Use Postgres for the job queue", "date": "2026-01-01", "rationale": "One less service"},
+  {"title": "Use Postgres for the job queue", "date": "2026-01-01", "rationale": "Simple"},
   {"title": "Never push to main", "date": "2026-01-01", "rationale": "It deploys", "holds": ["git push"]}
 ]"""
 _ANSWERS = {"prompt": b"Use Postgres", "command": b"Never push", "failure": b"recorded as"}
@@ -50,7 +51,7 @@ class Result(NamedTuple):
 
 
 def examine(store: Store) -> Iterator[Result]:
-    yield from _store(store)
+    yield _store(store)
     root = store.root
     if root != home():
         yield _git(root)
@@ -79,15 +80,13 @@ def samples(client: Client) -> dict[str, Payload]:
     return dict(json.loads(template("samples.json"))[client.name])
 
 
-def _store(store: Store) -> Iterator[Result]:
+def _store(store: Store) -> Result:
     if not store.exists():
-        yield Result("broken", f"{store.root} has no {MEMORY}", _INIT)
-        return
+        return Result("broken", f"{store.root} has no {MEMORY}", _INIT)
     errors = [finding for kind in KINDS for finding in check_file(store, kind) if finding.level == "error"]
-    for finding in errors[:5]:
-        yield Result("broken", f"{finding.file}:{finding.line} has an error", "Mend what `gv-memory check` lists.")
-    if not errors:
-        yield Result("ok", f"the store is valid; entries: {len(store.read_all())}")
+    if errors:
+        return Result("broken", f"{errors[0].file}:{errors[0].line} has an error", "Mend what `gv-memory check` lists.")
+    return Result("ok", f"the store is valid; entries: {len(store.read_all())}")
 
 
 def _git(root: str) -> Result:
@@ -133,7 +132,7 @@ def _clients(root: str) -> list[Result]:
                 results.append(Result(level, f"{client.title}: {finding}", fix))
         except StoreError as error:
             results.append(Result("broken", str(error), init))
-    if _plugins(root).get(SERVER) == "true":
+    if _has_plugin(root, SERVER):
         results.append(Result("ok", "the Claude Code plugin is enabled"))
     return results
 
@@ -141,7 +140,7 @@ def _clients(root: str) -> list[Result]:
 def _client(root: str, client: Client, init: str) -> Iterator[Result]:
     commands = _wired_commands(root, client)
     if not commands:
-        if any(_wired_commands(tree, client) for tree in _in_each_worktree(root)):
+        if any(_wired_commands(tree, client) for tree in checkouts(root)):
             yield Result("warning", "it has the hook in another worktree, but not in this one", init)
         return
     if fault := _try_hook(root, client, commands):
@@ -162,26 +161,22 @@ def _client(root: str, client: Client, init: str) -> Iterator[Result]:
         yield Result("broken", "the MCP server needs an extra", f"Run: {install_command('mcp')}")
 
 
-def _in_each_worktree(root: str) -> list[str]:
-    tops = re.findall("(?m)^worktree (.*)", git_text(root, "worktree", "list", "--porcelain"))
-    return [os.path.join(top, git_text(root, "rev-parse", "--show-prefix")) for top in tops]
-
-
 def _claudes_settings(root: str) -> str:
     shared = ".claude/settings.json"
     return read_text(home(), shared) + read_text(root, shared) + read_text(root, plan.CLAUDE_LOCAL)
 
 
-def _plugins(root: str) -> dict[str, str]:
-    return dict(re.findall(r'"([\w-]+)@[^"]*"\s*:\s*(true|false)', _claudes_settings(root)))  # the nearest one wins
+def _has_plugin(root: str, name: str) -> bool:
+    values = re.findall(rf'"{name}@[^"]*"\s*:\s*(\w+)', _claudes_settings(root))
+    return values[-1:] == ["true"]  # the nearest setting wins
 
 
 def _surroundings(root: str) -> Iterator[Result]:
     if re.search(r'"disableAllHooks"\s*:\s*true', _claudes_settings(root)):
         yield Result("broken", "Claude Code's settings turn all hooks off", 'Remove "disableAllHooks".')
-    if _plugins(root).get("goodvibes") == "true" or glob.glob(".goodvibes/state/*.json", root_dir=root):  # its own
-        finding = "the GoodVibes plugin seems to run here too; it empties a file with a byte-order mark or a comment"
-        yield Result("warning", finding, "Keep the four files plain JSON, and commit them often.")
+    if _has_plugin(root, "goodvibes") or glob.glob(".goodvibes/state/*.json", root_dir=root):  # its own
+        finding = "the GoodVibes plugin runs here too, and empties a file with a byte-order mark or a comment"
+        yield Result("warning", finding, "Keep the files plain JSON, and commit often.")
     for place in (shutil.which("git-gv-memory-hook"), git_text(root, "config", "gv-memory.bin"), PACKAGE):
         if place and is_within(real(place), top_level(root) or root):
             finding = f"{place} is inside the project, where a sandboxed agent can change what the hook runs"
@@ -201,7 +196,7 @@ def _unapproved(root: str, client: Client) -> str:
     """Codex keeps approvals in the user's settings. Only Codex can tell whether one still fits its hook."""
     variable, default = client.own_folder
     settings = read_text(os.environ.get(variable) or os.path.join(home(), default), "config.toml")
-    path = os.path.normpath(os.path.join(root, client.hooks_file))
+    path = str(Path(root, client.hooks_file))
     approved = re.findall(re.escape(path) + r":(\w+):", settings.replace("\\\\", "\\"))  # TOML doubles a backslash
     names = {name.title().replace("_", "") for name in approved}
     return ", ".join(name for name in plan.matchers(client) if name not in names)
@@ -233,15 +228,16 @@ def _hook_state(store: Store) -> Iterator[Result]:
     except StoreError as error:
         yield Result("broken", "the hook cannot keep its state", str(error))
         return
-    mode, source = hook_mode(store.root)
+    mode = hook_mode(store.root)
     if mode == "on":
         yield Result("ok", "the hook is on")
     else:
-        yield Result("warning", f"the hook is {mode}, as set by {source}", "Set that to on.")
+        yield Result("warning", f"the hook is {mode}", "Unset GV_MEMORY_HOOK, and run `gv-memory hook on`.")
     if waiting := store.state.names(WAITING):
         advice = "Finish any merge or rebase, and mend failures.json."
         yield Result("warning", f"entries waiting to be written: {len(waiting)}", advice)
     week = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 7 * DAY))
-    log = store.state.read(FAULT_LOG).decode("utf-8", "replace")
-    for line in [line for line in log.split("\n") if line >= week][-5:]:
-        yield Result("warning", f"hook fault: {line}", f"Mend its cause, then delete {log_path}.")
+    log = store.state.read(FAULT_LOG).decode(errors="replace")
+    for line in log.split("\n")[-5:]:
+        if line >= week:
+            yield Result("warning", f"hook fault: {line}", f"Mend its cause, then delete {log_path}.")

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from goodvibes_memory import clients
 from goodvibes_memory.clients.record import Client
@@ -31,7 +32,7 @@ def clients_in_use(root: str) -> list[Client]:
     """Those with files in the project or a program on PATH; failing that, Claude Code."""
     found = []
     for client in clients.every():
-        has_files = any(os.path.exists(os.path.join(root, sign)) for sign in client.signs)
+        has_files = any(Path(root, sign).exists() for sign in client.signs)
         if has_files or shutil.which(client.name) or shutil.which(f"{client.name}-agent"):  # as in cursor-agent
             found.append(client)
     return found or [clients.load("claude")]
@@ -64,7 +65,7 @@ def wanted(root: str, chosen: list[Client], *, mcp: bool, allow: bool) -> list[P
         for part in plan.rules(client, _bin_folder()):
             if allow or re.search("gv-memory --(global|local) resolve", read_text(root, part.path)):
                 parts.append(part)
-    if os.path.islink(os.path.join(root, plan.CLAUDE_LOCAL)):  # as a rule, to the main worktree's
+    if Path(root, plan.CLAUDE_LOCAL).is_symlink():  # as a rule, to the main worktree's
         return [part for part in parts if part.path != plan.CLAUDE_LOCAL]
     return parts
 
@@ -124,22 +125,19 @@ def _write(store: Store, path: str, old: bytes, new: bytes) -> None:
 def _remove(root: str, name: str) -> None:
     os.unlink(inside(root, name))
     with suppress(OSError):  # stops at the first folder that holds anything else
-        os.removedirs(os.path.dirname(os.path.join(root, name)))
+        os.removedirs(Path(root, name).parent)
 
 
 def _change_settings(root: str, settings: dict[str, str]) -> Steps:
     for name, value in settings.items():
-        if git_text(root, "config", "--local", name) == value:
-            continue
-        if value:
-            yield f"set {name} in this clone's git settings", partial(_configure, root, name, value)
-        else:
-            yield f"unset {name} in this clone's git settings", partial(_configure, root, "--unset", name)
+        if git_text(root, "config", "--local", name) != value:
+            verb, arguments = ("set", [name, value]) if value else ("unset", ["--unset", name])
+            yield f"{verb} {name} in this clone's git settings", partial(_configure, root, arguments)
 
 
-def _configure(root: str, *arguments: str) -> None:
+def _configure(root: str, arguments: list[str]) -> None:
     if git(root, "config", "--local", *arguments) is None:
-        raise StoreError("git could not change its settings. Check that `git config --local --list` works here.")
+        raise StoreError("git could not change its settings. Check that .git/config is writable.")
 
 
 def _existing(root: str, parts: list[Part]) -> list[Part]:
@@ -152,7 +150,7 @@ def _existing(root: str, parts: list[Part]) -> list[Part]:
 
 
 def _bin_folder() -> str:
-    for folder in (os.path.dirname(os.path.realpath(sys.argv[0])), sysconfig.get_path("scripts"), None):
+    for folder in (Path(sys.argv[0]).resolve().parent, sysconfig.get_path("scripts"), None):
         if found := shutil.which("gv-memory-hook", path=folder):
             return os.path.dirname(os.path.abspath(found))
     raise StoreError("Cannot find the gv-memory-hook command. Install the package with pip, then run this again.")

@@ -1,8 +1,7 @@
 """The pieces that wiring is made of. Each can add itself to a file's text, upgrade itself, and take itself out."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from goodvibes_memory.clients.record import SERVER
 from goodvibes_memory.errors import DamagedFileError, StoreError
@@ -10,7 +9,7 @@ from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import JsonText, canonical, dump, is_blank
 from goodvibes_memory.store.splice import splice
 
-_BEGIN, _END = "# goodvibes-memory: begin\n", "# goodvibes-memory: end\n"
+_BLOCK = re.compile(r"# goodvibes-memory: begin\r?\n(.*?)# goodvibes-memory: end\r?\n", re.DOTALL)
 _COMMAND_KEYS = ("command", "commandWindows", "bash", "powershell", "args")
 # What the two earlier releases wrote; then this one's hooks, and its MCP server.
 OUR_HOOK = re.compile(r"gv-memory\.bin|\.goodvibes/hook\.|git .* gv-memory-hook|=explicit\W+gv-memory")
@@ -32,8 +31,7 @@ def essence(text: str) -> str:
     return short_hash("".join(filter(str.isalnum, unnumbered)), length=12)
 
 
-@dataclass(frozen=True)
-class OwnFile:
+class OwnFile(NamedTuple):
     """A whole file of ours, or with no text, one that we no longer want. One that somebody has edited is left alone."""
 
     path: str
@@ -51,36 +49,31 @@ class OwnFile:
         return bool(self.text and self.removed(text))
 
 
-@dataclass(frozen=True)
-class TextPart:
+class TextPart(NamedTuple):
     """Lines between two marker comments, at the end of a text file."""
 
     path: str
     lines: str
 
     def added(self, text: str) -> str:
-        before, inside, after = self._split(text)
-        has_their_own = self.lines.partition("\n")[0] in (before + after).splitlines()
-        if inside == self.lines or has_their_own or self.is_edited(text):
+        has_their_own = self.lines.partition("\n")[0] in self.removed(text).splitlines()
+        if has_their_own or self.is_edited(text):
             return text
-        block = ("\n" if before and not before.endswith("\n") else "") + _BEGIN + self.lines + _END
-        added = before + (block.replace("\n", "\r\n") if "\r\n" in text else block) + after
+        newline = "\r\n" if "\r\n" in text else "\n"
+        block = f"# goodvibes-memory: begin\n{self.lines}# goodvibes-memory: end\n".replace("\n", newline)
+        if _BLOCK.search(text):
+            return _BLOCK.sub(lambda _: block, text)
+        if text and not text.endswith("\n"):
+            text += newline
         if self.path.endswith(".toml"):
-            self._check_toml(added)
-        return added
+            self._check_toml(text + block)
+        return text + block
 
     def removed(self, text: str) -> str:
-        before, _, after = self._split(text)
-        return before + after
+        return _BLOCK.sub("", text)
 
     def is_edited(self, text: str) -> bool:
-        return OwnFile(self.path, self.lines).is_edited(self._split(text)[1])
-
-    def _split(self, text: str) -> tuple[str, str, str]:
-        newline = "\r\n" if "\r\n" in text else "\n"
-        before, _, rest = text.partition(_BEGIN.replace("\n", newline))
-        inside, found, after = rest.partition(_END.replace("\n", newline))
-        return (before, inside.replace(newline, "\n"), after) if found else (text, "", "")
+        return any(map(OwnFile(self.path, self.lines).is_edited, _BLOCK.findall(text)))
 
     def _check_toml(self, text: str) -> None:
         try:
@@ -93,20 +86,19 @@ class TextPart:
             raise _refusal(f"{self.path}: {error}") from None
 
 
-@dataclass(frozen=True)
-class JsonPart:
+class JsonPart(NamedTuple):
     """Settings merged into a JSON file that may hold other people's."""
 
     path: str
     settings: dict[str, Any]
-    base: dict[str, Any] = field(default_factory=dict)  # what the file needs, whoever else uses it
+    base: dict[str, Any] = {}  # what the file needs, whoever else uses it
 
     def added(self, text: str) -> str:
+        ours = self.base | self.settings
         if is_blank(text):
-            return text + dump({**self.base, **self.settings}) + "\n"
+            return text + dump(ours) + "\n"
         source = self.parse(text)
-        merged = self._merged(source.value, {**self.base, **self.settings}, "the file")
-        return splice(source, merged, keep_trailing_comma=True)
+        return splice(source, self._merged(source.value, ours, "the file"), keep_trailing_comma=True)
 
     def removed(self, text: str) -> str:
         if "gv-memory" not in text and "goodvibes" not in text:
@@ -142,10 +134,10 @@ class JsonPart:
         if type(theirs) is not type(ours):
             raise _refusal(f'{self.path}: "{key}" should be {"an object" if isinstance(ours, dict) else "a list"}')
         if key == SERVER:
-            return {**theirs, **ours} if _is_earlier(theirs) else theirs
+            return theirs | ours if _is_earlier(theirs) else theirs
         if isinstance(ours, dict):
             both = {name: self._merged(theirs[name], ours[name], name) for name in ours if name in theirs}
-            return {**theirs, **ours, **both}
+            return theirs | ours | both
         if isinstance(ours[0], str):
             kept = [rule for rule in theirs if not (_is_ours(rule) and _WITHDRAWN_RULE in rule)]
             return kept + [rule for rule in ours if rule not in theirs]
@@ -195,12 +187,14 @@ def _with_our_hook(items: list[Any], ours: dict[str, Any]) -> list[Any]:
     if [_commands(hook) for hook in present] == [_commands(new)] and items[place].get("matcher") == ours.get("matcher"):
         return items
     kept = {key: value for key, value in present[0].items() if key not in (*_COMMAND_KEYS, "matcher")}
-    upgraded = {**ours, "hooks": [{**new, **kept}]} if "hooks" in ours else {**new, **kept}
+    upgraded = new | kept
+    if "hooks" in ours:
+        upgraded = ours | {"hooks": [upgraded]}
     # Codex approves a hook by its position, so the others keep theirs.
     rest = _without_our_items(items)
-    if _without_our_items([items[place]]):
-        return [*rest, upgraded]
-    return [*rest[:place], upgraded, *rest[place:]]
+    is_shared = _without_our_items([items[place]])
+    rest.insert(len(rest) if is_shared else place, upgraded)
+    return rest
 
 
 def _without_our_items(items: list[Any]) -> list[Any]:
