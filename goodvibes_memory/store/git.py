@@ -2,8 +2,7 @@
 
 import subprocess
 
-# Without this, git would take settings, and so commands to run, from any folder that is laid out like a repository.
-ONLY_CLONES = "safe.bareRepository=explicit"
+from goodvibes_memory.store.location import ONLY_CLONES
 
 
 def git(folder: str, *arguments: str, timeout: float | None = None) -> bytes | None:

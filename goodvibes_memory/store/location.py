@@ -6,6 +6,8 @@ import re
 from goodvibes_memory.errors import StoreError
 
 MEMORY = os.path.join(".goodvibes", "memory")
+# Without this, git would take settings, and so commands to run, from any folder that is laid out like a repository.
+ONLY_CLONES = "safe.bareRepository=explicit"
 
 
 def real(path: str) -> str:

@@ -12,8 +12,7 @@ import sys
 from goodvibes_memory.clients.record import Client
 from goodvibes_memory.event import CMD, POSIX
 from goodvibes_memory.sharing import driver
-from goodvibes_memory.store.git import ONLY_CLONES
-from goodvibes_memory.store.location import find_root
+from goodvibes_memory.store.location import ONLY_CLONES, find_root
 
 PROGRAM = "gv-memory.exe" if os.name == "nt" else "gv-memory"
 _MISSING = "goodvibes-memory is not installed here, or cannot start. Project notes are plain JSON in .goodvibes/memory/"
