@@ -34,7 +34,8 @@ def one_line(text: str, limit: int) -> str:
 
 def block(lines: list[str]) -> str:
     """Stored text for a model. Nothing in it can close the block."""
-    body = re.sub("[<＜﹤]([^<＜﹤]*)", _unlike_our_tag, "\n".join(lines))
+    body = "\n".join(lines).replace("＜", "‹").replace("﹤", "‹")
+    body = re.sub("<([^<]*)", _unlike_our_tag, body)
     return f"{_OPEN}\n{body}\n{_CLOSE}"
 
 

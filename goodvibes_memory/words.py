@@ -27,7 +27,7 @@ def folded(text: str) -> str:
     if "++" in text or "#" in text:
         text = re.sub(r"(?<=[A-Za-z])(?:\+\+|#(?!\w))", lambda match: "sharp" if match[0] == "#" else "plusplus", text)
     if not text.isascii():
-        text = re.sub(_UNSPACED, _pairs, re.sub(r"\W", " ", text))
+        text = re.sub(_UNSPACED, _pairs, re.sub(r"\W", " ", unaccented(text)))
     if text != text.lower() and re.search(r"[A-Z](?<=[a-z].)", text):
         text = re.sub(r"\b(?=[A-Za-z]{0,30}[a-z][A-Z])[A-Za-z]+", _with_parts, text)
     return text.casefold().encode().translate(_SEPARATORS).decode()  # many times faster than a pattern
@@ -35,7 +35,7 @@ def folded(text: str) -> str:
 
 def query_words(query: str) -> list[str]:
     """The words that carry a query's meaning. Inside a name such as `--no-verify`, every word does."""
-    chunks = unaccented(query[:2000]).replace("’", "'").split()
+    chunks = query[:2000].replace("’", "'").split()
     kept = [chunk for chunk in chunks if not _is_stop_word(chunk)]
     words = folded(re.sub(r"'s\b", "", " ".join(kept))).split()
     # The last character of a run of pairs is there for one-character queries; in a longer query it is noise.
@@ -46,11 +46,6 @@ def query_words(query: str) -> list[str]:
 def _is_stop_word(chunk: str) -> bool:
     word = chunk.lower().strip('?.,!:;"()').replace("n't", "")
     return STOP_WORDS.issuperset(word.split("'"))
-
-
-def compounds(query: str) -> set[str]:
-    """Names such as `src/db.py`, which `folded` takes apart."""
-    return set(re.findall(r"\w+(?:[-./:]+\w+)+|[^\W_]+_\w+", unaccented(query[:2000]).lower()))
 
 
 def _pairs(match: re.Match[str]) -> str:

@@ -1,14 +1,14 @@
 """list, show and recall."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from math import inf
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import block, one_line
 from goodvibes_memory.recall import sources
 from goodvibes_memory.recall.successors import searchable
-from goodvibes_memory.store.entries import Entry, is_live, kind_of, strings
-from goodvibes_memory.store.kinds import KINDS, Kind, kind_named
+from goodvibes_memory.store.entries import Entry, is_live, strings
+from goodvibes_memory.store.kinds import Kind, kind_named
 from goodvibes_memory.store.store import Store, find, matching
 from goodvibes_memory.telling import lines
 from goodvibes_memory.telling.digest import BUDGET, digest
@@ -52,7 +52,6 @@ def recall(
     """With a query, an error or a filter, the best matches. With none, the digest."""
     if any(bound is not None and bound < 1 for bound in (limit, budget)):
         raise StoreError("A limit or a budget must be 1 or more.")
-    wanted = set(map(kind_named, kinds)) or KINDS
     query = query.strip()
     if error is not None:
         from goodvibes_memory.recall.by_error import for_output
@@ -69,30 +68,26 @@ def recall(
         return digest(
             entries, store.root, budget=budget or BUDGET, limit=limit, meetings=Sightings(store.root).meetings
         )
-    tag_keys = set(map(tag_key, filter(None, tags)))
-    in_use = {tag_key(tag): tag for _, live in pairs for tag in strings(live, "tags")}
-    if in_use and tag_keys.difference(in_use) and error is None:
-        return _unknown_tag(in_use.values())
-    first_day = sources.first_day(since) if since else ""
     told_as = {id(entry): live for entry, live in pairs}
-    hits = [entry for entry, live in pairs if _passes(live, wanted, tag_keys, first_day)]
+    if tag_keys := set(map(tag_key, filter(None, tags))):
+        in_use = {tag_key(tag): tag for _, live in pairs for tag in strings(live, "tags")}
+        if in_use and tag_keys.difference(in_use) and error is None:
+            listed = one_line(", ".join(sorted(in_use.values())), BUDGET // 2)
+            return lines.Selection([], f"No match. These tags are in use:\n{block([listed])}")
+        pairs = [pair for pair in pairs if tag_keys.issubset(map(tag_key, strings(pair[1], "tags")))]
+    if kinds:
+        names = {kind_named(kind).name for kind in kinds}
+        pairs = [pair for pair in pairs if pair[1]["kind"] in names]
+    if since:
+        first_day = sources.first_day(since)
+        pairs = [pair for pair in pairs if sources.day(pair[1]) >= first_day]
+    hits = [entry for entry, _ in pairs]
     if file:
         hits = _about_file(hits, sources.project_path(file, store.root))
     if query:
         hits = _ranked(store, hits, query, semantic=semantic)
     once = {id(told_as[id(hit)]): told_as[id(hit)] for hit in hits}
-    return _fitted(list(once.values()), limit, budget, is_query=bool(query))
-
-
-def _passes(entry: Entry, kinds: Collection[Kind], tag_keys: set[str], first_day: str) -> bool:
-    if kind_of(entry) not in kinds or sources.day(entry) < first_day:
-        return False
-    return tag_keys.issubset(map(tag_key, strings(entry, "tags")))
-
-
-def _unknown_tag(in_use: Iterable[str]) -> lines.Selection:
-    listed = one_line(", ".join(sorted(in_use)), BUDGET // 2)
-    return lines.Selection([], f"No match. These tags are in use:\n{block([listed])}")
+    return _fitted(list(once.values()), limit, budget, LIMIT if query else None)
 
 
 def _about_file(entries: list[Entry], path: str) -> list[Entry]:
@@ -110,31 +105,29 @@ def _ranked(store: Store, entries: list[Entry], query: str, *, semantic: bool) -
         from goodvibes_memory.recall.semantic import fused
 
         scores = fused(store, entries, query, scores)
-    places = {}
+    order = sorted(scores, key=lambda number: (-scores[number], number))
     leader = inf
-    for number in sorted(scores, key=lambda number: (-scores[number], number)):
-        score = scores[number]
+    for number in order:
         if entries[number]["kind"] in ("failure", "decision"):  # patterns and preferences do not fade
-            if score < _ABOUT_EQUAL * leader:
-                leader = score
-            score = leader
-        places[number] = (score, sources.day(entries[number]))
-    return [entries[number] for number in sorted(places, key=places.__getitem__, reverse=True)]
+            if scores[number] < _ABOUT_EQUAL * leader:
+                leader = scores[number]
+            scores[number] = leader
+    order.sort(key=lambda number: (scores[number], sources.day(entries[number])), reverse=True)
+    return [entries[number] for number in order]
 
 
-def _fitted(hits: list[Entry], limit: int | None, budget: int | None, *, is_query: bool) -> lines.Selection:
+def _fitted(hits: list[Entry], limit: int | None, budget: int | None, default_limit: int | None) -> lines.Selection:
     def footer(shown: int) -> str:
         rest = len(hits) - shown
         return f"{rest} more left out. Narrow the search, or raise --limit and --budget." if rest else ""
 
-    def in_order(chosen: list[Entry]) -> list[Entry]:
-        """Sorted once chosen, so that the user's own entries stand last but no weaker match pushes them out."""
-        return sorted(chosen, key=lambda entry: (sources.origin(entry) == sources.GLOBAL, not is_live(entry)))
+    best = hits[: limit or default_limit]
+    # Whoever names only a number wants that many. The default budget is for text; a program gets all of the best.
+    shown = best if limit and not budget else lines.within(budget or BUDGET, best, footer)
+    text = lines.selection(sorted(shown, key=_rank), footer(len(shown))).text
+    return lines.Selection(sorted(shown if budget else best, key=_rank), text)
 
-    shown = best = hits[: limit or LIMIT] if is_query else hits[:limit]
-    if budget or not limit:  # whoever names only a number wants that many
-        shown = lines.within(budget or BUDGET, best, footer)
-    selection = lines.selection(in_order(shown), footer(len(shown)))
-    if not budget:  # the default budget is for text; a program gets all of the best
-        selection.entries = in_order(best)
-    return selection
+
+def _rank(entry: Entry) -> tuple[bool, bool]:
+    """Applied once entries are chosen, so that the user's own stand last but no weaker match pushes them out."""
+    return sources.origin(entry) == sources.GLOBAL, not is_live(entry)

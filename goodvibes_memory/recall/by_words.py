@@ -9,21 +9,22 @@ from itertools import chain, pairwise
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.recall.sources import texts
-from goodvibes_memory.store.entries import PLACEHOLDER, Entry, kind_of, strings
-from goodvibes_memory.words import compounds, folded, query_words, tag_key, unaccented
+from goodvibes_memory.store.entries import NO_REASON, PLACEHOLDER, Entry, kind_of, strings
+from goodvibes_memory.store.typing_names import Any
+from goodvibes_memory.words import folded, query_words, tag_key
 
-_UNSEARCHED = frozenset({"id", "kind", "date", "status", "pinned", "superseded_by", "fingerprint", "store"})
+_UNSEARCHED = frozenset("id kind date tags status pinned superseded_by fingerprint store".split())
 _K1, _B = 1.2, 0.75  # BM25's usual constants
 _USUAL_LENGTH = 130  # characters. It is no average, so that a store of long entries does not fit every prompt
 _BODY = 0.6  # a word in the body, against one in the headline or the tags
 _PREFIX = 0.5  # `config` for `configuration`, or the reverse
-_ADJACENT = 0.3  # two of the query's words side by side, or a name such as `src/db.py` whole
+_ADJACENT = 0.3  # two of the query's words side by side, as in `job queue` or `src/db.py`
 _KINDRED = 0.2  # sharing the tags of one of the best three hits
 _MIN_PREFIX = 4
 _FULL_WORD = 5  # letters in a stem that counts in full
 _CLEAR = 1.05  # the evidence that a prompt needs, in words that one entry alone has
 _CHANCE = 0.15  # and how much more it needs for each such word that it has
-_MAX_TEXT = 64 * 2**10  # only a hand writes a longer entry
+_MAX_REPEATS = 20  # of a word in one text. More would add memory, and next to nothing to the score
 
 Text = tuple[str, str]  # headline and tags, and all the rest
 Places = dict[int, dict[tuple[int, int, int], float]]  # entry -> (1 in the body, start, end) -> weight
@@ -31,26 +32,19 @@ Places = dict[int, dict[tuple[int, int, int], float]]  # entry -> (1 in the body
 
 def fields(entry: Entry) -> Text:
     headline = kind_of(entry).headline
-    head, body = [entry[headline]], []
+    body = []
     for name, value in entry.items():
-        if name in _UNSEARCHED or name == headline or value in (PLACEHOLDER, "Lesson"):
-            continue
-        if name == "tags":
-            head += texts(value)
-        elif type(value) is str:
-            body.append(value)
-        else:
-            body += texts(value)
-    return " ".join(head), " ".join(body)
+        if name not in _UNSEARCHED and name != headline and value not in (PLACEHOLDER, NO_REASON):
+            body += [value] if type(value) is str else texts(value)
+    return " ".join([entry[headline], *strings(entry, "tags")]), " ".join(body)
 
 
 def scores(entries: list[Entry], query: str) -> dict[int, float]:
     """A score for the index of each entry that answers the query at all."""
-    words = query_words(query) or folded(unaccented(query[:200])).split()  # stop words, if it has no others
+    words = query_words(query) or folded(query[:200]).split()  # stop words, if it has no others
     if not words:
         return {}
     search = _Search(entries, [words])
-    (stems,) = search.sentences
     places = search.places
     if _is_chance(places):
         return {}
@@ -58,13 +52,11 @@ def scores(entries: list[Entry], query: str) -> dict[int, float]:
     for stem in places:
         for number, score in search.evidence(stem):
             totals[number] += score
-    for first, second in pairwise(stems):
-        for number in _side_by_side(places[first], places[second]):
-            totals[number] += _ADJACENT * min(search.rarity[first], search.rarity[second])
-    for name in compounds(query):
-        holders = [number for number in totals if name in " ".join(search.texts[number]).lower()]
-        for number in holders:
-            totals[number] += _ADJACENT * _rarity(len(holders), len(entries))
+    for first, second in pairwise(search.sentences[0]):
+        for number in places[first].keys() & places[second]:
+            ends = {(is_body, end) for is_body, _, end in places[first][number]}
+            if any(place[:2] in ends for place in places[second][number]):
+                totals[number] += _ADJACENT * min(search.rarity[first], search.rarity[second])
     return _with_kindred(totals, entries)
 
 
@@ -107,22 +99,13 @@ def _is_chance(places: dict[str, Places]) -> bool:
     return 3 * sum(map(_substance, present)) <= sum(map(_substance, places))
 
 
-def _side_by_side(first: Places, second: Places) -> Iterator[int]:
-    for number in first.keys() & second.keys():
-        ends = {(is_body, end) for is_body, _, end in first[number]}
-        if any(place[:2] in ends for place in second[number]):
-            yield number
-
-
 def _with_kindred(totals: dict[int, float], entries: list[Entry]) -> dict[int, float]:
     """The best hits show what the query is about, so other hits on the same topic move up."""
-    tags = {
-        number: set(map(tag_key, strings(entries[number], "tags"))) for number in totals if "tags" in entries[number]
-    }
-    leaders = [number for number in sorted(totals, key=totals.__getitem__)[-3:] if tags.get(number)]
+    tags = {at: set(map(tag_key, strings(entries[at], "tags"))) for at in totals if "tags" in entries[at]}
+    leaders = filter(tags.get, sorted(totals, key=totals.__getitem__)[-3:])
     lifted = dict(totals)
-    for number, own in tags.items():
-        for leader in leaders:
+    for leader in leaders:
+        for number, own in tags.items():
             lifted[number] += _KINDRED * totals[leader] * len(own & tags[leader]) / len(own | tags[leader])
     return lifted
 
@@ -135,9 +118,8 @@ class _Search:
     """Where the words of some sentences stand in the entries."""
 
     def __init__(self, entries: list[Entry], sentences: list[list[str]]) -> None:
-        asked = list(chain(*sentences))
-        self.texts = [(_searched(head, asked), _searched(body, asked)) for head, body in map(fields, entries)]
-        stem_of = _stems(asked)
+        self.texts = list(map(fields, entries))
+        stem_of = _stems(list(chain(*sentences)))
         self.sentences = [[stem_of[word] for word in sentence] for sentence in sentences]
         self.places = _places(self.texts, list(stem_of.values()))
         self.rarity = {stem: _rarity(len(found) or 1, len(entries)) for stem, found in self.places.items()}
@@ -166,10 +148,12 @@ def _places(documents: list[Text], stems: list[str]) -> dict[str, Places]:
     # Only words that start like a stem are looked at. Its last letter may be the stemmer's, as in `retri`.
     starts = {stem[:-1][:_MIN_PREFIX] or stem for stem in stems}
     pattern = re.compile(f" (?:{'|'.join(starts)})[^ ]*")
-    spans = defaultdict(list)
+    spans: dict[str, list[Any]] = defaultdict(list)
     for column, text in enumerate(chain(*documents)):
         for match in pattern.finditer(f" {folded(text)}"):
-            spans[match[0][1:]].append((column, match.span()))
+            found = spans[match[0][1:]]
+            if len(found) < _MAX_REPEATS or found[-_MAX_REPEATS][0] != column:
+                found.append((column, match.span()))
     places: dict[str, Places] = {stem: defaultdict(dict) for stem in stems}
     by_letter = defaultdict(list)
     for stem in places:
@@ -199,13 +183,3 @@ def _stems(words: Collection[str]) -> dict[str, str]:
 
 def _begins(word: str, start: str) -> bool:
     return word.startswith(start) and start.isalpha() and (len(start) >= _MIN_PREFIX or not start.isascii())
-
-
-def _searched(text: str, words: list[str]) -> str:
-    """Of a huge text, take the start and one later passage for each word. That bounds time and memory."""
-    if len(text) > _MAX_TEXT:
-        lowered = text.lower()
-        starts = [lowered.find(word.lower(), _MAX_TEXT - len(word)) for word in words]
-        passages = [lowered[start - 100 : start + 100] for start in starts if start > 0]
-        text = " ".join([text[:_MAX_TEXT], *passages])
-    return unaccented(text)
