@@ -18,4 +18,5 @@ def test_the_work_grows_with_a_sessions_errors_alone(tmp_path):
         return pstats.Stats(profile).total_calls
 
     calls(1)  # loads the modules
-    assert calls(800) < 4.6 * calls(200)
+    few = calls(200)
+    assert calls(800) < 4.6 * few
