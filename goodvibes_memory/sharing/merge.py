@@ -1,5 +1,6 @@
 """Three-way merge of a file's values: by entry, then by field."""
 
+import re
 from typing import Any, NamedTuple
 
 from goodvibes_memory.quoting import one_line
@@ -48,12 +49,7 @@ class Merge:
         twins = pair(kind, _without(mine, our_origins), _without(other, their_origins), is_descendant=False)
         if base is not None:
             twins = {a: b for a, b in twins.items() if not _are_namesakes(kind, ours[a], theirs[b])}
-        for origin in to_ours.keys() & to_theirs.keys():
-            place, twin = to_ours[origin], to_theirs[origin]
-            if _are_fixed_for_other_files(old[origin], ours[place], theirs[twin]):
-                del our_origins[place], their_origins[twin]
-            else:
-                twins[place] = twin
+        twins |= {to_ours[origin]: to_theirs[origin] for origin in to_ours.keys() & to_theirs.keys()}
         for place, twin in _in_order(len(ours), len(theirs), twins):
             origin = our_origins.get(place, their_origins.get(twin, -1))
             self._settle(place, twin, old.get(origin, ABSENT), mine.get(place, ABSENT), other.get(twin, ABSENT))
@@ -64,8 +60,8 @@ class Merge:
         elif same(ours, base):
             ours = theirs
         elif ours is ABSENT or theirs is ABSENT:
-            kept = _Version(self.kind, theirs if ours is ABSENT else ours)
-            if _is_only_tidied(kept, _Version(self.kind, base)):
+            kept, old = _Version(self.kind, theirs if ours is ABSENT else ours), _Version(self.kind, base)
+            if all(kept.repeats(old, name) for name in kept.typed | old.typed):  # it was only tidied
                 return
             self.conflicts.append(f"{self._name(kept)} was removed on one side and changed on the other")
         else:
@@ -96,6 +92,7 @@ class Merge:
 
 def add_comment(entry: Entry, text: str) -> None:
     """Keep a text that has no other place in the file."""
+    text = re.sub(r"^(?://|#|/\*)|\*/$", "", text).strip()
     own = entry.get("comments", [])
     entry["comments"] = [*own, text] if isinstance(own, list) else [own, text]
 
@@ -159,14 +156,6 @@ def _are_namesakes(kind: Kind, ours: Any, theirs: Any) -> bool:
     return not is_one and mine.get(kind.body) != other.get(kind.body)
 
 
-def _are_fixed_for_other_files(base: Any, ours: Any, theirs: Any) -> bool:
-    """Whether each side made an error with no fix into the lesson of another package."""
-    if not isinstance(base, dict) or "fingerprint" not in base or fix_of(base):
-        return False
-    is_fixed_twice = len({fix_of(ours), fix_of(theirs)} - {None}) == 2
-    return is_fixed_twice and ours.get("files") != theirs.get("files")
-
-
 def _in_order(ours: int, theirs: int, twins: dict[int, int]) -> list[tuple[Any, Any]]:
     """Each entry's place on our side and on theirs, or None. Our order is kept.
 
@@ -180,15 +169,6 @@ def _in_order(ours: int, theirs: int, twins: dict[int, int]) -> list[tuple[Any, 
         if place not in our_places:
             ranks[None, place] = (following, place)
     return sorted(ranks, key=ranks.__getitem__)
-
-
-def _is_only_tidied(version: _Version, base: _Version) -> bool:
-    """`check --fix` keeps what it respells as original_date or original_status, and that may have been edited first."""
-    for name in version.typed.keys() | base.typed.keys():
-        is_kept_original = same(version.get(name), base.get(name.removeprefix("original_")))
-        if not is_kept_original and not version.repeats(base, name):
-            return False
-    return True
 
 
 def _united(base: list[Any], ours: list[Any], theirs: list[Any]) -> list[Any]:

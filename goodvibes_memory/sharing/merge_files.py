@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from goodvibes_memory.errors import DamagedFileError, StoreError
-from goodvibes_memory.sharing.merge import ABSENT, Merge, Slot
+from goodvibes_memory.sharing.merge import ABSENT, Merge, add_comment
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.document import Document
 from goodvibes_memory.store.encoding import Decoded
-from goodvibes_memory.store.entries import read_fields
+from goodvibes_memory.store.entries import copied, read_fields
 from goodvibes_memory.store.jsontext import same
 from goodvibes_memory.store.kinds import KINDS, Kind
 
@@ -43,20 +43,12 @@ def run_driver(*paths: str) -> list[str]:
 
 def merge_documents(kind: Kind, base: Document, ours: Document, theirs: Document) -> tuple[bytes, bytes, list[str]]:
     """The merged file with each conflict settled our way, the same settled their way, and the conflicts."""
-    merge = Merge(kind, base.values, ours.values, theirs.values)
+    merge = Merge(kind, base.values, ours.values, _with_new_comments(base, theirs))
     extras = _their_extras(base, ours, theirs)
-    added = Counter(text for _, text in theirs.comments()) - Counter(text for _, text in base.comments())
-    our_places = {slot.their_place: slot.our_place for slot in merge.slots}
-    our_places[len(theirs.values)] = len(ours.values)  # after the last entry
-    shared = set(ours.comments())
-    comments = [
-        (at, text) for at, text in theirs.comments() if text in added and (our_places.get(at), text) not in shared
-    ]
 
     def render(side: str) -> bytes:
-        slots = [slot for slot in merge.slots if getattr(slot, side) is not ABSENT]
-        data = ours.with_values([(slot.our_place, getattr(slot, side)) for slot in slots], extras)
-        return _with_comments(Document(data, ours.name), slots, comments) if comments else data
+        items = [(slot.our_place, getattr(slot, side)) for slot in merge.slots]
+        return ours.with_values([item for item in items if item[1] is not ABSENT], extras)
 
     data = render("ours")
     return data, render("theirs") if merge.conflicts else data, merge.conflicts
@@ -73,18 +65,17 @@ def _their_extras(base: Document, ours: Document, theirs: Document) -> dict[str,
     return changed
 
 
-def _with_comments(merged: Document, slots: list[Slot], comments: list[tuple[int, str]]) -> bytes:
-    """Put each of their comments above the entry that it stood at."""
-    text = merged.decoded.exact
-    starts = {slot.their_place: start for slot, (start, _, _) in zip(slots, merged.spans(), strict=True)}
-    placed = sorted(((starts.get(index, 0), comment) for index, comment in comments), key=lambda pair: pair[0])
-    newline = "\r\n" if "\r\n" in text else "\n"
-    parts, done = [], 0
-    for start, comment in placed:
-        line = text[text.rfind("\n", 0, start) + 1 : start]
-        parts += [text[done:start], comment, newline, "" if line.strip() else line]
-        done = start
-    return merged.decoded.encode("".join([*parts, text[done:]]))
+def _with_new_comments(base: Document, theirs: Document) -> list[Any]:
+    """Their values. The result has our file's layout, so a comment that they added moves into its entry."""
+    values: list[Any] = copied(theirs.values)
+    added = Counter(text for _, text in theirs.comments()) - Counter(text for _, text in base.comments())
+    for place, text in theirs.comments():
+        if text in added:
+            entries = [value for value in values[: place + 1] if isinstance(value, dict)]
+            if not entries:
+                raise StoreError("their side has a comment, and no entry to hold it")
+            add_comment(entries[-1], text)
+    return values
 
 
 def _kind_of(documents: list[Document]) -> Kind:

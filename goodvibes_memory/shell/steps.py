@@ -108,7 +108,7 @@ class Step:
         standard = "" if is_own_script else program  # `bin/test` is not the shell's `test`
         asking = _ANSWERING_ARGUMENTS.get(program, "").split()
         if program == "git" and "--quiet" in arguments:
-            asking += ["diff", "diff-index", "diff-files", "rev-parse", "symbolic-ref"]
+            asking += words("diff diff-index diff-files rev-parse symbolic-ref")
         shows_records = program in _HAVE_READING_ARGUMENTS and not _READING_ARGUMENTS.isdisjoint(arguments[:5])
         self.is_ours = program in _OURS
         self.answers = standard in _ANSWERS or any(word.partition("=")[0] in asking for word in arguments)
@@ -131,8 +131,7 @@ class Step:
             return True
         is_listing = program == "git" and arguments & {"status", "--stat"}
         is_editing = program == "sed" and any(word.startswith("-i") for word in arguments)
-        is_writing = program == "tee" and self.writes
-        return self.reads and not (is_listing or is_editing or is_writing or program in _PRINT_NO_OLD_TEXT)
+        return self.reads and not (is_listing or is_editing or program in _PRINT_NO_OLD_TEXT)
 
     def key(self) -> list[str]:
         """What it runs, apart from how the output looks."""

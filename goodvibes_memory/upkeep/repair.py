@@ -100,7 +100,7 @@ class _Repair:
         places = list(entries)
         for place, comment in comments:
             nearest = places[max(0, bisect_right(places, place) - 1)]
-            add_comment(entries[nearest], re.sub(r"^(?://|#|/\*)|\*/$", "", comment).strip())
+            add_comment(entries[nearest], comment)
         self.done.append('kept the text that stood outside the entries in a "comments" field of the nearest entry')
 
     def _tidied(self, values: list[Any]) -> list[tuple[int, Any]]:

@@ -54,7 +54,7 @@ class Salvage:
             text = token["text"]
             if token["colon"] and is_wrapped and not is_open:
                 self.comments.append((0, f"{self._key(token)}: {dump(self._value(self._take(), 1), indent=None)}"))
-            elif text == "{" and not is_open and self._is_wrappers_key(self._peek()):
+            elif text == "{" and not is_open and self._key(self._peek()).lower() in (self._kind.plural, "entries"):
                 is_wrapped = True
                 self._take()
             elif text == "{":
@@ -64,13 +64,10 @@ class Salvage:
             elif is_open:
                 self.values.append(self._value(token, 1))
             else:
-                raise self._stuck(token, f"cannot tell what {one_line(text, 30)} belongs to")
+                raise self._stuck(token)
             self._taken.clear()
         if is_open:
             raise _CutOffError
-
-    def _is_wrappers_key(self, token: re.Match[str]) -> bool:
-        return str(token["text"]).lower() in (f'"{self._kind.plural}"', '"entries"')
 
     def _note_the_cut(self) -> None:
         keys = [self._key(token) for token in self._taken if token["colon"]]
@@ -95,7 +92,7 @@ class Salvage:
         return self._taken[-1]
 
     def _key(self, token: re.Match[str]) -> str:
-        return token["text"].strip('"')
+        return str(token["text"]).strip('"')
 
     def _members(self, depth: int) -> list[_Member]:
         members = []
@@ -110,7 +107,7 @@ class Salvage:
 
     def _value(self, token: re.Match[str], depth: int) -> Any:
         if token["colon"]:
-            raise self._stuck(token, f"cannot tell what {one_line(token[0], 30)} belongs to")
+            raise self._stuck(token)
         if token["text"] not in ("[", "{"):
             return self._scalar(token)
         if depth >= MAX_DEPTH - 1:
@@ -129,13 +126,13 @@ class Salvage:
         except ValueError:
             if token["text"] not in ("]", "}"):
                 self._take()  # the file may end in the middle of this one
-            raise self._stuck(token, f"cannot read {one_line(token[0], 30)}") from None
+            raise self._stuck(token) from None
 
     def _whole(self, members: list[_Member]) -> Entry:
         value: Entry = {}
         for key, item, _ in members:
             if not same(value.setdefault(key, item), item):
-                why = f'an object has two values for "{one_line(key, 30)}", and only you know which is right'
+                why = f'an object has two values for "{one_line(key, 30)}"'
                 raise self._stuck(self._taken[-1], why)
         return value
 
@@ -159,7 +156,8 @@ class Salvage:
         entries = (value for value in self._committed() if isinstance(value, dict))
         return next((entry for entry in entries if entry.get(headline.key) == headline.value), {})
 
-    def _stuck(self, token: re.Match[str], why: str) -> StoreError:
+    def _stuck(self, token: re.Match[str], why: str = "") -> StoreError:
+        why = why or f"cannot read {one_line(token[0], 30)} here"
         line = token.string.count("\n", 0, token.start()) + 1
         return StoreError(f"{self._name}:{line}: {why}. Mend it by hand, then run this again.")
 

@@ -126,6 +126,7 @@ def test_captured_pipes_score_as_documented():
         ("/usr/bin/test -f a", "", 1),
         ("type helm", "bash: type: helm: not found", 1),
         ("git merge-base a b", "", 1),
+        ("cd app && git diff --quiet && echo clean", "", 1),
         ("ls docs", "ls: cannot access 'docs': No such file or directory", 2),
         ("ls a b 2>/dev/null", "a", 2),
         ("cd src && rg name gone.rs", "rg: gone.rs: No such file or directory (os error 2)", 2),
@@ -245,3 +246,32 @@ def test_a_silent_commands_headline_shows_no_value(template):
 def test_a_silent_failure_still_has_the_fingerprint_that_was_stored_for_it():
     stored = Signature("exit code 1 with no message (for verify A.txt)")
     assert [error.fingerprint for error in failed("./verify A.txt").diagnosis.others()] == [stored.fingerprint]
+
+
+@pytest.mark.parametrize("output", ["", "ERROR task failed"], ids=["silent", "only a summary"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "twine upload -p Tr0ub4dor",
+        "curl -fsSu me:Tr0ub4dor localhost",
+        "sqlplus me/Tr0ub4dor@db",
+        "echo Tr0ub4dor | gh secret set A",
+        "docker login --password-stdin <<< Tr0ub4dor",
+        "psql <<EOF\nalter user me password 'Tr0ub4dor'\nEOF",
+    ],
+)
+def test_a_typed_secret_is_in_no_file_after_a_failure_with_no_cause(project, command, output):
+    project.exhaust(output, command)
+    (entry,) = project.stored("failures")
+    assert "(for " in entry["approach"]
+    assert [path for path in project.root.rglob("*") if path.is_file() and b"Tr0ub4dor" in path.read_bytes()] == []
+
+
+@pytest.mark.parametrize("ending", ["pytest -q", "pytest -q 2>&1 | tail -20"])
+def test_a_lesson_is_shown_for_an_error_inside_a_long_command_line(project, ending):
+    project.gv("add", "lesson", "--error", "ModuleNotFoundError: No module named 'yaml'", "--fix", "Run uv sync")
+    note = ["add", "preference", "--key", "style", "--value", "short"]
+    command = f"cat > t.py <<'EOF'\nimport yaml  # it's new\nEOF\n{ending}; git status; gv-memory {' '.join(note)}"
+    ours = project.gv(*note)
+    said = project.succeed(command, f"{YAML}\n{project.git('status')}{ours.stdout}{ours.stderr}")
+    assert "Run uv sync" in said

@@ -246,12 +246,20 @@ def test_what_the_first_release_stored_still_matches():
     }
 
 
-def test_one_causes_fix_is_not_shown_for_another_under_the_same_summary(project):
-    (case,) = [case for case in records("reported.jsonl") if case["kind"] == "terraform-summary-line"]
+SUMMED_UP = [case for case in records("reported.jsonl")[-6:] if case["expect"] == "different errors"]
+
+
+@pytest.mark.parametrize("case", SUMMED_UP, ids=lambda case: case["kind"])
+@pytest.mark.parametrize("is_typed", [True, False], ids=["given with --error", "recorded by the hook"])
+def test_one_causes_fix_is_not_shown_for_another_under_the_same_summary(project, case, is_typed):
     one, other = case["outputs"]
-    project.memory.add("failure", {"approach": "a", "reason": "b", "error": one, "suggestion": "Upgrade the lock"})
-    assert "Upgrade the lock" not in project.fail(other, "terraform init")
-    assert "Upgrade the lock" in project.fail(one, "terraform init")
+    if is_typed:
+        project.gv("add", "lesson", "--error", one, "--fix", "The first remedy")
+    else:
+        project.exhaust(one, case["command"], session="earlier")
+        project.gv("resolve", project.memory.read("failures")[0]["id"], "--fix", "The first remedy")
+    assert "The first remedy" not in project.fail(other, case["command"])
+    assert "The first remedy" in project.fail(one, case["command"])
 
 
 def test_an_entry_that_was_stored_with_only_the_summary_still_matches():

@@ -98,11 +98,18 @@ def test_an_upgrade_on_one_side_merges_with_an_edit_and_a_removal(wired):
     assert wired.stored("decisions") == [{**new[0], "rationale": "edited"}]
 
 
-def test_comments_and_layout_survive_from_both_sides(wired):
+def test_our_layout_stays_and_their_comment_moves_into_its_entry(wired):
     a, b, c = map(json.dumps, (A, B, C))
     diverge(wired, f"[\n\t{a}\n]", f"[\n\t{a}, // ours\n\t{b}\n]", f"[\n\t{a},\n\t// theirs\n\t{c}\n]")
     wired.git("merge", "topic")
-    assert wired.file("decisions").read_text() == f"[\n\t{a}, // ours\n\t{b},\n\t// theirs\n\t{c}\n]"
+    assert wired.file("decisions").read_text().startswith(f"[\n\t{a}, // ours\n\t{b},\n\t")
+    assert wired.memory.read("decisions")[2]["comments"] == ["theirs"]
+
+
+def test_a_comment_that_no_entry_can_hold_stops_the_merge(wired):
+    diverge(wired, [A], [A, B], "[\n// theirs\n]")
+    wired.git("merge", "topic", code=1)
+    assert "// theirs" in wired.file("decisions").read_text()
 
 
 @pytest.mark.parametrize("later", ["2026-07-02", "2026-07-09"])
@@ -266,7 +273,7 @@ def test_a_comment_that_repeats_another_is_carried_over(wired):
     a, b, c = map(json.dumps, (A, B, C))
     diverge(wired, f"[// x\n{a},\n{b}]", f"[// x\n{a},\n{b},\n{c}]", f"[// x\n{a},\n// x\n{b}]")
     wired.git("merge", "topic")
-    assert wired.file("decisions").read_text() == f"[// x\n{a},\n// x\n{b},\n{c}]"
+    assert wired.memory.read("decisions")[1]["comments"] == ["x"]
 
 
 def test_doctor_names_a_rule_that_overrides_the_driver(wired):
@@ -339,11 +346,10 @@ def test_a_time_of_day_in_an_error_that_both_sides_recorded_is_a_conflict(wired)
     assert "17:30" in wired.file("failures").read_text()
 
 
-@pytest.mark.parametrize(("time", "code"), [("09:00", 0), ("17:30", 1)], ids=["only tidied", "edited, then tidied"])
-def test_a_removal_wins_over_a_repair_but_not_over_an_edit_inside_it(wired, time, code):
-    diverge(wired, [{**A, "date": "2026-07-02T09:00Z"}], [], [{**A, "original_date": f"2026-07-02T{time}Z"}])
-    wired.git("merge", "topic", code=code)
-    assert (time in wired.file("decisions").read_text()) == bool(code)
+def test_a_removal_does_not_win_over_an_edit_inside_a_repair(wired):
+    diverge(wired, [{**A, "date": "2026-07-02T09:00Z"}], [], [{**A, "original_date": "2026-07-02T17:30Z"}])
+    wired.git("merge", "topic", code=1)
+    assert "17:30" in wired.file("decisions").read_text()
 
 
 UNSOLVED = failure("Bash failed: x", reason="Failed once", fingerprint="v1:1")
@@ -363,12 +369,21 @@ def test_opposed_fixes_are_both_kept_until_somebody_chooses(wired, base):
     assert wired.gv("check").stdout == ""
 
 
-@pytest.mark.parametrize("base", [[], [UNSOLVED]], ids=["recorded apart", "recorded before"])
 @pytest.mark.parametrize("date", ["2026-07-02", "2026-07-09"])
-def test_each_package_keeps_its_own_lesson_for_one_error(wired, base, date):
+def test_each_package_keeps_its_own_lesson_for_one_error(wired, date):
     api = {**UNSOLVED, "suggestion": "Run uv sync", "files": ["packages/api"]}
     web = {**UNSOLVED, "suggestion": "Run pnpm i", "files": ["packages/web"], "date": date}
-    diverge(wired, base, [api], [web], "failures")
+    diverge(wired, [], [api], [web], "failures")
     wired.git("merge", "topic")
     assert wired.stored("failures") == [api, web]
     assert len({entry["id"] for entry in wired.memory.read("failures")}) == 2
+
+
+def test_one_entry_resolved_for_two_packages_keeps_both_fixes(wired):
+    api = {**UNSOLVED, "suggestion": "Run uv sync", "files": ["packages/api"]}
+    web = {**UNSOLVED, "suggestion": "Run pnpm i", "files": ["packages/web"]}
+    diverge(wired, [UNSOLVED], [api], [web], "failures")
+    wired.git("merge", "topic")
+    (entry,) = wired.stored("failures")
+    assert sorted(entry["suggestion"].split(RIVAL_FIX)) == ["Run pnpm i", "Run uv sync"]
+    assert entry["files"] == ["packages/api", "packages/web"]
