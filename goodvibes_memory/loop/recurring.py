@@ -1,5 +1,6 @@
 """`learn`: replay past sessions through the loop's core, and list the errors that recur and have no lesson."""
 
+import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -24,8 +25,8 @@ _MAX_THEN = 3
 _WORKED_AROUND = 2  # the same program, run in another way
 _UNKNOWN = 1
 _MENDED = 0.5
-# Factors. An error that names a word of the command is about how to run it. Any other in a long output is likely
-# to be one of a report's findings, such as a linter's.
+# Factors. An error that names a word of the command is about how to run it. Any other in a long output, or
+# at a line and column, is likely to be one of a report's findings, such as a linter's.
 _ABOUT_THE_COMMAND = 2
 _IN_A_REPORT = 0.25
 _SHORT_OUTPUT = 15  # lines
@@ -74,7 +75,7 @@ class Learner:
 
     def _is_worth_a_row(self, group: Group) -> bool:
         fewest = 2 if len(self._sessions) < _LONG_HISTORY else 3
-        return len(group.sessions) >= fewest and self._worth(group) > 2 * _UNKNOWN
+        return len(group.sessions) >= fewest and self._worth(group) >= 2 * _UNKNOWN
 
     def _worth(self, group: Group) -> float:
         weights = {
@@ -137,7 +138,7 @@ def _sighting(attempt: Record, event: Event, failure: Failure) -> Sighting:
     found.subject = _subject(error, failure.steps)
     if found.subject or any(name in event.attempt for name in error.names):
         found.weight = _ABOUT_THE_COMMAND
-    elif event.output.count("\n") > _SHORT_OUTPUT:
+    elif event.output.count("\n") > _SHORT_OUTPUT or re.search(r"\w:\d+:\d+", event.output):
         found.weight = _IN_A_REPORT
     return found
 

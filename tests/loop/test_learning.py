@@ -94,7 +94,7 @@ def test_since_limit_and_order(project, past):
     past("old", NO_PYTEST, crash, day="2020-01-01")
     for session in "ab":
         past(session, crash, NO_PYTEST)
-    assert [row["command"] for row in project.gv_json("learn", "--since", "2026-01-01")] == ["pytest -q"]
+    assert [row["sessions"] for row in project.gv_json("learn", "--since", "2026-01-01")] == [2, 2]
     assert [row["command"] for row in project.gv_json("learn")] == ["pytest -q", "python report.py"]
     assert len(project.gv_json("learn", "--limit", "1")) == 1
 
@@ -162,3 +162,8 @@ def test_after_a_move_it_says_that_other_folders_transcripts_were_passed_over(pr
     past("a", NO_PYTEST, cwd=tmp_path / "old-name")
     said = project.gv("learn").stderr
     assert "Passed over 1 of other folders" in said and "gv-memory learn PATH" in said
+
+
+def test_what_the_hook_calls_recurring_is_listed(project):
+    said = [project.fail("sh: 1: shopctl: not found", "shopctl up", session=session) for session in "ab"]
+    assert "2 sessions" in said[1] and project.gv_json("learn")[0]["sessions"] == 2
