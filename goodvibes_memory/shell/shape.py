@@ -19,7 +19,10 @@ _ESCAPES = {POSIX: r"\\", POWERSHELL: "`", CMD: r"\^"}  # each takes the place o
 _PRINTERS = ("echo", "printf", "write-output", "write-host")
 
 # Their lines would pass for commands, and their quotes need not pair up.
-_HEREDOC = r"""(?m)(?<!<)<<(-)? *['"\\]?([\w-]+)['"]?(?=\s)((?:"[^"<\n]*"|[^<\n\\'"])*\n)(?:.*\n)*?(?(1)\t*)\2$"""
+_HEREDOC = (
+    r"""(?m)(?<!<)<<(-)? *['"\\]?([\w-]+)['"]?(?=\s)"""
+    r"""((?:"[^"<\n]*"|[^<\n\\'"])*\n)(?:.*\n)*?(?:(?(1)\t*)\2$|\Z)"""
+)
 _HERE_STRING = r"""(?s)@(["']) *\n.*?(?:\n\1@|\Z)|<#.*?(?:#>|\Z)"""  # PowerShell's, and its long comment
 
 _SPACE = r"(?:[^\S\n]|#.*|E\n)*"

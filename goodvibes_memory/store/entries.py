@@ -193,7 +193,7 @@ def _as_text(value: Any) -> Any:
 
 def _as_list(value: Any) -> Any:
     items = value if isinstance(value, list) else [value]
-    return [_as_text(item) for item in items if item is not None]
+    return [item if type(item) is str else _as_text(item) for item in items if item is not None]
 
 
 def _as_date(value: Any) -> Any:

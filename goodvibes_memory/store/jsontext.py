@@ -6,6 +6,7 @@ Blanking keeps every character's position, so errors and edits apply to the text
 import json
 import os
 import re
+from itertools import chain
 
 from goodvibes_memory.errors import DamagedFileError
 from goodvibes_memory.store.typing_names import Any, NoReturn
@@ -123,9 +124,11 @@ def same(a: Any, b: Any) -> bool:
 
 
 def depth_of(value: Any) -> int:
-    if isinstance(value, dict):
-        value = [item for item in value.values() if type(item) is not str]
-    return 1 + max(map(depth_of, value), default=0) if isinstance(value, list) else 0
+    depth, level = 0, [value]
+    while level := [item for item in level if type(item) is not str and isinstance(item, (dict, list))]:
+        depth += 1
+        level = list(chain.from_iterable([item.values() if type(item) is dict else item for item in level]))
+    return depth
 
 
 def _marked(value: Any, mark: str) -> Any:

@@ -62,7 +62,6 @@ POWERSHELL_PLACES = [
 ]
 UNCERTAIN_PLACES = [
     "paste <<A <<A\none\nA\nPW\nA",
-    "cat <<A\nPW",
     'run "`echo "a; PW"`"',
     'run "$(a $(b "c; PW"))"',
 ]
@@ -101,6 +100,7 @@ def test_an_everyday_command_stays_as_it_is(root, command):
         ("pytest {root}/tests/test_config.py::test_a /etc/passwd ..", "pytest tests/test_config.py::… …"),
         ("cat > a.py <<'EOF'\nimport os\nEOF\n\n(cd api && make)\n", "cat > … <<< …; ( cd api && make )"),
         ("run 'never closed; make", "run …"),
+        ("cat <<NEVER_ENDED\nmake", "cat <<< …"),
         ("run \0", "run …"),
         ("", ""),
     ],
