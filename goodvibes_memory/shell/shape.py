@@ -16,6 +16,7 @@ GAP = "…"
 _MAX_TEXT = 50_000
 _MAX_TOKENS = 300
 _ESCAPES = {POSIX: r"\\", POWERSHELL: "`", CMD: r"\^"}  # each takes the place of E in the patterns below
+_SYNTAX = frozenset("\n;&|<>(){}'\"`\\^#")
 _PRINTERS = ("echo", "printf", "write-output", "write-host")
 
 # Their lines would pass for commands, and their quotes need not pair up.
@@ -99,6 +100,8 @@ def _value(word: str, root: str, cwd: str) -> str:
 
 def _tokens(command: str, shell: str) -> Iterator[str]:
     """From the first thing that cannot be read with certainty, the rest is one gap."""
+    if _SYNTAX.isdisjoint(command):  # most commands, for which compiling would be the whole cost
+        return iter(command[:_MAX_TEXT].split())
     command = re.sub(_HERE_STRING, "''", command[:_MAX_TEXT].replace("\r\n", "\n") + "\n")
     if "<<" in command:
         command = re.sub(_HEREDOC, r" <<< '' \3", command)

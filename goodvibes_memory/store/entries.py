@@ -158,7 +158,7 @@ def is_lesson(entry: Entry) -> bool:
 
 def is_automatic(entry: Entry) -> bool:
     """Whether a hook wrote this failure's reason: ours, or the GoodVibes plugin's."""
-    reason = re.sub(r"\b\d+\b", "N", str(entry.get("reason"))[:80])
+    reason = " ".join("N" if word.isdigit() else word for word in str(entry.get("reason"))[:80].split(" "))
     if reason in _COUNTED:  # a person may well write that too
         return str(entry.get("approach")).startswith(f"{entry.get('tool', 'Bash')} failed: ")
     return reason in _EXHAUSTED
@@ -184,7 +184,7 @@ def copied(value: Any) -> Any:
 
 
 def _fold(key: str) -> str:
-    return re.sub("[_ -]", "", key.strip().lower())
+    return key.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
 def _as_text(value: Any) -> Any:

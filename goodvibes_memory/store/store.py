@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 
 from goodvibes_memory.errors import StoreError, UnknownIdError
 from goodvibes_memory.store import disk
@@ -72,7 +73,8 @@ class Store:
     def read(self, kind: Kind) -> list[Entry]:
         document = self.document(kind)
         entries = read_entries(kind, document.values)
-        odd = [index for index, entry in enumerate(entries) if not entry or is_ambiguous(str(entry.get("date")))]
+        is_doubtful = cache(is_ambiguous)  # many entries share a date
+        odd = [index for index, entry in enumerate(entries) if not entry or is_doubtful(str(entry.get("date")))]
         lines = document.lines() if odd else []
         for index in odd[:5]:
             entry = entries[index]
