@@ -19,7 +19,8 @@ from goodvibes_memory.store.store import Store
 Entry = dict[str, Any]
 """An entry's fields under today's names, plus `id` and `kind`."""
 
-_log = logging.getLogger("goodvibes_memory")
+_Path = str | os.PathLike[str]
+_warn = logging.getLogger("goodvibes_memory").warning
 
 
 class Memory:
@@ -28,15 +29,15 @@ class Memory:
     Expected faults raise `StoreError`. Warnings, such as for a skipped entry, go to the `goodvibes_memory` logger.
     """
 
-    def __init__(self, root: str | os.PathLike[str], *, local: bool = False) -> None:
+    def __init__(self, root: _Path, *, local: bool = False) -> None:
         """The store in exactly this folder. For the user's own store, pass the home folder.
 
         With `local`, it is the one for what is true of this project on this machine, which is never committed.
         """
-        self._store = (LocalStore if local else Store)(location.named_root(os.fspath(root)), warn=_log.warning)
+        self._store = (LocalStore if local else Store)(location.named_root(os.fspath(root)), warn=_warn)
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str] | None = None, *, local: bool = False) -> "Memory":
+    def open(cls, path: _Path | None = None, *, local: bool = False) -> "Memory":
         """The store of the project that `path` is in. Without a path, the one that the command line would use."""
         if path is None:
             return cls(location.choose_root(None, os.getcwd()), local=local)
@@ -62,11 +63,12 @@ class Memory:
 
         A "lesson" is a failure that needs only a `fix`.
         """
-        fields: Any = dict(entry) if isinstance(entry, Mapping) else entry  # the store refuses what is no entry
-        if isinstance(fields, dict) and ("error" in fields or "errors" in fields or kind.lower() in LESSON_NAMES):
+        is_entry = isinstance(entry, Mapping)  # the store refuses what is none
+        if kind.lower() in LESSON_NAMES or (is_entry and entry.keys() & {"error", "errors"}):
             from goodvibes_memory.operations import writing
 
-            return writing.add(self._store, kind, [fields], supersedes=supersedes)[0].entry
+            return writing.add(self._store, kind, [entry], supersedes=supersedes)[0].entry
+        fields: Any = dict(entry) if is_entry else entry
         return add_all(self._store, kind_named(kind), [fields], supersedes=supersedes)[0].entry
 
     def update(self, id: str, fields: Mapping[str, Any], *, supersedes: str | None = None) -> Entry:
@@ -104,7 +106,7 @@ class Memory:
         limit: int | None = None,
         budget: int | None = None,
         superseded: bool = False,
-        also: Sequence[str | os.PathLike[str]] = (),
+        also: Sequence[_Path] = (),
         semantic: bool = False,
         error: str | None = None,
     ) -> list[Entry]:
@@ -116,13 +118,13 @@ class Memory:
             query,
             error=error,
             file=file,
-            kinds=[kind] if kind else [],
-            tags=[tags] if isinstance(tags, str) else tags,
+            kind=kind,
+            tags=tags,
             since=since,
             limit=limit,
             budget=budget,
             superseded=superseded,
-            also=[os.fspath(path) for path in ([also] if isinstance(also, (str, os.PathLike)) else also)],
+            also=also,
             semantic=semantic,
         )
         return list(map(dict, found.entries))

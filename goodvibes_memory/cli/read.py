@@ -1,7 +1,6 @@
 """recall, list and show."""
 
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -9,12 +8,11 @@ import click
 from goodvibes_memory.cli import common
 from goodvibes_memory.cli.common import Place, json_option, kind_argument, print_json, tell, typed
 from goodvibes_memory.operations import reading
-from goodvibes_memory.quoting import block, inert, one_line
+from goodvibes_memory.quoting import CLOSE, OPEN, block, inert, one_line
 from goodvibes_memory.store.entries import Entry, fix_of, is_lesson
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.telling import lines
 
-_BUDGET_HELP = "At most this much text. Default: 4000, unless --limit is given."
 _all_option = click.option("--all", "superseded", is_flag=True, help="Include superseded entries.")
 
 
@@ -24,28 +22,25 @@ def _output(ctx: click.Context, param: click.Parameter, value: str | None) -> st
     return value and typed(value)
 
 
-def _point_out_slips(query: tuple[str, ...]) -> None:
+def _point_out_slip(word: str) -> None:
     """A word such as --no-verify is part of the query. One that is nearly an option of ours is a slip."""
-    names = [name for option in recall_command.params for name in option.opts]
-    for word in query:
-        if word == "--root":
-            tell("--root is taken as a word to search for. To choose a store: gv-memory --root DIR recall ...")
-        elif word.startswith("--"):
-            from difflib import get_close_matches
+    from difflib import get_close_matches
 
-            if close := get_close_matches(word, names, cutoff=0.85):
-                raise click.NoSuchOption(word, possibilities=close)
+    if word == "--root":
+        tell("--root is searched for as a word. To choose a store: gv-memory --root DIR recall ...")
+    elif close := get_close_matches(word, [option.opts[0] for option in recall_command.params], cutoff=0.85):
+        raise click.NoSuchOption(word, possibilities=close)
 
 
 @click.command("recall", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("query", nargs=-1)
 @click.option("--error", metavar="TEXT", callback=_output, help="What the hook would show for this output; - is stdin.")
-@click.option("--file", metavar="PATH", help="Only entries that name this file, its folder or a glob for it.")
-@click.option("--kind", "kinds", metavar="KIND", multiple=True, help="Only this kind.")
+@click.option("--file", metavar="PATH", help="Only entries about this file.")
+@click.option("--kind", metavar="KIND", multiple=True, help="Only this kind.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="Only entries with this tag.")
 @common.since_option
-@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="At most this many. Default for a query: 10.")
-@click.option("--budget", type=click.IntRange(min=1), metavar="CHARS", help=_BUDGET_HELP)
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Default for a query: 10.")
+@click.option("--budget", type=click.IntRange(min=1), metavar="CHARS", help="Default: 4000, unless --limit is given.")
 @_all_option
 @click.option("--also", metavar="DIR", multiple=True, help="Search another project too.")
 @click.option("--semantic", is_flag=True, help="Rank by meaning as well (needs the semantic extra).")
@@ -62,21 +57,21 @@ def recall_command(place: Place, /, query: tuple[str, ...], as_json: bool, **opt
       gv-memory recall --no-verify
       make 2>&1 | gv-memory recall --error -
     """
-    if len(query) > 1:
-        _point_out_slips(query)
-    for kind in options["kinds"]:
+    for word in query:
+        if word.startswith("--") and len(query) > 1:
+            _point_out_slip(word)
+    for kind in options["kind"]:
         kind_argument(kind)
     found = reading.recall(place.open(), typed(" ".join(query)), **options)
     text = found.text
     if sys.stdout.isatty():  # a person needs no warning label
-        label = block([]).split("\n")
-        text = "\n".join(line for line in text.split("\n") if line not in label)
+        text = text.replace(f"{OPEN}\n", "").replace(f"\n{CLOSE}", "")
     if as_json:
         print_json(found.entries)
-    elif not text:
-        tell("No match." if query or any(options.values()) else "No entries to show.")
-    if text and not (as_json and found.entries):
-        click.echo(text, err=not found.entries)
+    elif found.entries:
+        click.echo(text)
+    if not found.entries and (text or not as_json):
+        click.echo(text or ("No match." if query or any(options.values()) else "No entries to show."), err=True)
 
 
 @click.command("list")
@@ -98,7 +93,7 @@ def list_command(place: Place, kind: str | None, superseded: bool, as_json: bool
     elif not entries:
         tell("No entries to show.")
     elif sys.stdout.isatty():
-        click.echo("\n".join(_table(entries)))
+        _print_table(entries)
     else:
         click.echo("\n".join("\t".join(_row(entry, 2000)) for entry in entries))
 
@@ -137,37 +132,29 @@ def _show_history(store: Store, reference: str, as_json: bool) -> None:
 
 
 def _print_entry(entry: Entry, below: list[str]) -> None:
-    is_terminal = sys.stdout.isatty()
     rows = []
     for name, value in {"id": entry["id"], "kind": entry["kind"], **entry}.items():
         label = one_line(name, 200) + ": "
-        body = inert(_spelled_out(name, value), keep="\n\t").replace("\n", "\n" + " " * len(label))
-        rows.append((click.style(label, bold=True) if is_terminal else label) + body)
-    if missing := lines.gone_mark(entry):
-        rows.append(f"[{one_line(missing, 400)}]")
-    click.echo("\n".join(rows + below) if is_terminal else block(rows + below))
-
-
-def _spelled_out(name: str, value: Any) -> str:
-    """A list field has an item a line."""
-    is_list_field = isinstance(value, list) and len(value) > 0 and name != "value"
-    items = value if is_list_field else [value]
-    return "\n".join(map(lines.as_text, items)).replace("\r\n", "\n")
+        is_list_field = isinstance(value, list) and value and name != "value"
+        text = "\n".join(map(lines.as_text, value if is_list_field else [value])).replace("\r\n", "\n")
+        body = inert(text, keep="\n\t").replace("\n", "\n" + " " * len(label))
+        rows.append(label + body)
+    rows += reading.missing_note(entry) + below
+    click.echo("\n".join(rows) if sys.stdout.isatty() else block(rows))
 
 
 def _row(entry: Entry, room: int) -> list[str]:
     title = " ".join([lines.title(entry), *(f"[{mark}]" for mark in lines.marks(entry))])
-    fix = fix_of(entry) if is_lesson(entry) else None
-    if fix and fix != entry["approach"]:
-        title = f"{one_line(title, room // 2)} | Fix: {fix}"
+    if is_lesson(entry) and fix_of(entry) != entry["approach"]:
+        title = f"{one_line(title, room // 2)} | Fix: {fix_of(entry)}"
     return [one_line(text, room) for text in (entry["id"], entry["kind"], str(entry.get("date", "")), title)]
 
 
-def _table(entries: list[Entry]) -> Iterator[str]:
+def _print_table(entries: list[Entry]) -> None:
     import shutil
 
     id_width = min(24, max(len(entry["id"]) for entry in entries))
     room = max(30, shutil.get_terminal_size().columns - id_width - 26)
     for entry in entries:
         id, kind, date, title = _row(entry, room)
-        yield click.style(id.ljust(id_width), fg="yellow") + click.style(f"  {kind:10}  {date:10}  ", dim=True) + title
+        click.echo(f"{click.style(id.ljust(id_width), 'yellow')}  {kind:10}  {date:10}  {title}")

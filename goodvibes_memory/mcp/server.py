@@ -10,9 +10,9 @@ from urllib.request import url2pathname
 from goodvibes_memory import __version__
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.extras import install_command
-from goodvibes_memory.mcp.tools import TOOLS, Reply, call
+from goodvibes_memory.mcp.tools import TOOLS, call
 from goodvibes_memory.quoting import NAME, for_a_model, inert, one_line
-from goodvibes_memory.store.location import choose_root
+from goodvibes_memory.store.location import choose_root, has_store
 from goodvibes_memory.store.store import Store
 
 try:
@@ -38,11 +38,11 @@ def serve(root: str | None) -> None:
             store = Store(root or await _clients_project(context.session), warn=said.append, patience=10)
             reply = await anyio.to_thread.run_sync(call, store, params.name, params.arguments or {})
         except (StoreError, OSError) as error:
-            reply, is_error = Reply([one_line(str(error), 1000)]), True
-        cautions = [one_line(warning, 300) for warning in list(dict.fromkeys(said))[:3]]
-        parts = [reply.listing, for_a_model([*reply.messages, *cautions], reply.quoted)]
-        text = inert("\n".join(filter(None, parts)), keep="\n")
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
+            said.insert(0, str(error))
+            reply, is_error = "", True
+        cautions = for_a_model([one_line(text, 1000) for text in dict.fromkeys(said)][:3], [])
+        text = inert(f"{reply}\n{cautions}".strip(), keep="\n")
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
 
     async def run() -> None:
         server: Server[Any] = Server(NAME, version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
@@ -58,25 +58,21 @@ def _described(name: str) -> types.Tool:
     return types.Tool(name=name, description=tool.description, input_schema=tool.schema, annotations=hints)
 
 
-async def _clients_folders(session: Any) -> list[str]:
-    if not session.client_capabilities or session.client_capabilities.roots is None:
-        return []
-    uris = []
-    # Newer protocol versions drop roots, but most clients still speak an older one.
-    with warnings.catch_warnings(), anyio.move_on_after(10), suppress(MCPError):
-        warnings.simplefilter("ignore")
-        uris = [urlparse(str(root.uri)) for root in (await session.list_roots()).roots]
-    return [url2pathname(uri.path) for uri in uris if uri.scheme == "file"]
-
-
 async def _clients_project(session: Any) -> str:
-    folders = await _clients_folders(session) or [os.environ.get("CLAUDE_PROJECT_DIR", "")]
+    folders = []
+    if getattr(session.client_capabilities, "roots", None) is not None:
+        # Newer protocol versions drop roots, but most clients still speak an older one.
+        with warnings.catch_warnings(), anyio.move_on_after(10), suppress(MCPError):
+            warnings.simplefilter("ignore")
+            uris = [urlparse(str(root.uri)) for root in (await session.list_roots()).roots]
+            folders = [url2pathname(uri.path) for uri in uris if uri.scheme == "file"]
+    folders = folders or [os.environ.get("CLAUDE_PROJECT_DIR", "")]
     roots = {choose_root(None, folder) for folder in folders if os.path.isdir(folder)}
     if len(roots) > 1:
-        roots = {root for root in roots if Store(root).exists()}
+        roots = set(filter(has_store, roots))
     if len(roots) != 1:
         raise StoreError(
-            "This server cannot tell which project it serves, and will not guess. "
+            "This server cannot tell which project it serves. "
             "Ask the user to run `gv-memory init --mcp`, or to start it as `gv-memory --root PROJECT mcp`."
         )
     return roots.pop()

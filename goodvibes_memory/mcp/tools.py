@@ -1,7 +1,7 @@
 """The MCP tools: their schemas, drawn from schemas/, and the operation that each runs."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -10,54 +10,51 @@ from jsonschema.exceptions import best_match
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.operations import reading, writing
-from goodvibes_memory.quoting import inert_json, one_line
+from goodvibes_memory.quoting import block, for_a_model, inert_json, one_line
 from goodvibes_memory.store.entries import kind_of
 from goodvibes_memory.store.jsontext import dump
-from goodvibes_memory.store.kinds import FAILURE, KINDS, PREFERENCE, Kind
+from goodvibes_memory.store.kinds import FAILURE, KINDS, Kind
 from goodvibes_memory.store.local import LocalStore
 from goodvibes_memory.store.schema import entry_schema
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.telling import lines
 from goodvibes_memory.telling.digest import BUDGET
 
 _MAX_REPLY = 8000
-_NOT_OFFERED = ("id", "date", "status", "superseded_by", "fingerprint", "fix_did_not_help")
+_NOT_OFFERED = "id date status superseded_by fingerprint fix_did_not_help".split()
 Arguments = dict[str, Any]
-
-
-class Reply(NamedTuple):
-    messages: Sequence[str] = ()  # our own words
-    quoted: Sequence[str] = ()  # stored text
-    listing: str = ""  # entries that stand in their block already
 
 
 class Tool(NamedTuple):
     description: str
     schema: dict[str, Any]
-    run: Callable[[Store, Arguments], Reply]
+    run: Callable[..., str]  # takes the store, and the arguments by name
 
 
-def call(store: Store, name: str, sent: Arguments) -> Reply:
+def call(store: Store, name: str, sent: Arguments) -> str:
     """Raises StoreError with what the model should do differently."""
     if name not in TOOLS:
-        raise StoreError(f"There is no tool {one_line(name, 40)}. Use {', '.join(TOOLS)}.")
+        raise StoreError(f"There is no tool {name}. Use {', '.join(TOOLS)}.")
     tool = TOOLS[name]
-    arguments = _as_meant(sent, tool.schema["properties"])
+    rules = tool.schema["properties"]
+    arguments = _as_meant(sent, rules)
     if error := best_match(Draft202012Validator(tool.schema).iter_errors(arguments)):
         where = ".".join(map(str, error.path)) or "arguments"
-        raise StoreError(f"{where}: {one_line(error.message, 300)}. It takes: {', '.join(tool.schema['properties'])}.")
+        raise StoreError(f"{where}: {one_line(error.message, 300)}. It takes: {', '.join(rules)}.")
     if arguments.pop("local", False):
         store = LocalStore(store.root, warn=store.warn, patience=store.patience)
-    return tool.run(store, arguments)
+    return tool.run(store, **arguments)
 
 
 def _as_meant(sent: Arguments, rules: dict[str, Any]) -> Arguments:
     """Models send null or "" for what they mean to leave out, and some clients send every value as text."""
-    given = {name: value for name, value in sent.items() if value not in (None, "")}
-    arguments = {name: _as_type(value, rules.get(name, {}).get("type")) for name, value in given.items()}
+    arguments = {
+        name: _as_type(value, rules.get(name, {}).get("type"))
+        for name, value in sent.items()
+        if value not in (None, "")
+    }
     if isinstance(arguments.get("kind"), str) and arguments["kind"] != "lesson":
         arguments["kind"] = kind_of(arguments).name
-    is_about_value = arguments.get("kind") == PREFERENCE.name or sent.keys() == {"id", "value"}
+    is_about_value = arguments.get("kind") == "preference" or sent.keys() == {"id", "value"}
     if is_about_value and "value" in sent and "value" in rules:  # a preference may well be null or empty
         arguments["value"] = sent["value"]
     return arguments
@@ -68,78 +65,57 @@ def _as_type(value: Any, wanted: str | None) -> Any:
         return str(value)
     if wanted in (None, "string") or not isinstance(value, str):
         return value
-    if wanted == "array" and not (value.startswith("[") and value.endswith("]")):
+    if wanted == "array" and value[0] + value[-1] != "[]":
         return [value]
     with suppress(ValueError, RecursionError):
         return json.loads(value)
     return value
 
 
-def _recall(store: Store, arguments: Arguments) -> Reply:
-    if "id" in arguments:
-        return _show(store, arguments["id"])
-    limit = int(arguments["limit"]) if "limit" in arguments else None
-    found = reading.recall(
-        store,
-        arguments.get("query", ""),
-        error=arguments.get("error"),
-        file=arguments.get("file"),
-        kinds=[arguments["kind"]] if "kind" in arguments else [],
-        tags=[arguments["tag"]] if "tag" in arguments else [],
-        since=arguments.get("since"),
-        limit=limit,
-        budget=_MAX_REPLY if limit else BUDGET,
-    )
-    return Reply(listing=found.text or "No match.")
+def _recall(store: Store, id: str = "", tag: str = "", limit: int = 0, **options: Any) -> str:
+    if id:
+        entry = reading.show(store, id)
+        text = inert_json(dump(entry))
+        if len(text) > _MAX_REPLY:
+            text = f"{text[:_MAX_REPLY]}… (cut; the file has the rest)"
+        return block([text, *reading.missing_note(entry)])
+    budget = _MAX_REPLY if limit else BUDGET
+    return reading.recall(store, tags=tag, limit=int(limit) or None, budget=budget, **options).text or "No match."
 
 
-def _show(store: Store, reference: str) -> Reply:
-    entry = reading.show(store, reference)
-    text = inert_json(dump(entry))
-    if len(text) > _MAX_REPLY:
-        text = f"{text[:_MAX_REPLY]}… (cut; the file has the rest)"
-    missing = lines.gone_mark(entry)
-    return Reply([], [text, f"[{one_line(missing, 400)}]"] if missing else [text])
-
-
-def _add(store: Store, arguments: Arguments) -> Reply:
-    fields = dict(arguments)
-    kind, supersedes = fields.pop("kind"), fields.pop("supersedes", None)
+def _add(store: Store, kind: str, supersedes: str | None = None, **fields: Any) -> str:
     if "fix" in fields:
         fields["suggestion"] = fields.pop("fix")
     (added,) = writing.add(store, kind, [fields], supersedes=supersedes)
     return _reply("Added" if added.is_new else "Already recorded as", writing.explained(store, added))
 
 
-def _update(store: Store, arguments: Arguments) -> Reply:
-    fields = dict(arguments)
-    reference, supersedes = fields.pop("id"), fields.pop("supersedes", None)
-    if not fields and not supersedes:
-        raise StoreError("Give a fix, or at least one field to set.")
-    if "fix" in fields and supersedes:
-        fields["suggestion"] = fields.pop("fix")
-    if fix := fields.pop("fix", None):
+def _update(store: Store, id: str, fix: str = "", supersedes: str = "", **fields: Any) -> str:
+    if fix and not supersedes:
         _refuse_foreign(FAILURE, fields)
-        return _reply("Updated", writing.resolve(store, reference, fix, fields))
-    before = writing.own_entry(store, reference)
+        return _reply("Updated", writing.resolve(store, id, fix, fields))
+    if fix:
+        fields["suggestion"] = fix
+    if not fields and not supersedes:
+        raise StoreError("Give a fix, or a field to set.")
+    before = writing.own_entry(store, id)
     _refuse_foreign(kind_of(before), fields)
     return _reply("Updated", writing.edit(store, before, fields, (), supersedes))
 
 
-def _remove(store: Store, arguments: Arguments) -> Reply:
-    return _reply("Removed", writing.remove(store, arguments["id"]))
+def _remove(store: Store, id: str) -> str:
+    return _reply("Removed", writing.remove(store, id))
 
 
 def _refuse_foreign(kind: Kind, fields: Arguments) -> None:
     """One schema offers the fields of all four kinds."""
-    for name in fields:
-        if name not in kind.fields:
-            raise StoreError(f"A {kind.name} has no {name}. Its fields are: {', '.join(kind.fields)}.")
+    for name in fields.keys() - kind.fields:
+        raise StoreError(f"A {kind.name} has no {name}. Its fields are: {', '.join(kind.fields)}.")
 
 
-def _reply(verb: str, done: writing.Done) -> Reply:
+def _reply(verb: str, done: writing.Done) -> str:
     said = " ".join([f"{verb} {writing.id_of(done.entry)}.", *done.remarks])
-    return Reply([said], [one_line(text, 1500) for text in done.quoted])
+    return for_a_model([said], [one_line(text, 1500) for text in done.quoted])
 
 
 def _entry_fields() -> dict[str, Any]:
@@ -155,62 +131,46 @@ def _entry_fields() -> dict[str, Any]:
     return fields
 
 
-def _object(required: list[str], **properties: Any) -> dict[str, Any]:
+def _tool(run: Callable[..., str], description: str, /, *required: str, **properties: Any) -> Tool:
+    """A property that is given as a sentence is a text."""
+    for name, rule in properties.items():
+        if isinstance(rule, str):
+            properties[name] = {"type": "string", "description": rule}
     properties["local"] = {"type": "boolean", "description": "Use the entries that are true of this machine only."}
-    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
-
-
-def _text(description: str) -> dict[str, str]:
-    return {"type": "string", "description": description}
+    schema = {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
+    return Tool(description, schema, run)
 
 
 _KIND = {"type": "string", "enum": [*(kind.name for kind in KINDS), "lesson"]}
-_FIX = _text("What ended the failure, or what works instead.")
-_SUPERSEDES = _text("The id of an entry that this one replaces.")
+_FIELDS = {"fix": "What works instead.", "supersedes": "The id of an entry that this replaces.", **_entry_fields()}
 _NEEDS = "; ".join(f"a {kind.name} needs {kind.headline} and {kind.body}" for kind in KINDS)
 TOOLS = {
-    "recall": Tool(
-        "Search this project's decisions, patterns, dead ends and preferences. With no arguments, the digest.",
-        _object(
-            [],
-            query=_text("Words to search for."),
-            id=_text("Show this one entry in full instead."),
-            error=_text("The output of a failed command, to find the lessons about its error."),
-            file=_text("Only entries about this path."),
-            kind=_KIND,
-            tag=_text("Only entries with this tag."),
-            since=_text("Only entries since a date, or a span such as 7d."),
-            limit={"type": "integer", "minimum": 1, "maximum": 50},
-        ),
+    "recall": _tool(
         _recall,
+        "Search this project's decisions, patterns, dead ends and preferences. With no arguments, the digest.",
+        query="Words to search for.",
+        id="Show this entry in full instead.",
+        error="A failed command's output, to find its lessons.",
+        file="Only entries about this path.",
+        kind=_KIND,
+        tag="Only entries with this tag.",
+        since="A date, or a span such as 7d.",
+        limit={"type": "integer", "minimum": 1, "maximum": 50},
     ),
-    "add": Tool(
-        f"Record what the next agent would otherwise rediscover the hard way: {_NEEDS}; "
-        "a lesson needs fix, and is told again when its error comes.",
-        _object(
-            ["kind"],
-            kind=_KIND,
-            fix=_FIX,
-            supersedes=_SUPERSEDES,
-            **_entry_fields(),
-        ),
+    "add": _tool(
         _add,
+        f"Record what the next agent should know: {_NEEDS}; a lesson needs fix, and is told when its error recurs.",
+        "kind",
+        kind=_KIND,
+        **_FIELDS,
     ),
-    "update": Tool(
-        "Set fields of an entry, or resolve a failure by giving its fix.",
-        _object(
-            ["id"],
-            id=_text("The entry's id."),
-            fix=_FIX,
-            supersedes=_SUPERSEDES,
-            status=entry_schema(KINDS[0])["properties"]["status"],
-            **_entry_fields(),
-        ),
+    "update": _tool(
         _update,
+        "Set fields of an entry, or resolve a failure by giving its fix.",
+        "id",
+        id="The entry's id.",
+        status=entry_schema(FAILURE)["properties"]["status"],
+        **_FIELDS,
     ),
-    "remove": Tool(
-        "Delete an entry that is wrong or of no use. To replace one and keep it on record, add with supersedes.",
-        _object(["id"], id=_text("The entry's id.")),
-        _remove,
-    ),
+    "remove": _tool(_remove, "Delete a wrong entry. To replace one, add with supersedes.", "id", id="The entry's id."),
 }

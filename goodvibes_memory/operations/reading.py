@@ -1,7 +1,8 @@
 """list, show and recall."""
 
-from collections.abc import Sequence
+import os
 from math import inf
+from typing import Any
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import block, one_line
@@ -34,25 +35,35 @@ def show(store: Store, reference: str) -> Entry:
     return find([], reference)
 
 
+def missing_note(entry: Entry) -> list[str]:
+    """The line that stands under an entry in full, if a path of its has gone."""
+    missing = lines.gone_mark(entry)
+    return [f"[{one_line(missing, 400)}]"] if missing else []
+
+
 def recall(
     store: Store,
     query: str = "",
     *,
     error: str | None = None,
     file: str | None = None,
-    kinds: Sequence[str] = (),
-    tags: Sequence[str] = (),
+    kind: Any = None,
+    tags: Any = None,
     since: str | None = None,
     limit: int | None = None,
     budget: int | None = None,
     superseded: bool = False,
-    also: Sequence[str] = (),
+    also: Any = None,
     semantic: bool = False,
 ) -> lines.Selection:
-    """With a query, an error or a filter, the best matches. With none, the digest."""
+    """With a query, an error or a filter, the best matches. With none, the digest.
+
+    `kind`, `tags` and `also` each take one value or several.
+    """
     if any(bound is not None and bound < 1 for bound in (limit, budget)):
         raise StoreError("A limit or a budget must be 1 or more.")
     query = query.strip()
+    kinds, tags, also = map(_several, (kind, tags, also))
     if error is not None:
         from goodvibes_memory.recall.by_error import for_output
 
@@ -69,14 +80,14 @@ def recall(
             entries, store.root, budget=budget or BUDGET, limit=limit, meetings=Sightings(store.root).meetings
         )
     told_as = {id(entry): live for entry, live in pairs}
-    if tag_keys := set(map(tag_key, filter(None, tags))):
+    if tag_keys := set(map(tag_key, tags)):
         in_use = {tag_key(tag): tag for _, live in pairs for tag in strings(live, "tags")}
         if in_use and tag_keys.difference(in_use) and error is None:
             listed = one_line(", ".join(sorted(in_use.values())), BUDGET // 2)
             return lines.Selection([], f"No match. These tags are in use:\n{block([listed])}")
         pairs = [pair for pair in pairs if tag_keys.issubset(map(tag_key, strings(pair[1], "tags")))]
     if kinds:
-        names = {kind_named(kind).name for kind in kinds}
+        names = {kind_named(name).name for name in kinds}
         pairs = [pair for pair in pairs if pair[1]["kind"] in names]
     if since:
         first_day = sources.first_day(since)
@@ -90,11 +101,16 @@ def recall(
     return _fitted(list(once.values()), limit, budget, LIMIT if query else None)
 
 
+def _several(given: Any) -> list[str]:
+    items = [given] if isinstance(given, str | os.PathLike) else given or []
+    return list(map(str, filter(None, items)))
+
+
 def _about_file(entries: list[Entry], path: str) -> list[Entry]:
-    scored = [
-        (sources.closeness(entry, path) or _MENTIONED * sources.mentions(entry, path), entry) for entry in entries
-    ]
-    return [entry for score, entry in sorted(scored, key=lambda pair: -pair[0]) if score]
+    def score(entry: Entry) -> float:
+        return sources.closeness(entry, path) or _MENTIONED * sources.mentions(entry, path)
+
+    return sorted(filter(score, entries), key=score, reverse=True)
 
 
 def _ranked(store: Store, entries: list[Entry], query: str, *, semantic: bool) -> list[Entry]:

@@ -3,7 +3,7 @@
 import os
 
 from goodvibes_memory.quoting import NAME, block, one_line
-from goodvibes_memory.store.entries import Entry, strings
+from goodvibes_memory.store.entries import Entry
 from goodvibes_memory.store.location import home
 from goodvibes_memory.store.paths import may_exist, tidy
 from goodvibes_memory.store.state import clone_state
@@ -21,14 +21,12 @@ def mark(entry: Entry, root: str) -> str:
 def notice(entries: list[Entry], root: str, program: str) -> str:
     """What a session's start says, once for each path."""
     state = clone_state(root)
-    files = {path for entry in entries if "files" in entry for path in strings(entry, "files")}
-    with_scripts = [entry for entry in entries if "." in str(entry.get("suggestion"))]  # the others name none
-    named = [{"files": list(files)}, *with_scripts]
+    named = [entry for entry in entries if "files" in entry or "." in str(entry.get("suggestion"))]
     missing = {one_line(path, 200) for entry in named for path in missing_paths(entry, root)}
     news = sorted(missing.difference(state.read(_MENTIONED).decode(errors="replace").split("\n")))
     if not news or not state.append("\n".join(news).encode(), _MENTIONED, limit=2**20):
         return ""
-    advice = f"`{program} check --fix` follows git's renames, and lists the rest"
+    advice = f"`{program} check --fix` follows git's renames"
     return f"{NAME}: entries name paths that have gone ({len(news)}). {advice}.\n{block(news[:3])}"
 
 

@@ -3,7 +3,7 @@
 import re
 import time
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _YEAR_FIRST = r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)(?!\d)"
 _YEAR_LAST = r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)"
 _MONTH_NAMED = (
@@ -25,27 +25,24 @@ def iso_date(text: str) -> str:
     """The date as YYYY-MM-DD, or the text as it is if that cannot be told."""
     if is_iso(text):
         return text
-    readings = _readings(text.strip())
-    if len(readings) != 1:
-        return text
-    import datetime
-
-    try:
-        return str(datetime.date.fromisoformat(readings.pop()))
-    except ValueError:  # the 31st of February
-        return text
+    readings = _readings(text)
+    return readings.pop() if len(readings) == 1 else text
 
 
 def is_ambiguous(text: str) -> bool:
-    return not is_iso(text) and len(_readings(text.strip())) > 1
+    return not is_iso(text) and len(_readings(text)) > 1
 
 
 def _readings(text: str) -> set[str]:
     days = set()
-    for year, month, day in _candidates(text):
-        century = 2000 if len(year) == 2 else 0
-        if 1 <= int(month) <= 12 and 1 <= int(day) <= 31:
-            days.add(f"{int(year) + century:04}-{int(month):02}-{int(day):02}")
+    for year, month, day in _candidates(text.strip()):
+        from datetime import date
+
+        try:
+            days.add(str(date(int(year) + 2000 * (len(year) == 2), int(month), int(day))))
+        except ValueError:
+            if int(month) <= 12 and int(day) <= 31:  # the 31st of February is a slip, and no other day
+                days.add(text)
     return days
 
 

@@ -3,7 +3,7 @@
 import os
 
 from goodvibes_memory.store.entries import Entry
-from goodvibes_memory.store.location import is_within
+from goodvibes_memory.store.location import is_within, real
 from goodvibes_memory.store.typing_names import Any
 
 
@@ -17,9 +17,8 @@ def with_portable_paths(fields: Entry, root: str) -> Entry:
 def _portable(path: Any, root: str) -> Any:
     if not isinstance(path, str):
         return path  # the schema refuses it
-    is_absolute = os.path.isabs(path) and path.isprintable()
-    if is_absolute and is_within(os.path.realpath(path), root):
-        path = os.path.relpath(os.path.realpath(path), root)
+    if os.path.isabs(path) and path.isprintable() and is_within(real(path), root):
+        path = os.path.relpath(real(path), root)
     return path.replace("\\", "/")
 
 

@@ -13,7 +13,7 @@ from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.redact import redact, redact_value
 from goodvibes_memory.store.store import Store
 
-_FIX = "`gv-memory check --fix` rewrites it"
+_FIX = "`gv-memory check --fix`"
 
 
 class Finding(NamedTuple):
@@ -30,41 +30,40 @@ class Finding(NamedTuple):
 
 
 def check_file(store: Store, kind: Kind) -> list[Finding]:
-    name = store.name(kind)
+    return [Finding(level, store.name(kind), *rest) for level, *rest in _faults(store, kind)]
+
+
+def _faults(store: Store, kind: Kind) -> Iterator[tuple[Any, ...]]:
+    """Each as a level, a line, a field and a message."""
     try:
         document = store.document(kind)
     except DamagedFileError as error:
-        advice = "Mend it there, or run `gv-memory check --fix`"
-        return [Finding("error", name, error.line, None, f"{error.cause}, at column {error.column}. {advice}.")]
+        yield "error", error.line, None, f"{error.cause}, at column {error.column}. Mend it, or run {_FIX}."
+        return
     except StoreError as error:
-        return [Finding("error", name, 1, None, str(error))]
-    findings = [Finding("warning", name, 1, None, f"{form}; {_FIX}.") for form in loose_forms(document)]
-    for position, comment in document.source.comments():
+        yield "error", 1, None, str(error)
+        return
+    source = document.source
+    for form in loose_forms(document):
+        yield "warning", 1, None, f"the file {form}; {_FIX} rewrites it."
+    for position, comment in source.comments():
         if redact(comment) != comment:
-            line = document.source.text.count("\n", 0, position) + 1
-            findings.append(Finding("error", name, line, None, "a comment seems to hold a secret. Remove it."))
-    return findings + list(_value_findings(kind, document))
-
-
-def _value_findings(kind: Kind, document: Document) -> Iterator[Finding]:
-    seen: set[str] = set()
-    for stored, (line, start) in zip(document.values, document.lines(), strict=True):
-        found = list(_entry_findings(kind, stored))
-        if (key := as_typed(stored)) in seen:
-            found.append(("warning", None, "an exact duplicate; `gv-memory check --fix` removes it."))
-        seen.add(key)
-        for level, field, message in found:
-            yield Finding(
-                level, document.name, line + _lines_down(kind, document, stored, start, field), field, message
+            yield (
+                "error",
+                source.text.count("\n", 0, position) + 1,
+                None,
+                "a comment seems to hold a secret. Remove it.",
             )
-
-
-def _lines_down(kind: Kind, document: Document, stored: Any, start: int, field: str | None) -> int:
-    """How many lines below the start of its entry a field stands."""
-    names = field_names(kind, tuple(stored)) if field else ()
-    if field not in names:
-        return 0
-    return document.source.text.count("\n", start, document.source.items(start)[0][names.index(field)][0])
+    seen = set()
+    for stored, (line, start) in zip(document.values, document.lines(), strict=True):
+        for level, field, message in _entry_faults(kind, stored):
+            place = start
+            if field and field in (names := field_names(kind, tuple(stored))):
+                place = source.items(start)[0][names.index(field)][0]
+            yield level, line + source.text.count("\n", start, place), field, message
+        if (key := as_typed(stored)) in seen:
+            yield "warning", line, None, f"an exact duplicate; {_FIX} removes it."
+        seen.add(key)
 
 
 def loose_forms(document: Document) -> list[str]:
@@ -77,14 +76,14 @@ def loose_forms(document: Document) -> list[str]:
         "has comments, trailing commas or unescaped control characters": document.source.is_loose,
         "wraps its array in an object": document.wrapper,
     }
-    return [f"the file {form}" for form, applies in forms.items() if applies]
+    return list(filter(forms.get, forms))
 
 
 def as_stored(fields: Entry) -> Entry:
     return {stored_key(name): value for name, value in fields.items()}
 
 
-def _entry_findings(kind: Kind, stored: Any) -> Iterator[tuple[str, str | None, str]]:
+def _entry_faults(kind: Kind, stored: Any) -> Iterator[tuple[str, str | None, str]]:
     if not isinstance(stored, dict):
         yield "error", None, f"{canonical(stored)[:40]} is not an entry. Remove it, or make it an object."
         return
@@ -97,10 +96,7 @@ def _entry_findings(kind: Kind, stored: Any) -> Iterator[tuple[str, str | None, 
     for field, value in fields.items():
         if redact_value(value, label_of(kind, fields, field)) != value:
             yield "error", field, f'"{field}" seems to hold a secret. Replace it with a <placeholder>, and revoke it.'
-    if keys := _loose_keys(stored, as_stored(fields)):
-        yield "warning", keys[0], f"an earlier or loose form of {', '.join(map(canonical, keys))}; {_FIX}."
-
-
-def _loose_keys(stored: Entry, tidy: Entry) -> list[str]:
+    tidy = as_stored(fields)
     changed = [key for key in stored if key not in tidy or not same(stored[key], tidy[key])]
-    return changed or [key for key in tidy if key not in stored]
+    if keys := changed or list(tidy.keys() - stored):
+        yield "warning", keys[0], f"an earlier or loose form of {', '.join(map(canonical, keys))}; {_FIX} rewrites it."

@@ -25,9 +25,8 @@ def missing_paths(entry: Entry, root: str) -> list[str]:
         script = command.split()[-1].lstrip("`;&")
         # It may be run in the entry's package, or in a folder that the fix names, as in `cd web && ./build.sh`.
         folders = ["", *named, *re.findall(r"\w[\w./-]*\w", fix)]
-        if not any(may_exist(os.path.join(folder, script), root) for folder in folders) and not _is_ignored(
-            script, root
-        ):
+        is_there = any(may_exist(os.path.join(folder, script), root) for folder in folders)
+        if not is_there and not _is_ignored(script, root):
             missing.append(script)
     return list(dict.fromkeys(missing))
 

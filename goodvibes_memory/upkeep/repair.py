@@ -31,8 +31,7 @@ def repair(store: Store, kind: Kind) -> list[str]:
     done: list[str] = []
 
     def change(data: bytes) -> bytes:
-        done.clear()
-        repaired = _Repair(store, kind, done).run(data)
+        repaired, done[:] = _repaired(store, kind, data)
         if repaired == data:
             done.clear()
         else:
@@ -48,74 +47,56 @@ def repair(store: Store, kind: Kind) -> list[str]:
     return done
 
 
-class _Repair:
-    def __init__(self, store: Store, kind: Kind, done: list[str]) -> None:
-        self.kind = kind
-        self.path = store.path(kind)
-        self.name = store.name(kind)
-        self.done = done
+def _repaired(store: Store, kind: Kind, data: bytes) -> tuple[bytes, list[str]]:
+    path, name = store.path(kind), store.name(kind)
+    text = _text(data, name)
+    has_markers = re.search(CONFLICT_MARKER, text)
+    versions = conflicts.stages(path)
+    done = []
+    # Without markers, git may have left just our side, as it does with a file that it takes for binary.
+    is_unmerged = versions and (has_markers or data == versions[1].data)
+    if versions and is_unmerged and (merged := conflicts.from_stages(kind, text, versions)):
+        data, done = merged, [_MERGED]
+    elif has_markers:
+        return _afresh(kind, *conflicts.from_text(kind, text, name, versions[0] if versions else None), [_MERGED])
+    try:
+        document = Document(data, name)
+    except DamagedFileError:
+        salvage = Salvage(kind, text, name, cache(lambda: recent_values(path)))
+        return _afresh(kind, salvage.values, salvage.comments, salvage.repairs or ["mended its syntax"])
+    if forms := loose_forms(document):
+        done.append(f"rewrote it as plain UTF-8 JSON, since it {'; '.join(forms)}")
+        extras = [(0, f"{key}: {dump(value, indent=None)}") for key, value in document.extras().items()]
+        return _afresh(kind, document.values, document.comments() + extras, done)
+    return document.with_values(_tidied(kind, document.values, done)), done
 
-    def run(self, data: bytes) -> bytes:
-        text = _text(data, self.name)
-        has_markers = re.search(CONFLICT_MARKER, text) is not None
-        versions = conflicts.stages(self.path)
-        # Without markers, git may have left just our side, as it does with a file that it takes for binary.
-        if versions and (has_markers or data == versions[1].data):
-            merged = conflicts.from_stages(self.kind, text, versions)
-            if merged:
-                self.done.append(_MERGED)
-                return self._strict(Document(merged, self.name))
-        if has_markers:
-            self.done.append(_MERGED)
-            return self._afresh(*conflicts.from_text(self.kind, text, self.name, versions[0] if versions else None))
-        try:
-            return self._strict(Document(data, self.name))
-        except DamagedFileError:
-            salvage = Salvage(self.kind, text, self.name, cache(lambda: recent_values(self.path)))
-        self.done += salvage.repairs or ["mended its commas, brackets or repeated keys"]
-        return self._afresh(salvage.values, salvage.comments)
 
-    def _strict(self, document: Document) -> bytes:
-        if forms := loose_forms(document):
-            self.done.append(f"rewrote it as plain UTF-8 JSON, since {'; '.join(forms)}")
-            comments = document.comments()
-            comments += [(0, f"{key}: {dump(value, indent=None)}") for key, value in document.extras().items()]
-            return self._afresh(document.values, comments)
-        return document.with_values(self._tidied(document.values))
+def _afresh(kind: Kind, values: list[Any], comments: list[tuple[int, str]], done: list[str]) -> tuple[bytes, list[str]]:
+    items = _tidied(kind, values, done)
+    entries = {place: value for place, value in items if isinstance(value, dict)}
+    places = list(entries)
+    for place, comment in comments if entries else ():
+        nearest = places[max(0, bisect_right(places, place) - 1)]
+        add_comment(entries[nearest], re.sub(r"^(?://|#|/\*)|\*/$", "", comment).strip())
+    if comments:
+        where = 'a "comments" field of the nearest entry' if entries else "the backup"
+        done.append(f"kept the text that stood outside the entries in {where}")
+    data = (dump([value for _, value in items]) + "\n").encode()
+    return Document(data, kind.filename).data, done  # nothing is written that does not read back
 
-    def _afresh(self, values: list[Any], comments: list[tuple[int, str]]) -> bytes:
-        items = [(place, dict(value) if isinstance(value, dict) else value) for place, value in self._tidied(values)]
-        entries = {place: value for place, value in items if isinstance(value, dict)}
-        if comments:
-            self._keep_comments(entries, comments)
-        data = (dump([value for _, value in items]) + "\n").encode()
-        return Document(data, self.name).data  # nothing is written that does not read back
 
-    def _keep_comments(self, entries: dict[int, Entry], comments: list[tuple[int, str]]) -> None:
-        if not entries:
-            self.done.append(
-                "kept the text that stood outside the entries in the backup, as there is no entry to hold it"
-            )
-            return
-        places = list(entries)
-        for place, comment in comments:
-            nearest = places[max(0, bisect_right(places, place) - 1)]
-            add_comment(entries[nearest], comment)
-        self.done.append('kept the text that stood outside the entries in a "comments" field of the nearest entry')
-
-    def _tidied(self, values: list[Any]) -> list[tuple[int, Any]]:
-        kept: dict[str, tuple[int, Any]] = {}
-        for place, value in enumerate(values):
-            tidy = _upgraded(self.kind, value) if isinstance(value, dict) else value
-            if value is not None:
-                kept.setdefault(as_typed(tidy), (place, tidy))
-        counts = {
-            "removed empty values (null)": values.count(None),
-            "removed exact duplicates": len(values) - values.count(None) - len(kept),
-            "rewrote entries in today's shape": sum(not same(tidy, values[place]) for place, tidy in kept.values()),
-        }
-        self.done += [f"{what}: {count}" for what, count in counts.items() if count]
-        return list(kept.values())
+def _tidied(kind: Kind, values: list[Any], done: list[str]) -> list[tuple[int, Any]]:
+    """The values that stay, each with its place among those given."""
+    kept: dict[str, tuple[int, Any]] = {}
+    for place, value in enumerate(values):
+        tidy = _upgraded(kind, value) if isinstance(value, dict) else value
+        if value is not None:
+            kept.setdefault(as_typed(tidy), (place, tidy))
+    if removed := len(values) - len(kept):
+        done.append(f"removed exact duplicates and nulls: {removed}")
+    if changed := sum(not same(tidy, values[place]) for place, tidy in kept.values()):
+        done.append(f"rewrote entries in today's shape: {changed}")
+    return list(kept.values())
 
 
 def _text(data: bytes, name: str) -> str:
@@ -125,7 +106,7 @@ def _text(data: bytes, name: str) -> str:
         return Decoded(data[: (len(data) - 1) // 4 * 4], name).text
 
 
-def _upgraded(kind: Kind, stored: dict[str, Any]) -> dict[str, Any]:
+def _upgraded(kind: Kind, stored: Entry) -> Entry:
     """Today's shape. Where that says less, as with a time of day, the original stays beside it."""
     fields = read_fields(kind, stored)
     upgraded = as_stored(fields)
