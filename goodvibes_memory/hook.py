@@ -162,7 +162,9 @@ def _program(event: Event, root: str) -> str:
 def _could_show_files(command: str) -> bool:
     for separator in ("&", "||", "\n", "("):
         command = command.replace(separator, ";")
-    return any(step.split()[0].lower() in FILE_VIEWERS for step in command.split(";") if step.strip())
+    # After a pipe, a viewer only trims another program's output.
+    words = [word for step in command.lower().split(";") for word in step.partition("|")[0].split()]
+    return any(os.path.basename(word) in FILE_VIEWERS for word in words)
 
 
 def _check_memory_files(turn: Turn) -> None:

@@ -1,6 +1,7 @@
 """Where a command line goes, and which files it shows or writes."""
 
 import os
+from itertools import dropwhile
 
 from goodvibes_memory.event import FILE_VIEWERS
 from goodvibes_memory.shell.parse import split
@@ -18,7 +19,8 @@ def files_of(command: str, shell: str, cwd: str) -> tuple[list[str], list[str]]:
     """The full paths that a command line shows, and those that it writes."""
     shown, written = [], []
     for words, targets, _ in split(command, shell):
-        program, *arguments = words or [""]
+        program, *arguments = list(dropwhile(lambda word: "=" in word, words)) or [""]
+        program = os.path.basename(program)
         paths = [os.path.join(cwd, word) for word in arguments if not word.startswith("-")]
         # What is no file may be a count or a script, as in `sed -n 1,9p`.
         files = list(filter(os.path.isfile, paths)) or paths[-1:]

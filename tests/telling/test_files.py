@@ -52,3 +52,23 @@ def test_a_store_above_names_files_from_its_own_top(project):
     web = project.root / "apps/web"
     (web / ".goodvibes/memory").mkdir(parents=True)
     assert "No ORM" in touch(project, "apps/web/db.py", cwd=str(web))
+
+
+@pytest.mark.parametrize(
+    ("command", "is_told"),
+    [
+        ("nl -ba src/db.py | sed -n '1,20p'", True),
+        ("cd src && cat db.py", True),
+        ("git status; head -n 20 README.md ./src/db.py", True),
+        ("LC_ALL=C /usr/bin/sed -n 1p 'src/db.py'", True),
+        ("sed -i s/a/b/ src/db.py", True),
+        ("echo cat src/db.py", False),
+        ("ls src/db.py | head", False),
+    ],
+)
+def test_a_file_read_through_the_shell_brings_its_entries(project, command, is_told):
+    (project.root / "src").mkdir()
+    (project.root / "src/db.py").touch()
+    project.write("decisions", [decision("No ORM", files=["src/db.py"])])
+    assert ("No ORM" in project.succeed(command)) == is_told
+    assert ("No ORM" in touch(project, "src/db.py")) != is_told

@@ -117,3 +117,8 @@ def test_a_hold_follows_the_entry(ruled, home):
     assert before(ruled, "terraform apply", session="two") == ""
     Project(home).write("decisions", [decision(RULE, holds=["git push"])])
     assert RULE in before(ruled)
+
+
+def test_an_empty_hold_is_refused(project):
+    done = project.gv("add", "preference", "--key", "pushing", "--value", RULE, "--hold", " ", code=1)
+    assert '"holds" must not be empty' in done.stderr
