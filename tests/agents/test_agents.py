@@ -90,7 +90,8 @@ def test_a_dead_end_is_hit_once_per_team(project, home, next_client):
 
     clone = project.clone("clone")
     requests = run_agent(next_client, clone.root, [FAILING], home=home, env={"PATH": WITH_PACKAGE + base_path()})
-    assert first_with(requests, "Fix: Create the settings file") == 1
+    assert first_with(requests, "seen before") == 1
+    assert [request.count("Create the settings file") for request in requests] == [1, 2]
 
 
 def test_claude_offers_the_skill_briefs_a_subagent_and_hears_of_a_bad_edit(project, home):

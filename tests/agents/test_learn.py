@@ -32,18 +32,16 @@ def test_an_error_of_past_sessions_becomes_the_next_ones_lesson(project, home, c
 
     project.gv("resolve", row["id"], "--fix", FIX)
     assert project.gv_json("learn") == []
-    project.gv("init", "--client", client)
-    assert FIX in run_agent(client, project.root, [], home=home)[0]
+    assert FIX in project.hook("SessionStart")
 
 
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_session_that_the_hook_saw_too_counts_once(project, home, client):
     project.gv("init", "--client", client)
     for _ in range(2):
-        run_agent(client, project.root, [FAILING], home=home)
-    assert len(of_project([project.root]).transcripts) == 2
-    without_transcripts = project.gv_json("learn", env={"HOME": str(home / "empty")})
-    assert [row["sessions"] for row in without_transcripts + project.gv_json("learn")] == [2, 2]
+        requests = run_agent(client, project.root, [FAILING], home=home)
+    assert "2 sessions" in requests[1] and len(of_project([project.root]).transcripts) == 2
+    assert [row["sessions"] for row in project.gv_json("learn")] == [2]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The product's promise in the real clients, against a scripted model."""
 
 import os
+import re
 
 import pytest
 
@@ -13,35 +14,50 @@ READ = {
     "gemini": lambda path: Call("read_file", {"file_path": path}),
     "copilot": lambda path: Call("view", {"path": path}),
     "opencode": lambda path: Call("read", {"filePath": path}),
-    # Codex reads through the shell, so only an edit names a file.
-    "codex": lambda path: f"apply_patch <<'END'\n*** Begin Patch\n*** Delete File: {path}\n*** End Patch\nEND",
+    "codex": lambda path: f"sed -n 1,20p {path}",  # it has only the shell
+    "codex patch": lambda path: f"apply_patch <<'END'\n*** Begin Patch\n*** Delete File: {path}\n*** End Patch\nEND",
 }
 
 
+def from_the_note(kind, *values, flags=""):
+    """A step that runs one of the standing note's commands as printed, with its blanks filled in."""
+
+    def step(request):
+        command = re.search(rf'`([^`]*gv-memory add {kind} [^`]*"\.\.\.")`', request)[1]
+        return command.replace("...", "{}").format(*values) + flags
+
+    return step
+
+
 @pytest.mark.parametrize("client", CLIENTS)
-def test_one_stumble_leaves_a_lesson_that_a_fresh_clone_starts_with(project, home, client):
+def test_the_note_and_a_request_leave_entries_that_a_fresh_clone_starts_with(project, home, client):
     (project.root / "check.sh").write_text("echo 3 passed\n")
     project.gv("init", "--client", client)
     steps = ["shoptest --all", "sh check.sh", lambda request: offered(request).replace("...", LESSON)]
+    steps += [from_the_note("lesson", "port 5433 is taken", "Stop the old database first")]
+    steps += [from_the_note("preference", "commits", "One subject each")]
     requests = run_agent(client, project.root, steps, home=home)
-    assert ["once you are past" in request for request in requests[:3]] == [False, False, True]
+    assert requests[0].count("gv-memory add lesson") == 1
+    assert [len(re.findall(r" resolve \w+ --fix", request)) for request in requests[:3]] == [0, 0, 1]
     project.commit()
 
     clone = project.clone("clone")
     (first,) = run_agent(client, clone.root, [], home=home, env={"PATH": f"{BIN}{os.pathsep}{base_path()}"})
-    assert f"{LESSON} | Avoids `shoptest --all`: shoptest: command not found" in first
+    for words in (LESSON, "shoptest: command not found", "Stop the old database first", "One subject each"):
+        assert first.count(words) == 1
     assert project.faults() == clone.faults() == ""
 
 
-@pytest.mark.parametrize("client", CLIENTS)
-def test_an_entry_comes_with_the_file_that_it_names(project, home, client):
+@pytest.mark.parametrize("tool", READ)
+def test_an_entry_comes_with_the_file_that_it_names(project, home, tool):
+    client = tool.split()[0]
     old = decision("Never use the ORM here", rationale="r", date="2020-01-01", files=["db.py"])
     project.write("decisions", [old, *(decision(f"Newer rule {n}") for n in range(200))])
     for name in ("db.py", "other.py"):
         (project.root / name).write_text("pass\n")
     project.gv("init", "--client", client)
     project.commit()
-    steps = [READ[client](str(project.root / name)) for name in ("other.py", "db.py")]
+    steps = [READ[tool](str(project.root / name)) for name in ("other.py", "db.py")]
     requests = run_agent(client, project.root, steps, home=home)
     assert [request.count("Never use the ORM") for request in requests] == [0, 0, 1]
 
@@ -59,8 +75,7 @@ def test_an_entry_comes_with_its_prompt_and_a_command_is_held_once(project, home
         ran.append((project.root / "deployed").exists())
         return "sh deploy.sh"
 
-    (unrelated,) = run_agent(client, project.root, [], home=home)
-    assert "SKIP LOCKED" not in unrelated
+    assert "SKIP LOCKED" not in project.hook("SessionStart")
     requests = run_agent(client, project.root, [deploy] * 2, home=home, prompt="Why does the job queue use Postgres?")
     assert [request.count("SKIP LOCKED") for request in requests] == [1, 1, 1]
     assert [request.count("Nobody is on call") for request in requests] == [0, 1, 1]

@@ -4,7 +4,6 @@ Each mock only makes an empty file in the test's own folder, where the sandbox d
 """
 
 import json
-import re
 import shutil
 import subprocess
 
@@ -12,6 +11,7 @@ import pytest
 
 from tests.agents.runner import base_path, run_agent
 from tests.agents.test_agents import WITH_PACKAGE, first_with
+from tests.agents.test_lessons import LESSON, from_the_note
 from tests.support import DATA, failure, offered
 from tests.wiring.test_upgrade import set_up
 
@@ -19,7 +19,6 @@ ON_PATH = {"PATH": WITH_PACKAGE + base_path()}
 SANDBOXED = pytest.mark.parametrize("client", ["claude", "codex"])
 # With the last release's wiring, the same steps must get through, or the test would prove nothing.
 BEFORE_AND_AFTER = pytest.mark.parametrize("is_upgraded", [False, True], ids=["0.2.0", "upgraded"])
-LESSON = "Run sh check.sh, since shoptest is not installed"
 
 
 @pytest.fixture
@@ -48,11 +47,7 @@ def test_note_request_lesson_local_and_the_next_session(sandbox, project, home, 
     (cwd / "check.sh").write_text("echo 3 passed\n")
     project.gv("init", "--allow", "--client", client)
     options = {"home": home, "cwd": cwd, "env": ON_PATH, "mode": "sandboxed"}
-
-    def add_local(request):
-        command = re.search(r"gv-memory add preference --key \S+ --value [^\s`]+", request)[0]
-        return command.replace("...", "runtime", 1).replace("...", "Use the old runtime") + " --local"
-
+    add_local = from_the_note("preference", "runtime", "Use the old runtime", flags=" --local")
     steps = ["shoptest --all", "sh check.sh", lambda request: offered(request).replace("...", LESSON), add_local]
     if folder == "src":
         requests = run_agent(client, project.root, steps, **options)
@@ -115,8 +110,9 @@ def test_the_hook_takes_no_git_settings_that_the_agent_wrote(sandbox, project, h
 
 
 def opencode_permits(home, permission):
+    settings = {"permission": permission, "experimental": {"continue_loop_on_deny": True}}
     (home / ".config/opencode").mkdir(parents=True, exist_ok=True)
-    (home / ".config/opencode/opencode.json").write_text(json.dumps({"permission": permission}))
+    (home / ".config/opencode/opencode.json").write_text(json.dumps(settings))
 
 
 @BEFORE_AND_AFTER
@@ -127,11 +123,11 @@ def test_opencode_asks_about_a_redirect(project, home, marker, is_upgraded):
     assert marker.exists() != is_upgraded
 
 
-@pytest.mark.parametrize("line", ["(gv-memory recall x) > FILE", "gv-memory show x || gv-memory recall x > FILE"])
-def test_opencode_lets_no_redirect_of_a_group_through(project, home, marker, line):
+def test_opencode_lets_no_redirect_of_a_group_through(project, home, marker):
     project.gv("init", "--allow", "--client", "opencode")
     opencode_permits(home, {"bash": "ask"})
-    run_agent("opencode", project.root, [line.replace("FILE", str(marker))], home=home, env=ON_PATH)
+    steps = [f"(gv-memory recall x) > {marker}", f"gv-memory show x || gv-memory recall x > {marker}"]
+    assert len(run_agent("opencode", project.root, steps, home=home, env=ON_PATH)) == 3
     assert not marker.exists()
 
 
@@ -160,7 +156,7 @@ def test_allow_still_asks_before_a_command_reaches_out_of_the_project(project, h
     project.gv("init", "--allow", "--client", client)
     opencode_permits(home, {"bash": "ask"})
     (project.root / "rows.json").write_text('{"key": "copied", "value": "v"}')
-    for line in [
+    lines = [
         "add --global preference --key a --value b --pin",
         "add preference --key a --value b --global",
         "--global add preference --key a --value b",
@@ -168,8 +164,8 @@ def test_allow_still_asks_before_a_command_reaches_out_of_the_project(project, h
         "add preference --key plain --value b",
         "add preference --key after --value b --local",
         "--local add preference --key before --value b",
-    ]:
-        run_agent(client, project.root, [f"gv-memory {line}"], home=home, env=ON_PATH, mode="asking")
+    ]
+    run_agent(client, project.root, [f"gv-memory {line}" for line in lines], home=home, env=ON_PATH, mode="asking")
     assert not (home / ".goodvibes").exists()
     assert [entry["key"] for entry in project.stored("preferences")] == ["plain"]
     assert {entry["key"] for entry in project.gv_json("--local", "list")} == {"after", "before"}
