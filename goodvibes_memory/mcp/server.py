@@ -72,7 +72,7 @@ async def _clients_project(session: Any) -> str:
         roots = set(filter(has_store, roots))
     if len(roots) != 1:
         raise StoreError(
-            "This server cannot tell which project it serves. "
+            "This server cannot tell which project it serves, and will not guess. "
             "Ask the user to run `gv-memory init --mcp`, or to start it as `gv-memory --root PROJECT mcp`."
         )
     return roots.pop()

@@ -23,7 +23,7 @@ from goodvibes_memory.upkeep.versions import REMOVED, versions
 from goodvibes_memory.words import STOP_WORDS, folded, tag_key, unaccented
 
 _ALIKE = 0.7  # the share of two headlines' words that near-duplicates have in common
-_CLOSE = 1 / 3  # as with "Use npm" and "Use pnpm"
+_CLOSE = 2 / 9  # one subject and another choice. "Use tabs in YAML" and "Use Redis for caching" fall just short
 _MAX_COMPARED = 20
 _ONE_KEY = "are one key. Remove or supersede the wrong one."
 
@@ -33,8 +33,9 @@ Notes = Iterator[tuple[Entry, str | None, str]]  # an entry, a field, and what t
 def closest(entry: Entry, others: list[Entry]) -> list[Entry]:
     """The few whose headlines are most like this one's. Whether they say the same or the opposite is for a reader."""
     words = _words(entry)
+    fewest = _CLOSE * len(words)
     if entry["kind"] != "preference":  # a quick look spares most of a large store
-        others = [other for other in others if 3 * sum(map(_plain(other).__contains__, words)) >= len(words)]
+        others = [other for other in others if sum(map(_plain(other).__contains__, words)) >= fewest]
     scored = [(_likeness(entry, words, other, _words(other)), place) for place, other in enumerate(others)]
     return [others[place] for likeness, place in nlargest(3, scored) if likeness >= _CLOSE]
 

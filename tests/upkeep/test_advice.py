@@ -9,6 +9,9 @@ from tests.support import decision, failure
     [
         ("Never squash commits", "Always squash commits"),
         ("Use npm", "Use pnpm"),
+        ("Serialise sessions as msgpack", "Serialise sessions as tagged JSON, never pickle"),
+        ("Use SQS for the job queue", "Use Postgres for the job queue"),
+        ("Cache in an in-process LRU", "Cache in Redis"),
         ("禁用全局缓存", "使用全局缓存"),
         ("提交后运行测试", "提交前运行测试"),
         ("Никогда не объединять коммиты", "Всегда объединять коммиты"),
@@ -18,6 +21,11 @@ def test_the_closest_entry_is_found_in_any_script(new, old):
     titles = ["Sign commits with a hardware key", old, "测试数据放在单独的目录"]
     others = [decision(title, kind="decision") for title in titles]
     assert closest(decision(new, kind="decision"), others) == [others[1]]
+
+
+def test_one_slight_word_in_common_is_not_close():
+    others = [decision("Use Redis for caching", kind="decision")]
+    assert closest(decision("Use tabs in YAML", kind="decision"), others) == []
 
 
 def test_only_the_three_closest_are_named():
