@@ -1,12 +1,15 @@
 """Pull requests: git's own merge, in a clone that has no merge driver."""
 
 import json
+import os
 from itertools import combinations
 
 import pytest
 
 from goodvibes_memory.store import spread
 from tests.support import decision, failure
+
+BRANCHES = int(os.environ.get("GV_TEST_BRANCHES", "8"))
 
 
 def start(project, kind, entries):
@@ -38,13 +41,15 @@ def forge_merge(project, one, other, kind):
 def test_branches_seldom_conflict_and_a_clean_merge_has_every_entry(project, kind, make, size, share):
     base = [make(f"old {number}", tags=["x"] * (number % 2)) for number in range(size)]
     start(project, kind, base)
-    added = {f"topic/{n}": [make(f"new {n}.{m}", tags=["x"]) for m in range(1 + n % 3)] for n in range(8)}
+    added = {f"topic/{n}": [make(f"new {n}.{m}", tags=["x"]) for m in range(1 + n % 3)] for n in range(BRANCHES)}
     for name, entries in added.items():
         on_branch(project, name, kind, entries)
     results = {pair: forge_merge(project, *pair, kind) for pair in combinations(added, 2)}
     for (one, other), merged in results.items():
         assert merged is None or sorted(merged, key=str) == sorted(base + added[one] + added[other], key=str)
-    assert list(results.values()).count(None) <= share * len(results)
+    conflicts = list(results.values()).count(None)
+    print(f"{size} {kind}: {conflicts} of {len(results)} pairs conflict")
+    assert conflicts <= share * len(results)
 
 
 def test_a_branchs_entries_stand_together_and_only_add_lines(project):
@@ -63,8 +68,11 @@ def test_the_merge_driver_leaves_their_entries_where_they_were_put(project):
     assert "\n- " not in project.git("diff", "one") + project.git("diff", "HEAD^")
 
 
-def test_without_the_setting_entries_are_appended(project):
+def test_without_the_setting_entries_are_appended_and_branches_conflict(project):
     start(project, "decisions", [decision(f"old {number}") for number in range(40)])
     (project.root / spread.ATTRIBUTES_FILE).write_text(f"# {spread.LINE}\n")
-    project.memory.add("decision", decision("new"))
-    assert project.stored("decisions")[-1] == decision("new")
+    project.commit()
+    for name in ("one", "two"):
+        on_branch(project, name, "decisions", [decision(name)])
+        assert project.stored("decisions")[-1] == decision(name)
+    assert forge_merge(project, "one", "two", "decisions") is None
