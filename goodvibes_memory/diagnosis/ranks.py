@@ -50,12 +50,12 @@ _COUNT = (
     r"(?:^|[^\w\s.:-] ?|[ :] |(?:found|with|tests|files|and|generated|to) )([1-9]\d*) (?:\w+ |\w+\(s\) )?"
     r"(?:fail|error|problem)|\b(?:fail(?:ed|ures)?|errors)(?:[:=] ?| )([1-9]\d*)\b(?![.:])"
 )
-_NONE_FAILED = re.compile(
+_NONE_FAILED = (
     r"(?:^|[ :=,;(])(?:0 (?:tests )?(?:error|fail|problem|issue)|no (?:error|failure|issue|problem)s\b"
     r"|(?:failed|errors|failures|exit code)[ :=]+0\b)"
 )
-_UNDERLINE = re.compile(r"[-|│ \t]*(?:\^|~~)[-^~|│ \t]*(?:error here)?")
-_LINTERS_CODE = re.compile(r"[\[(]?([A-Z])[A-Za-z\d]*\d{3}(?:[]):]*(?: |$)|\()")  # F821, SC2086
+_UNDERLINE = r"[-|│ \t]*(?:\^|~~)[-^~|│ \t]*(?:error here)?"
+_LINTERS_CODE = r"[\[(]?([A-Z])[A-Za-z\d]*\d{3}(?:[]):]*(?: |$)|\()"  # F821, SC2086
 
 
 class Line:
@@ -68,7 +68,7 @@ class Line:
         self.words: list[str] = []
         self.is_located = self.is_logged = self.is_exception = self.is_grave = False
         self.is_mild = False  # a warning or a note
-        self.is_underline = bool(_UNDERLINE.fullmatch(self.raw))
+        self.is_underline = bool(re.fullmatch(_UNDERLINE, self.raw))
         self.rank = NOISE if self.is_underline or _is_background(self.text, self.indent) else self._rank()
         self.output = [self]
         self.number = 0  # its place in the output
@@ -132,7 +132,7 @@ class Line:
         is_assertion = text.lower().startswith(("assert", "expect", "failed asserting"))
         if is_marked or is_assertion or self.prefix == "FAILED" or (self.prefix and has_trouble):
             return LABELLED
-        if code := _LINTERS_CODE.match(text):
+        if code := re.match(_LINTERS_CODE, text):
             return LABELLED if code[1] in "EF" else REPORTED
         if self.is_located:
             return _rank_of_finding(text, has_trouble)
@@ -193,7 +193,7 @@ def failures_counted(text: str) -> int:
 
 
 def _counts_no_failures(text: str) -> bool:
-    return bool(_NONE_FAILED.search(text.lower())) and not failures_counted(text)
+    return bool(re.search(_NONE_FAILED, text.lower())) and not failures_counted(text)
 
 
 def _is_background(text: str, indent: int) -> bool:

@@ -9,8 +9,8 @@ WORD, NUMBER, NAME, QUOTED = range(4)  # how surely a token names the thing that
 ABSENT = "absent"  # stands for every way to say that something is not there
 
 _TOKEN = r"""(?<!\w)['"`‘“]([^'"`‘’“”]{1,200})['"`’”](?!\w)|([\w@$~/][\w@$/.+#-]*)"""
-_RANDOM = re.compile(r"(?a)\d{9,}|(?=.*\d)(?=.*[a-f])[\da-f]{7,}")
-_KIND = re.compile(rf"[A-Z][^\W_]*\d|ERR_.*|.*(?:Error|Exception)|{ABSENT}")  # these say what kind of error, not which
+_RANDOM = r"(?a)\d{9,}|(?=.*\d)(?=.*[a-f])[\da-f]{7,}"
+_KIND = rf"[A-Z][^\W_]*\d|ERR_.*|.*(?:Error|Exception)|{ABSENT}"  # these say what kind of error, not which
 
 
 def tokens(message: str, *, first_clause: bool = False) -> list[tuple[str, int]]:
@@ -26,7 +26,7 @@ def tokens(message: str, *, first_clause: bool = False) -> list[tuple[str, int]]
         says_absent |= word == ABSENT and match[0] != ABSENT
         # A request's id differs each time. A revision that is not found does not.
         is_sought = (says_absent or len(found) < 2) if match[1] else (says_absent and not is_named)
-        if not word or (_RANDOM.fullmatch(word.replace("-", "")) and not is_sought):
+        if not word or (re.fullmatch(_RANDOM, word.replace("-", "")) and not is_sought):
             continue
         weight = _weight(match, word, before, not found)
         found.append((word, weight))
@@ -64,7 +64,7 @@ def _weight(match: re.Match[str], word: str, before: str, is_first: bool) -> int
         return NUMBER if sum(map(str.isdigit, word)) >= 3 else WORD
     if match[1]:
         return QUOTED
-    if _KIND.fullmatch(word):
+    if re.fullmatch(_KIND, word):
         return WORD
     is_last = before.endswith((": ", "-- ")) and after in ("", " (")
     is_camel = word[0].islower() and not word.islower()

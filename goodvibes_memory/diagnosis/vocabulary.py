@@ -1,6 +1,8 @@
 """The words and marks by which tools say that something went wrong, or that it did not."""
 
-from goodvibes_memory.shell.steps import words
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
 def phrases(text: str) -> tuple[str, ...]:
