@@ -28,8 +28,7 @@ def tell(turn: Turn) -> None:
     # The best are chosen first, so that a prompt that comes twice does not bring the next best.
     best = list({entry["id"]: entry for entry in fitting if not is_unexplained(entry)}.values())[:_MAX_ENTRIES]
     had = turn.context.had()
-    if news := [entry for entry in best if entry["id"] not in had]:
-        turn.tell(PROMPTED, "these entries may bear on this task.", news)
+    turn.tell(PROMPTED, "these entries may bear on this task.", [entry for entry in best if entry["id"] not in had])
 
 
 def sentences_of(prompt: str) -> list[list[str]]:

@@ -41,11 +41,11 @@ class Turn:
 
     def tell(self, moment: str, heading: str, entries: list[Record]) -> None:
         """Give the entries that this context has not yet had at such a moment."""
-        from goodvibes_memory.quoting import NAME
-        from goodvibes_memory.telling import lines
-
         had = self.context.had(moment)
         if news := self.journal.first_to_tell(moment, [entry for entry in entries if entry["id"] not in had]):
+            from goodvibes_memory.quoting import NAME
+            from goodvibes_memory.telling import lines
+
             length = lines.BRIEF if moment in (PROMPTED, READ) else max(lines.FULL // len(news), lines.BRIEF)
             self.say(f"{NAME}: {heading}\n{lines.selection(news, length=length).text}", moment, news)
 
