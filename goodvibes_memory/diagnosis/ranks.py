@@ -159,7 +159,7 @@ class Line:
         return text
 
     def _without_location(self, text: str) -> str:
-        match = re.match(_LOCATION, text)
+        match = re.match(_LOCATION, text) if ":" in text else None
         if not match:
             return text
         self.is_located, self.file = True, match["file"] or ""
@@ -193,7 +193,8 @@ def failures_counted(text: str) -> int:
 
 
 def _counts_no_failures(text: str) -> bool:
-    return bool(re.search(_NONE_FAILED, text.lower())) and not failures_counted(text)
+    lowered = text.lower()
+    return says(lowered, ("0", "no ")) and bool(re.search(_NONE_FAILED, lowered)) and not failures_counted(text)
 
 
 def _is_background(text: str, indent: int) -> bool:
