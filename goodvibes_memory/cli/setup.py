@@ -83,7 +83,7 @@ def _next_steps(root: str, chosen: list[Client], parts: list[Part], allow: bool)
         yield "Commit any new and changed files."
     else:
         yield "Outside git, the hook runs only if the package is on your agent's PATH."
-    if not allow:
+    if any(client.rules_file and not install.has_rules(root, client.rules_file) for client in chosen):
         yield "`gv-memory init --allow` lets agents record a lesson without a permission prompt."
     yield "`gv-memory doctor` tests the wiring, and `gv-memory learn` lists the errors that keep coming back."
 

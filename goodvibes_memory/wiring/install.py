@@ -47,6 +47,11 @@ def has_mcp(root: str, client: Client) -> bool:
     return bool(re.search(r"(=explicit\W+gv-memory|\$gvm)\W+mcp", read_text(root, client.mcp_file)))
 
 
+def has_rules(root: str, name: str) -> bool:
+    """Whether `init --allow` wrote to a file, in this release or the last."""
+    return bool(re.search("gv-memory --(global|local) resolve", read_text(root, name)))
+
+
 def create_files(store: Store) -> Steps:
     for kind in KINDS:
         if not os.path.exists(store.path(kind)):
@@ -63,7 +68,7 @@ def wanted(root: str, chosen: list[Client], *, mcp: bool, allow: bool) -> list[P
     for client in chosen:
         parts += plan.wiring(client, mcp=mcp or has_mcp(root, client))
         for part in plan.rules(client, _bin_folder()):
-            if allow or re.search("gv-memory --(global|local) resolve", read_text(root, part.path)):
+            if allow or has_rules(root, part.path):
                 parts.append(part)
     if Path(root, plan.CLAUDE_LOCAL).is_symlink():  # as a rule, to the main worktree's
         return [part for part in parts if part.path != plan.CLAUDE_LOCAL]

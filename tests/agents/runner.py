@@ -165,10 +165,10 @@ def run_cli(client, args, *, home, cwd=None, env=None, timeout=TIME_LIMIT):
 
 
 def base_path():
-    """Return the PATH that a client gets by default: the folder of node, then the system's."""
-    node = shutil.which("node")
-    folders = [str(Path(node).resolve().parent)] if node else []
-    return os.pathsep.join(dict.fromkeys([*folders, "/usr/bin", "/bin"]))
+    """Return the PATH that a client gets by default: the folder of node, the system's, then the sandbox's tools."""
+    node, bwrap = (shutil.which(name) for name in ("node", "bwrap"))
+    folders = [node and Path(node).resolve().parent, "/usr/bin", "/bin", bwrap and Path(bwrap).parent]
+    return os.pathsep.join(dict.fromkeys(map(str, filter(None, folders))))
 
 
 def _find_binary(client):

@@ -10,6 +10,7 @@ from tests.agents.runner import CLIENTS, Call, base_path, run_agent
 from tests.agents.test_agents import FAILING, WITH_PACKAGE, first_with, install_as_documented, plugin, project  # noqa: F401
 from tests.support import BIN, example, failure
 from tests.wiring.shells import powershell
+from tests.wiring.test_upgrade import FIRST_RELEASE, SECOND_RELEASE, in_another_clone, set_up
 
 # ruff: noqa: F811 (the fixtures)
 FIX = "Copy the sample settings"
@@ -54,6 +55,13 @@ def test_without_a_working_install_the_model_gets_one_line_and_every_command_run
     requests = run_agent(client, project.root, steps, home=home)
     assert "result-42" in requests[1] and "long-42" in requests[2] and "gv-memory-hook" not in requests[2]
     assert [request.count("or cannot start") for request in requests] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE], ids=["0.1.0", "0.2.0"])
+def test_an_earlier_releases_plugin_for_opencode_keeps_working(taught, home, release):
+    set_up(taught, {name: text for name, text in in_another_clone(release).items() if name != "opencode.json"})
+    requests = run_agent("opencode", taught.root, [FAILING], home=home)
+    assert (first_with(requests, "SKIP LOCKED"), first_with(requests, "seen before")) == (0, 1)
 
 
 @pytest.mark.parametrize("folder", [".", "src"])

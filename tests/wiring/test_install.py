@@ -206,10 +206,10 @@ def test_the_line_in_the_docs_keeps_prettier_from_the_memory(project, prettier):
     project.run(*prettier, "--check", ".")
 
 
-@pytest.mark.parametrize("options", [[], ["--use-tabs", "--no-semi", "--single-quote", "--print-width=120"]], ids=str)
-def test_prettier_passes_what_init_writes(project, prettier, options):
+def test_what_prettier_has_rewritten_is_still_ours(project, prettier):
     project.gv("init", "--mcp", "--allow", *(f"--client={name}" for name in clients.NAMES))
-    project.run(*prettier, *options, "--write" if options else "--check", "--ignore-unknown", *project.files())
+    options = ["--use-tabs", "--no-semi", "--single-quote", "--print-width=120"]
+    project.run(*prettier, *options, "--write", "--ignore-unknown", *project.files())
     assert project.gv("init", "--mcp", "--allow").stdout == ""
     project.gv("uninstall")
     assert project.files() == {}

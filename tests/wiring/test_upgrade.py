@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import textwrap
 
 import pytest
@@ -57,7 +56,8 @@ def words(files):
 def test_one_init_gives_what_a_fresh_one_would_and_uninstall_leaves_nothing(project, tmp_path, case, release):
     files = release if case == "same clone" else in_another_clone(release)
     set_up(project, {path: reformatted(path, text) for path, text in files.items()} if case == "formatted" else files)
-    assert "Kept" not in project.gv("init").stdout
+    done = project.gv("init")
+    assert "Kept" not in done.stdout and ("init --allow" in done.stderr) == (release is FIRST_RELEASE)
 
     fresh = Project.create(tmp_path / "fresh")
     allow = ["--allow"] if release is SECOND_RELEASE else []
@@ -96,10 +96,14 @@ def test_doctor_calls_earlier_wiring_unsafe(project, release):
     assert (".rules" in finding and "allow.js" in finding) == (release is SECOND_RELEASE)
 
 
-@pytest.mark.parametrize("shell", ["sh", "powershell"])
+@pytest.mark.parametrize(
+    ("release", "shell"),
+    [(FIRST_RELEASE, "sh"), (SECOND_RELEASE, "sh"), (SECOND_RELEASE, "powershell")],
+    ids=["0.1.0", "0.2.0", "0.2.0 in PowerShell"],
+)
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini", "copilot", "cursor"])
-def test_the_second_releases_command_works_also_after_another_client_is_upgraded(project, name, shell):
-    set_up(project, in_another_clone(SECOND_RELEASE))
+def test_an_earlier_command_works_also_after_another_client_is_upgraded(project, name, release, shell):
+    set_up(project, in_another_clone(release))
     project.gv("init", "--client", "opencode")
     hooks = json.loads((project.root / clients.load(name).hooks_file).read_text())["hooks"]
     (hook,) = next(items for event, items in hooks.items() if event.lower() in ("posttooluse", "aftertool"))
@@ -163,13 +167,3 @@ def test_an_old_release_run_after_the_upgrade_leaves_a_duplicate_that_init_remov
     path.write_text(json.dumps(settings))
     project.gv("init")
     assert json.loads(path.read_text()) == current
-
-
-def test_the_first_releases_command_still_works_after_init(project):
-    project.gv("init")
-    shutil.rmtree(project.root / ".goodvibes/state")
-    command = json.loads(FIRST_RELEASE[".claude/settings.json"])["hooks"]["PostToolUseFailure"][0]["hooks"][0][
-        "command"
-    ]
-    payload = json.dumps(sample("claude", project))
-    assert "three times" in [project.run("sh", "-c", command, input=payload) for _ in range(3)][-1].stdout
