@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 
 from goodvibes_memory.errors import StoreError
 
@@ -18,8 +19,11 @@ def real(path: str) -> str:
     return path.removeprefix("\\\\?\\")
 
 
+_real_once = lru_cache(real)  # one hook call asks for the home folder dozens of times
+
+
 def home() -> str:
-    return real(os.path.expanduser("~"))
+    return _real_once(os.path.expanduser("~"))
 
 
 def find_root(start: str) -> str:
