@@ -51,8 +51,8 @@ def for_a_model(messages: Sequence[str], quoted: Sequence[str]) -> str:
     parts = [message for message in messages if message not in about_files]
     if about_files:
         parts.append("A file needs mending:")
-    if about_files or quoted:
-        parts.append(block([*about_files, *quoted]))
+    if lines := [*about_files, *quoted]:
+        parts.append(block(lines))
     return "\n".join(parts)
 
 

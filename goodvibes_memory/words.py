@@ -1,7 +1,7 @@
 """Split text and queries into words, also where they hold code or a script without spaces."""
 
 import re
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 STOP_WORDS = frozenset(
     "a about after all also am an and any are as at be been before being but by can could did do does doing for "
@@ -27,7 +27,9 @@ def folded(text: str) -> str:
     if "++" in text or "#" in text:
         text = re.sub(r"(?<=[A-Za-z])(?:\+\+|#(?!\w))", lambda match: "sharp" if match[0] == "#" else "plusplus", text)
     if not text.isascii():
-        text = re.sub(_UNSPACED, _pairs, re.sub(r"\W", " ", unaccented(text)))
+        text = re.sub(r"\W", " ", unaccented(text))
+    if not text.isascii():  # this pattern is slow to compile, and a dash or an accent does not need it
+        text = re.sub(_UNSPACED, _pairs, text)
     if text != text.lower() and re.search(r"[A-Z](?<=[a-z].)", text):
         text = re.sub(r"\b(?=[A-Za-z]{0,30}[a-z][A-Z])[A-Za-z]+", _with_parts, text)
     return text.casefold().encode().translate(_SEPARATORS).decode()  # many times faster than a pattern
@@ -35,12 +37,10 @@ def folded(text: str) -> str:
 
 def query_words(query: str) -> list[str]:
     """The words that carry a query's meaning. Inside a name such as `--no-verify`, every word does."""
-    chunks = query[:2000].replace("’", "'").split()
-    kept = [chunk for chunk in chunks if not _is_stop_word(chunk)]
+    kept = filterfalse(_is_stop_word, query[:2000].replace("’", "'").split())
     words = folded(re.sub(r"'s\b", "", " ".join(kept))).split()
     # The last character of a run of pairs is there for one-character queries; in a longer query it is noise.
-    words = [word for before, word in pairwise(["", *words]) if word.isascii() or word != before[1:]]
-    return words[:64]
+    return [word for before, word in pairwise(["", *words[:64]]) if word.isascii() or word != before[1:]]
 
 
 def _is_stop_word(chunk: str) -> bool:

@@ -31,7 +31,7 @@ def serve(root: str | None) -> None:
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(map(_described, TOOLS)))
 
-    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(context: Any, params: Any) -> types.CallToolResult:
         said: list[str] = []
         is_error = False
         try:

@@ -7,7 +7,7 @@ from typing import Any
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import block, one_line
 from goodvibes_memory.recall import sources
-from goodvibes_memory.recall.successors import searchable
+from goodvibes_memory.recall.successors import Pair, searchable
 from goodvibes_memory.store.entries import Entry, is_live, strings
 from goodvibes_memory.store.kinds import Kind, kind_named
 from goodvibes_memory.store.store import Store, find, matching
@@ -79,25 +79,21 @@ def recall(
         return digest(
             entries, store.root, budget=budget or BUDGET, limit=limit, meetings=Sightings(store.root).meetings
         )
-    told_as = {id(entry): live for entry, live in pairs}
     if tag_keys := set(map(tag_key, tags)):
         in_use = {tag_key(tag): tag for _, live in pairs for tag in strings(live, "tags")}
-        if in_use and tag_keys.difference(in_use) and error is None:
+        if in_use and tag_keys.difference(in_use):
             listed = one_line(", ".join(sorted(in_use.values())), BUDGET // 2)
             return lines.Selection([], f"No match. These tags are in use:\n{block([listed])}")
         pairs = [pair for pair in pairs if tag_keys.issubset(map(tag_key, strings(pair[1], "tags")))]
-    if kinds:
-        names = {kind_named(name).name for name in kinds}
+    if names := {kind_named(name).name for name in kinds}:
         pairs = [pair for pair in pairs if pair[1]["kind"] in names]
-    if since:
-        first_day = sources.first_day(since)
+    if first_day := since and sources.first_day(since):
         pairs = [pair for pair in pairs if sources.day(pair[1]) >= first_day]
-    hits = [entry for entry, _ in pairs]
     if file:
-        hits = _about_file(hits, sources.project_path(file, store.root))
+        pairs = _about_file(pairs, sources.project_path(file, store.root))
     if query:
-        hits = _ranked(store, hits, query, semantic=semantic)
-    once = {id(told_as[id(hit)]): told_as[id(hit)] for hit in hits}
+        pairs = [pairs[at] for at in _ranked(store, [entry for entry, _ in pairs], query, semantic)]
+    once = {id(live): live for _, live in pairs}
     return _fitted(list(once.values()), limit, budget, LIMIT if query else None)
 
 
@@ -106,14 +102,14 @@ def _several(given: Any) -> list[str]:
     return list(map(str, filter(None, items)))
 
 
-def _about_file(entries: list[Entry], path: str) -> list[Entry]:
-    def score(entry: Entry) -> float:
-        return sources.closeness(entry, path) or _MENTIONED * sources.mentions(entry, path)
+def _about_file(pairs: list[Pair], path: str) -> list[Pair]:
+    def score(pair: Pair) -> float:
+        return sources.closeness(pair[0], path) or _MENTIONED * sources.mentions(pair[0], path)
 
-    return sorted(filter(score, entries), key=score, reverse=True)
+    return sorted(filter(score, pairs), key=score, reverse=True)
 
 
-def _ranked(store: Store, entries: list[Entry], query: str, *, semantic: bool) -> list[Entry]:
+def _ranked(store: Store, entries: list[Entry], query: str, semantic: bool) -> list[int]:
     from goodvibes_memory.recall import by_words
 
     scores = by_words.scores(entries, query)
@@ -128,8 +124,7 @@ def _ranked(store: Store, entries: list[Entry], query: str, *, semantic: bool) -
             if scores[number] < _ABOUT_EQUAL * leader:
                 leader = scores[number]
             scores[number] = leader
-    order.sort(key=lambda number: (scores[number], sources.day(entries[number])), reverse=True)
-    return [entries[number] for number in order]
+    return sorted(order, key=lambda number: (scores[number], sources.day(entries[number])), reverse=True)
 
 
 def _fitted(hits: list[Entry], limit: int | None, budget: int | None, default_limit: int | None) -> lines.Selection:

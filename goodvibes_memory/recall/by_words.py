@@ -4,7 +4,7 @@ import _sqlite3 as sqlite3  # the wrapper would cost each prompt the import of `
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from itertools import chain, pairwise
 
 from goodvibes_memory.errors import StoreError
@@ -30,6 +30,25 @@ Text = tuple[str, str]  # headline and tags, and all the rest
 Places = dict[int, dict[tuple[int, int, int], float]]  # entry -> (1 in the body, start, end) -> weight
 
 
+class _Term:
+    """A stem that is asked for: where it stands, and BM25's score for each entry that has it."""
+
+    def __init__(self, stem: str, places: Places, documents: list[Text]) -> None:
+        self.places = places
+        self.substance = min(len(stem) / _FULL_WORD, 1)  # in any language, the words that say least are short
+        self.rarity = _rarity(len(places) or 1, len(documents))
+        # Entries repeat or tag their subjects, and not words such as `looks` or `right`. That counts up to twofold.
+        topicality = 1 + sum(len(weights) > 1 for weights in places.values()) / (len(places) + 1)
+        self.scores = {}
+        for number, weights in places.items():
+            head, body = documents[number]
+            count = 0.0
+            for (is_body, _, _), weight in weights.items():
+                length = len(head) + _BODY * len(body) * is_body  # a long body does not dilute the headline
+                count += weight * _BODY**is_body / (1 - _B + _B * length / _USUAL_LENGTH)
+            self.scores[number] = self.rarity * topicality * (_K1 + 1) * count / (count + _K1)
+
+
 def fields(entry: Entry) -> Text:
     headline = kind_of(entry).headline
     body = []
@@ -41,22 +60,20 @@ def fields(entry: Entry) -> Text:
 
 def scores(entries: list[Entry], query: str) -> dict[int, float]:
     """A score for the index of each entry that answers the query at all."""
-    words = query_words(query) or folded(query[:200]).split()  # stop words, if it has no others
-    if not words:
-        return {}
-    search = _Search(entries, [words])
-    places = search.places
-    if _is_chance(places):
+    asked = query_words(query) or folded(query[:200]).split()  # stop words, if it has no others
+    (terms,) = _search(entries, [asked])
+    distinct = list(dict.fromkeys(terms))
+    if _is_chance(distinct):
         return {}
     totals: dict[int, float] = defaultdict(float)
-    for stem in places:
-        for number, score in search.evidence(stem):
+    for term in distinct:
+        for number, score in term.scores.items():
             totals[number] += score
-    for first, second in pairwise(search.sentences[0]):
-        for number in places[first].keys() & places[second]:
-            ends = {(is_body, end) for is_body, _, end in places[first][number]}
-            if any(place[:2] in ends for place in places[second][number]):
-                totals[number] += _ADJACENT * min(search.rarity[first], search.rarity[second])
+    for first, second in pairwise(terms):
+        for number in first.places.keys() & second.places:
+            ends = {(is_body, end) for is_body, _, end in first.places[number]}
+            if any(place[:2] in ends for place in second.places[number]):
+                totals[number] += _ADJACENT * min(first.rarity, second.rarity)
     return _with_kindred(totals, entries)
 
 
@@ -65,38 +82,33 @@ def clear_fits(entries: list[Entry], sentences: list[list[str]]) -> list[int]:
 
     Evidence is counted in words that no other entry has, so one bar serves a store of any size.
     """
-    search = _Search(entries, sentences)
     unit = _rarity(1, len(entries))
     margins: dict[int, float] = {}
-    for stems in map(set, search.sentences):
+    for terms in map(dict.fromkeys, _search(entries, sentences)):
         totals: dict[int, float] = defaultdict(float)
         chances = math.log(len(sentences))  # each further sentence or word may match by accident
-        for stem in stems:
-            weight = _substance(stem) / unit
-            chances += weight * search.rarity[stem]
-            for number, score in search.evidence(stem):
+        for term in terms:
+            weight = term.substance / unit
+            chances += weight * term.rarity
+            for number, score in term.scores.items():
                 totals[number] += weight * score
         for number, total in totals.items():
             margin = total - _CLEAR - _CHANCE * chances
-            if margin > margins.get(number, 0) and search.words_found(number, stems) > 1:
-                margins[number] = margin
+            if margin > margins.get(number, 0):
+                # `type` and `TypeError` may find the same word of the entry.
+                words = {min(term.places[number]) for term in terms if number in term.places}
+                if len(words) > 1:
+                    margins[number] = margin
     return sorted(margins, key=lambda number: (-margins[number], number))
 
 
-def _substance(stem: str) -> float:
-    """In any language, the words that say least are short."""
-    return min(len(stem) / _FULL_WORD, 1)
-
-
-def _is_chance(places: dict[str, Places]) -> bool:
+def _is_chance(terms: list[_Term]) -> bool:
     """One word in common is chance, when the memory lacks most of the words asked, or has only the slightest."""
-    hits = [number for found in places.values() for number in found]
+    hits = [number for term in terms for number in term.places]
     if len(hits) > len(set(hits)):
         return False
-    present = [stem for stem in places if places[stem]]
-    if 2 * len(present) < len(places):
-        return True
-    return 3 * sum(map(_substance, present)) <= sum(map(_substance, places))
+    present = [term.substance for term in terms if term.places]
+    return 2 * len(present) < len(terms) or 3 * sum(present) <= sum(term.substance for term in terms)
 
 
 def _with_kindred(totals: dict[int, float], entries: list[Entry]) -> dict[int, float]:
@@ -114,40 +126,18 @@ def _rarity(found: int, total: int) -> float:
     return math.log(1 + (total - found + 0.5) / (found + 0.5))
 
 
-class _Search:
-    """Where the words of some sentences stand in the entries."""
-
-    def __init__(self, entries: list[Entry], sentences: list[list[str]]) -> None:
-        self.texts = list(map(fields, entries))
-        stem_of = _stems(list(chain(*sentences)))
-        self.sentences = [[stem_of[word] for word in sentence] for sentence in sentences]
-        self.places = _places(self.texts, list(stem_of.values()))
-        self.rarity = {stem: _rarity(len(found) or 1, len(entries)) for stem, found in self.places.items()}
-
-    def words_found(self, number: int, stems: set[str]) -> int:
-        """How many of an entry's words the stems find. `type` and `TypeError` may find the same one."""
-        return len({min(self.places[stem][number]) for stem in stems if number in self.places[stem]})
-
-    def evidence(self, stem: str) -> Iterator[tuple[int, float]]:
-        """BM25's score for each entry that has the word, raised up to twofold for a word that is a subject."""
-        found = self.places[stem]
-        # Entries repeat or tag their subjects, and not words such as `looks` or `right`.
-        topicality = 1 + sum(len(places) > 1 for places in found.values()) / (len(found) + 1)
-        most = self.rarity[stem] * topicality * (_K1 + 1)
-        for number, weights in found.items():
-            head, body = self.texts[number]
-            count = 0.0
-            for (is_body, _, _), weight in weights.items():
-                length = len(head) + _BODY * len(body) * is_body  # a long body does not dilute the headline
-                count += weight * _BODY**is_body / (1 - _B + _B * length / _USUAL_LENGTH)
-            yield number, most * count / (count + _K1)
+def _search(entries: list[Entry], sentences: list[list[str]]) -> list[list[_Term]]:
+    documents = list(map(fields, entries))
+    stem_of = _stems(list(chain(*sentences)))
+    terms = {stem: _Term(stem, found, documents) for stem, found in _places(documents, stem_of.values()).items()}
+    return [[terms[stem_of[word]] for word in sentence] for sentence in sentences]
 
 
-def _places(documents: list[Text], stems: list[str]) -> dict[str, Places]:
+def _places(documents: list[Text], stems: Collection[str]) -> dict[str, Places]:
     """Where each stem occurs, and where words that begin with it or are its beginning do."""
     # Only words that start like a stem are looked at. Its last letter may be the stemmer's, as in `retri`.
     starts = {stem[:-1][:_MIN_PREFIX] or stem for stem in stems}
-    pattern = re.compile(f" (?:{'|'.join(starts)})[^ ]*")
+    pattern = re.compile(f" (?:{'|'.join(starts) or '(?!)'})[^ ]*")
     spans: dict[str, list[Any]] = defaultdict(list)
     for column, text in enumerate(chain(*documents)):
         for match in pattern.finditer(f" {folded(text)}"):

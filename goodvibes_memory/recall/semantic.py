@@ -1,6 +1,5 @@
 """Fuse keyword scores with a small local embedding model. Needs the `semantic` extra; hooks never use it."""
 
-import io
 import os
 import sys
 from contextlib import suppress
@@ -28,12 +27,10 @@ except ImportError:
     raise StoreError(f"--semantic needs an extra. Run: {install_command('semantic')}") from None
 
 _MODEL = "Xenova/all-MiniLM-L6-v2"
-_MEANING = 0.5  # the model's share of a fused score
 _RELATED = 0.3  # below this cosine, the model alone makes no hit
 _MAX_TOKENS = 256
 _CACHE = "vectors"  # records of one size: the hash of a model and a text, then the vector
 _KEY = 16
-_QUICK = 32  # so few new entries need no progress bar
 
 
 def fused(store: Store, entries: list[Entry], query: str, keyword_scores: dict[int, float]) -> dict[int, float]:
@@ -41,7 +38,7 @@ def fused(store: Store, entries: list[Entry], query: str, keyword_scores: dict[i
     top_keyword = max(keyword_scores.values(), default=1)
     top_cosine = max([*cosines, _RELATED])
     return {
-        number: _MEANING * cosine / top_cosine + (1 - _MEANING) * keyword_scores.get(number, 0) / top_keyword
+        number: cosine / top_cosine + keyword_scores.get(number, 0) / top_keyword
         for number, cosine in enumerate(cosines)
         if cosine >= _RELATED or number in keyword_scores
     }
@@ -92,8 +89,7 @@ def _cosines(store: Store, texts: list[str], query: str) -> list[float]:
     keys = [short_hash(version, text, length=_KEY).encode() for text in texts]
     missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in records}
     if missing:
-        stream = sys.stderr if len(missing) > _QUICK else io.StringIO()
-        with click.progressbar(missing, label="Embedding entries, once", file=stream) as bar:
+        with click.progressbar(missing, label="Embedding new entries", file=sys.stderr) as bar:
             for key in bar:
                 records[key] = key + _embedded(missing[key], *model).tobytes()
         store.state.note(b"".join(list(records.values())[-max(2 * len(keys), 10_000) :]), _CACHE)

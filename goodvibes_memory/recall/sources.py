@@ -119,9 +119,9 @@ def gather(
             found = [entry for entry in found if entry["id"] not in updated]
         if not superseded:
             found = list(filter(is_live, found))
-        if not superseded and source.label not in also:
+        if source.label not in also:
             found = [entry for entry in found if entry["kind"] != "preference" or entry["key"] not in settled]
-            settled.update(entry["key"] for entry in found if entry["kind"] == "preference")
+            settled.update(entry["key"] for entry in found if entry["kind"] == "preference" and is_live(entry))
         entries += map(source.holding, found)
     return entries
 
