@@ -48,7 +48,20 @@ _SHAPES = (
 )
 _CAPTURED_SHAPES = (
     (("@",), r"https?://(?P<secret>[^\s/@:]{1,512})(?::[^\s/@]{0,512})?@"),
-    (("@",), r"""(?<![^\s"'=])\w{1,64}:(?P<secret>[^\s/@]{1,128})@(?!sha256|\d+(?:\.\d+){0,2}\b[^.])"""),
+    # An error may quote a script's command, as in "Command failed: ...".
+    (
+        ("@",),
+        r"""(?:(?<![^\s"'=])\w{1,64}:|sqlplus \w+/)(?P<secret>[^\s/@]{1,128})@(?!sha256|\d+(?:\.\d+){0,2}\b[^.])""",
+    ),
+    (
+        (" -u", "-user", "-auth", " -a ", " -pass"),
+        r"""(?:\s-[uU]|-user|--auth|https? -a|\s-pass\w*)[ =]["']?[\w.@-]{1,128}[:%](?!\d+\s)(?P<secret>[^\s"']+)""",
+    ),
+    (
+        ("stdin", "sudo -s", "--with-token", "passwd"),
+        r"""\b(?:echo|printf) (?:-n )?["']?(?P<secret>[^|\n"']{1,200}?)["']? ?\|[^|\n]{0,200}?"""
+        r"(?:-stdin|sudo -S|--with-token|passwd)",
+    ),
 )
 
 # How the words in a name end: DB_PASSWORD, apiKey, -storepass.
@@ -69,7 +82,8 @@ _PLAIN_KEYS = ("cache", "sort", "primary", "foreign", "public", "partition", "id
 # A short word or number, a version, a relative path.
 _HARMLESS = r"[A-Za-z]{1,5}\+*|\d{1,5}|v?\d+(?:\.\d+)+|[\w.-]+/[\w./$*-]*|\w+\.[a-z]{1,3}"
 _PATH = r"^(?:[~.]{0,2}/|[A-Za-z]:\\|\.$)|\.(?:json|pem|key|pub|txt|p12|jks|ya?ml|toml|env)$"
-_SQL_PASSWORD = r"(?i)(?:password|(?:user |['`] )\S* ?identified by)$"
+_SETTING_A_VALUE = r"(?:config(?:ure)?(?: set| --\w+)*|setx) \S+$"
+_QUOTED_PASSWORD = r"(?i)(?:password|securestring|(?:user |['`] )\S* ?identified by)$"
 _PROSE = "is was not must cannot requires missing invalid or and to for option flag argument".split()
 # Commands in which a one-letter flag takes a password. Most say so by naming a user.
 _PASSWORD_FLAGS = {
@@ -95,7 +109,7 @@ def redact(text: str) -> str:
 def redact_captured(text: str) -> str:
     """For the errors that nobody chose to store. Of a command, only its shape is kept: see shell/shape.py."""
     text = _without_shapes(text, _SHAPES + _CAPTURED_SHAPES)
-    if _mentions(text, ("=", "x-", "identified by", *_HINTS)):
+    if _mentions(text, ("=", "x-", "identified by", "securestring", *_HINTS)):
         text = _without(text, _PLACE, _may_be_secret)
     return re.sub(r"[A-Za-z0-9_+-]{16,}", _unless_readable, _without_password_flags(text, bool))
 
@@ -160,7 +174,11 @@ def _is_plainly_password(place: _Place) -> bool:
 def _may_be_secret(place: _Place) -> bool:
     if not place.is_assignment:
         return not place.value.startswith("-") and place.value not in _PROSE and _is_secret_in_prose(place)
-    if place.is_about_credential or place.words[-1] in ("pin", "otp", "sid", "sig", "salt"):
+    if (
+        place.is_about_credential
+        or " secret" in place.before
+        or place.words[-1] in ("pin", "otp", "sid", "sig", "salt")
+    ):
         return True
     if _is_random(place.value, 8) and " " not in place.value and not place.value.isdigit():
         return True
@@ -172,9 +190,12 @@ def _may_be_secret(place: _Place) -> bool:
 
 def _is_secret_in_prose(place: _Place) -> bool:
     """An error that names a credential mostly goes on with what is wrong, and that must stay."""
-    if place.name.startswith("-") and place.is_about_credential:
+    lead = place.before + place.name
+    if place.name.startswith("-") and (place.is_about_credential or "secret set" in lead):
         return True
-    if place.is_quoted and re.search(_SQL_PASSWORD, f"{place.before}{place.name}"):
+    if place.is_about_credential and re.search(_SETTING_A_VALUE, lead):
+        return True
+    if place.is_quoted and re.search(_QUOTED_PASSWORD, lead):
         return True
     if place.joint and place.words[-1] in ("password", "passwd", "passphrase") and not place.is_in_sentence:
         return True

@@ -8,7 +8,6 @@ WEAK, WORD = "hunter22x", "swordfish"
 HEX, MIXED = "4be1" + "07c9d3fa" * 3 + "52e8", "pQ4z" + "L8vn2RtX" * 3
 UUID = "7cd39094-1c44-4486-b969-273f1b8800e6"
 
-# An error may quote a command. Those that the hook captures itself are in tests/shell/test_shape.py.
 CAPTURED_SECRETS = [
     *[
         (form, WORD)
@@ -19,6 +18,7 @@ CAPTURED_SECRETS = [
             "docker run -e DB_PW=%s app",
             "sqlcmd -S db -U sa -P %s",
             "keytool -list -storepass %s",
+            "aws configure set aws_secret_access_key %s",
             "mysql -h db \\\n  -p%s shop",
             'dotnet run --conn "Server=db;Uid=sa;Pwd=%s;"',
             "$env:DEPLOY_PASS = '%s'; ./go.ps1",
@@ -27,17 +27,28 @@ CAPTURED_SECRETS = [
             "gradle publish -PsigningPassword=%s",
             "terraform apply -var 'db_password=%s'",
             "kubectl create secret generic x --from-literal=password=%s",
+            "npm config set //registry.example.com/:_authToken %s",
             "az login -u me -p %s",
             "ldapsearch -D cn=admin -w %s",
             "openssl enc -aes256 -pass pass:%s",
+            "openssl pkcs12 -in a.p12 -passin pass:%s",
             "unzip -P %s a.zip",
+            "echo %s | docker login --password-stdin",
+            "echo '%s' | sudo -S make install",
             "psql -c \"ALTER USER app WITH PASSWORD '%s'\"",
             "mysql -e \"CREATE USER 'a'@'b' IDENTIFIED BY '%s'\"",
             "wget --http-password=%s https://example.com",
             "curl -d 'user=a&pass=%s' https://example.com",
+            "curl --proxy-user me:%s https://example.com",
+            "http -a me:%s example.com",
+            "smbclient //host/share -U me%%%s",
+            "sqlplus scott/%s@orcl",
             "mongosh --username a --password %s",
+            "gh secret set DEPLOY --body %s",
+            "vault kv put secret/app db=%s",
             "Error: cannot connect with {'user': 'a', 'passwd': '%s'}",
             'new Client({ secret: "%s" })',
+            'ConvertTo-SecureString "%s" -AsPlainText',
             "dial error: app:%s@tcp(db:3306)/shop",
         )
     ],
