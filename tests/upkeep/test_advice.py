@@ -65,3 +65,11 @@ def test_one_errors_lessons_for_two_packages_are_no_duplicates(project):
         lessons = [failure("E", suggestion=str(n), fingerprint="v1:1", files=[name]) for n, name in enumerate(packages)]
         project.write("failures", lessons)
         assert project.gv("check").stdout.count("near-duplicate") == notes
+
+
+def test_the_command_that_add_prints_supersedes_the_close_entry(project):
+    project.write("decisions", [decision("Always squash commits")])
+    said = project.gv("add", "decision", "--title", "Never squash commits", "--rationale", "r").stderr
+    assert "Always squash commits" in said
+    project.gv(*said.partition("To replace one: gv-memory ")[2].split("\n")[0].split())
+    assert [entry["title"] for entry in project.memory.recall("always squash")] == ["Never squash commits"]

@@ -104,3 +104,15 @@ def test_each_missing_path_is_mentioned_once(project):
     assert "check --fix" in notice("a.py") and notice("a.py") == ""
     second = notice("a.py", "b.py")
     assert "b.py" in second and "a.py" not in second
+
+
+def test_a_path_that_is_mistyped_or_typed_from_a_subfolder_is_named(project):
+    create(project, "packages/api/src/a.ts")
+
+    def warning(path, folder):
+        fields = ["--title", path, "--rationale", "r", "--file", path]
+        return project.gv("add", "decision", *fields, cwd=project.root / folder).stderr
+
+    assert "has no src/bd.py" in warning("src/bd.py", ".")
+    assert "You may mean packages/api/src/a.ts" in warning("src/a.ts", "packages/api")
+    assert "has no" not in warning("packages/api/src/a.ts", "packages/api")
