@@ -126,6 +126,8 @@ def _entry_fields() -> dict[str, Any]:
             if name in _NOT_OFFERED:
                 continue
             fields[name] = {keyword: rule for keyword, rule in rules.items() if keyword != "pattern"}
+            if "items" in rules:
+                fields[name]["items"] = {"type": "string"}
             if not all(name in other.fields for other in KINDS):
                 fields[name]["description"] = f"({kind.name}) {rules['description']}"
     return fields
