@@ -59,9 +59,9 @@ _FAILED_TESTS = (
     ("[  FAILED  ] ", r"^\[  FAILED  \] (?:\w+\.)?([A-Za-z_][\w/]*)"),  # googletest
     ("(fail) ", r"^\(fail\) (.+)"),  # bun
     # Most other runners mark the test with a cross.
-    ("", r"^ *[✕✗✘×] (?:\[fail\]: )?(?!\[ERROR)(.+)$(?!\n  \n)"),
+    *((cross, rf"^ *{cross} (?:\[fail\]: )?(?!\[ERROR)(.+)$(?!\n  \n)") for cross in "✕✗✘×"),
 )
-_NEED_A_TALLY = ("1) ", "")  # other programs number and cross their lines too
+_NEED_A_TALLY = ("1) ", *"✕✗✘×")  # other programs number and cross their lines too
 _REPORT_OPENERS = {"[  FAILED  ] ": "\n[", "(fail) ": "\nerror: "}
 _TALLY = r"(?i)\d+ (?:tests? )?fail|Failures:"
 _DURATION = r" (?:in |\(|\[)?[\d.]+ ?m?s[)\]]?$"

@@ -60,7 +60,7 @@ def _message(line: Line) -> str:
         return f"panic: {below[0].message}"
     if reasons := _reasons(line.text, below):
         return " ".join([message, *reasons])
-    if re.fullmatch(_ONLY_A_PLACE, message):
+    if says(message, (" in ", " at ")) and re.fullmatch(_ONLY_A_PLACE, message):
         message = ""
     is_header = not message or message.endswith((":", "[", "{")) or (line.is_exception and failures_counted(message))
     if is_header or not (has_name(message) or line.prefix == "E"):

@@ -54,7 +54,6 @@ _NONE_FAILED = (
     r"(?:^|[ :=,;(])(?:0 (?:tests )?(?:error|fail|problem|issue)|no (?:error|failure|issue|problem)s\b"
     r"|(?:failed|errors|failures|exit code)[ :=]+0\b)"
 )
-_UNDERLINE = r"[-|│ \t]*(?:\^|~~)[-^~|│ \t]*(?:error here)?"
 _LINTERS_CODE = r"[\[(]?([A-Z])[A-Za-z\d]*\d{3}(?:[]):]*(?: |$)|\()"  # F821, SC2086
 
 
@@ -68,7 +67,7 @@ class Line:
         self.words: list[str] = []
         self.is_located = self.is_logged = self.is_exception = self.is_grave = False
         self.is_mild = False  # a warning or a note
-        self.is_underline = bool(re.fullmatch(_UNDERLINE, self.raw))
+        self.is_underline = says(raw, ("^", "~~")) and not self.raw.removesuffix(" error here").strip("^~-|│ \t")
         self.rank = NOISE if self.is_underline or _is_background(self.text, self.indent) else self._rank()
         self.output = [self]
         self.number = 0  # its place in the output
@@ -145,7 +144,7 @@ class Line:
         """Take off what a logger or a wrapper puts before its message."""
         if text.startswith(("#  ", "^")):  # TAP's diagnostics; a message beside its underline
             text = text.lstrip("#^~- ")
-        if stamp := re.match(_TIMESTAMP, text):
+        if text[:1] in "[0123456789" and (stamp := re.match(_TIMESTAMP, text)):
             self.is_logged, text = True, text[stamp.end() :]
         for prefix in REPEATED_PREFIXES:
             if text.startswith(prefix):
@@ -187,7 +186,8 @@ def ranked(output: str, root: str) -> list[Line]:
 def failures_counted(text: str) -> int:
     """How many failures a summary line reports."""
     lowered = text.lower()
-    if not says(lowered, ("fail", "error", "problem")) or says(lowered, ("(0 errors", " 0 remaining")):
+    is_likely = says(lowered, ("fail", "error", "problem")) and says(lowered, tuple("123456789"))
+    if not is_likely or says(lowered, ("(0 errors", " 0 remaining")):
         return 0
     return max((int((before or after)[:9]) for before, after in re.findall(_COUNT, lowered)), default=0)
 

@@ -8,7 +8,8 @@ from goodvibes_memory.diagnosis.vocabulary import ABSENCE, FILLER
 WORD, NUMBER, NAME, QUOTED = range(4)  # how surely a token names the thing that is wrong
 ABSENT = "absent"  # stands for every way to say that something is not there
 
-_TOKEN = r"""(?<!\w)['"`‘“]([^'"`‘’“”]{1,200})['"`’”](?!\w)|([\w@$~/][\w@$/.+#-]*)"""
+_TOKEN = r"""(?<!\w)['"`]([^'"`]{1,200})['"`](?!\w)|([\w@$~/][\w@$/.+#-]*)"""
+_STRAIGHT = str.maketrans("‘’“”", "'" * 4)  # a pattern that holds these is slow to compile
 _RANDOM = r"(?a)\d{9,}|(?=.*\d)(?=.*[a-f])[\da-f]{7,}"
 _KIND = rf"[A-Z][^\W_]*\d|ERR_.*|.*(?:Error|Exception)|{ABSENT}"  # these say what kind of error, not which
 
@@ -17,7 +18,7 @@ def tokens(message: str, *, first_clause: bool = False) -> list[tuple[str, int]]
     """With `first_clause`, stop once what is wrong is named: the rest says who wanted it, which varies."""
     found: list[tuple[str, int]] = []
     says_absent = is_named = False
-    for match in re.finditer(_TOKEN, message):
+    for match in re.finditer(_TOKEN, message.translate(_STRAIGHT)):
         before = message[max(0, match.start() - 6) : match.start()]
         is_new_clause = match[0] in ("and", "in", "at", "from") or before.endswith((", ", ". "))
         if first_clause and is_named and (before.endswith("; ") or (says_absent and is_new_clause)):

@@ -47,7 +47,7 @@ def add_all(store: Store, kind: Kind, batch: list[Entry], *, supersedes: str | N
 
 
 class _Adder:
-    """Adds entries to a draft. They are indexed by headline, so that a long batch is quick."""
+    """Adds entries to a draft. They are indexed, so that a long batch takes linear time."""
 
     def __init__(self, draft: Draft, root: str) -> None:
         self._draft = draft
@@ -55,6 +55,8 @@ class _Adder:
         self._by_headline: dict[str, list[Entry]] = defaultdict(list)
         for entry in draft.entries:
             self._by_headline[entry[draft.kind.headline]].append(entry)
+        self._by_content: dict[str, list[Entry]] = defaultdict(list)
+        self._live_values: dict[str, list[Entry]] = {}  # of each preference's key
         self._ids = {entry["id"] for entry in draft.entries}
         self._earlier: set[str] = set()  # ids that count as a row's twin even if they are superseded
 
@@ -76,15 +78,19 @@ class _Adder:
         if not isinstance(fields, dict):
             raise InvalidEntryError(f"A {draft.kind.name} must be an object with fields. Nothing was written.")
         entry = draft.admit({"date": today(), **with_portable_paths(fields, self._root)})
-        namesakes = self._by_headline[entry[draft.kind.headline]]
-        twin = next((stored for stored in namesakes if self._says_the_same(stored, entry, "date" in fields)), None)
+        namesakes = self._by_headline.pop(entry[draft.kind.headline], [])
+        for stored in namesakes:  # only these are worth the cost of indexing by content
+            self._by_content[_essence(stored)].append(stored)
+        twin = self._twin_of(entry, is_dated="date" in fields)
         if twin is None:
             self._append(entry)
-            namesakes.append(entry)
         entry = twin or entry
         superseded = []
-        if draft.kind is PREFERENCE and is_live(entry):  # a key has one live value
-            superseded = [other for other in namesakes if is_live(other) and other is not entry]
+        if draft.kind is PREFERENCE:
+            live = self._live_values.setdefault(entry["key"], list(filter(is_live, namesakes)))
+            if is_live(entry):  # a key has one live value
+                superseded = [other for other in live if other is not entry]
+                live[:] = [entry]
         for other in superseded:
             other.update(status="superseded", superseded_by=entry["id"])
         return Added(entry, twin is None, superseded, draft.entries)
@@ -96,14 +102,17 @@ class _Adder:
         self._ids.add(entry["id"])
         entry["kind"] = self._draft.kind.name
         self._draft.entries.append(entry)
+        self._by_content[_essence(entry)].append(entry)
 
-    def _says_the_same(self, stored: Entry, new: Entry, is_dated: bool) -> bool:
-        """Saying it again on a later day adds nothing."""
-        for name in (self._draft.kind.body, "id", "date" if is_dated else ""):
-            if name in new and new[name] != stored.get(name):
-                return False
-        has_its_status = new.get("status") == stored.get("status") and is_live(new) == is_live(stored)
-        return (has_its_status or stored["id"] in self._earlier) and _essence(new) == _essence(stored)
+    def _twin_of(self, new: Entry, *, is_dated: bool) -> Entry | None:
+        """The entry that says the same. Saying it again on a later day adds nothing."""
+        for stored in self._by_content[_essence(new)]:
+            is_named_alike = new.get("id", stored["id"]) == stored["id"]
+            is_dated_alike = not is_dated or new["date"] == stored.get("date")
+            has_its_status = new.get("status") == stored.get("status") and is_live(new) == is_live(stored)
+            if is_named_alike and is_dated_alike and (has_its_status or stored["id"] in self._earlier):
+                return stored
+        return None
 
 
 def _essence(entry: Entry) -> str:
