@@ -60,4 +60,6 @@ def without_our_words(output: str) -> str:
     """Output without the hints that it quotes, which are no new errors."""
     if "project-notes" in output:
         output = re.sub(r"(?s)<project-notes>.*?(?:</project-notes>|\Z)", "", output)
+    if NAME not in output:  # spares a pass over every line of a long log
+        return output
     return "\n".join(line for line in output.split("\n") if f"{NAME}: " not in line)
