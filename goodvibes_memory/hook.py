@@ -23,7 +23,6 @@ from goodvibes_memory.event import (
     UNKNOWN,
     Event,
 )
-from goodvibes_memory.loop.session import Session, is_code
 from goodvibes_memory.store import location
 from goodvibes_memory.store.state import FAULT_LOG, WAITING, State, forced_mode, hook_mode
 from goodvibes_memory.store.unsettled import has_unsettled
@@ -110,6 +109,8 @@ def _detached(turn: Turn) -> None:
 
 
 def _tool_ended(turn: Turn) -> None:
+    from goodvibes_memory.loop.session import Session
+
     event = turn.event
     if event.job and not event.attempt:
         before = Session(turn.journal.append({"jobs": {event.job: ""}}) or [])  # each job ends once
@@ -131,6 +132,8 @@ def _file_read(turn: Turn) -> None:
 
 
 def _file_edited(turn: Turn) -> None:
+    from goodvibes_memory.loop.session import Session, is_code
+
     paths = [os.path.join(turn.event.cwd, file) for file in turn.event.files]
     if Session(turn.records).awaits_edit(time.time()) and any(is_code(path, turn.root) for path in paths):
         turn.journal.note({"edited": True})

@@ -8,7 +8,7 @@ from goodvibes_memory.store.location import home
 from goodvibes_memory.store.paths import may_exist, tidy
 from goodvibes_memory.store.state import clone_state
 from goodvibes_memory.store.store import Store
-from goodvibes_memory.upkeep.missing import missing_paths
+from goodvibes_memory.upkeep.missing import may_name_a_path, missing_paths
 
 _MENTIONED = "gone.log"
 
@@ -21,7 +21,7 @@ def mark(entry: Entry, root: str) -> str:
 def notice(entries: list[Entry], root: str, program: str) -> str:
     """What a session's start says, once for each path."""
     state = clone_state(root)
-    named = [entry for entry in entries if "files" in entry or "." in str(entry.get("suggestion"))]
+    named = [entry for entry in entries if "files" in entry or may_name_a_path(str(entry.get("suggestion")))]
     missing = {one_line(path, 200) for entry in named for path in missing_paths(entry, root)}
     news = sorted(missing.difference(state.read(_MENTIONED).decode(errors="replace").split("\n")))
     if not news or not state.append("\n".join(news).encode(), _MENTIONED, limit=2**20):

@@ -7,10 +7,10 @@ from functools import cache
 from goodvibes_memory.store.entries import Entry, fix_of, strings
 from goodvibes_memory.store.paths import may_exist
 
-# A shell script in a folder, `./program` where a command starts, or a file that is given to an interpreter.
+# A shell script in a folder, `./x` or `bin/x` where a command starts, or a file that is given to an interpreter.
 _SCRIPT = (
     r"(?a)(?<![\w./\\:~$}-])[\w.-]+/[\w./-]*\.(?:sh|ps1)\b"
-    r"|(?:^|[`;&] ?|[Rr]un )(?=\./)[\w./-]*\w"
+    r"|(?:^|[`;&] ?|[Rr]un )(?=(?:\.|bin|scripts?)/)[\w./-]*\w"
     r"|\b(?:python3?|node|ruby|tsx|bash|sh|[Rr]un) [\w.][\w./-]*\.(?:py|m?js|ts|rb|sh)\b"
 )
 
@@ -19,7 +19,7 @@ def missing_paths(entry: Entry, root: str) -> list[str]:
     named = strings(entry, "files")
     missing = [path for path in named if not may_exist(path, root)]
     fix = (fix_of(entry) or "")[:1000]
-    if "." not in fix:  # spares the hook the pattern
+    if not may_name_a_path(fix):  # spares the hook the pattern
         return missing
     for command in re.findall(_SCRIPT, fix):
         script = command.split()[-1].lstrip("`;&")
@@ -29,6 +29,10 @@ def missing_paths(entry: Entry, root: str) -> list[str]:
         if not is_there and not _is_ignored(script, root):
             missing.append(script)
     return list(dict.fromkeys(missing))
+
+
+def may_name_a_path(text: str) -> bool:
+    return "." in text or "/" in text
 
 
 @cache

@@ -11,7 +11,7 @@ from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.paths import plain_part, tidy
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.store.transaction import update
-from goodvibes_memory.upkeep.missing import missing_paths
+from goodvibes_memory.upkeep.missing import may_name_a_path, missing_paths
 
 
 def follow(store: Store, kind: Kind) -> list[str]:
@@ -32,8 +32,13 @@ def follow(store: Store, kind: Kind) -> list[str]:
 def _rewrite(entry: Entry, old: str, new: str) -> None:
     if old in strings(entry, "files"):
         entry["files"] = [new if path == old else path for path in entry["files"]]
-    if "." in old and isinstance(entry.get("suggestion"), str):  # in a sentence, `docs` need not mean the folder
-        entry["suggestion"] = new.join(re.split(rf"(?a)(?<![\w./-]){re.escape(old)}\b", entry["suggestion"]))
+    if not may_name_a_path(old):  # in a sentence, `docs` need not mean the folder
+        return
+    split = re.compile(rf"(?a)(?<![\w./-]){re.escape(old)}\b").split
+    if isinstance(entry.get("suggestion"), str):
+        entry["suggestion"] = new.join(split(entry["suggestion"]))
+    if holds := strings(entry, "holds"):
+        entry["holds"] = [new.join(split(hold)) for hold in holds]
 
 
 def _new_path(path: str, root: str) -> str:

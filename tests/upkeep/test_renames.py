@@ -25,6 +25,8 @@ def followed(project, *files):
         ("Run ./scripts/setup-db.sh first.", ["./scripts/setup-db.sh"]),
         ("先运行scripts/setup-db.sh再测试", ["scripts/setup-db.sh"]),
         ("Use `./gradlew test`, or python3 tools/gen.py", ["./gradlew", "tools/gen.py"]),
+        ("Run bin/setup first, then `script/test`", ["bin/setup", "script/test"]),
+        ("Rebase on `origin/main`, and run CI/CD again with docker run library/redis", []),
         ("cd web && ./build.sh", []),
         ("./migrate.sh, which the entry's package has", []),
         ("./node_modules/.bin/tsc, which git ignores", []),
@@ -75,6 +77,27 @@ def test_a_script_is_followed_in_a_fix_and_prose_is_left(project):
         "suggestion": "Run ./bin/db.sh. See the docs",
         "files": ["manual"],
     }
+
+
+def test_a_hold_follows_its_script(project):
+    create(project, "bin/deploy")
+    project.commit()
+    project.git("mv", "bin/deploy", "bin/ship")
+    project.write("failures", [failure("a", suggestion="Run bin/deploy --dry-run", holds=["bin/deploy", "git push"])])
+    project.gv("check", "--fix")
+    assert project.stored("failures") == [
+        failure("a", suggestion="Run bin/ship --dry-run", holds=["bin/ship", "git push"])
+    ]
+
+
+def test_a_local_entry_is_marked_and_is_followed_only_on_request(project):
+    create(project, "a.py")
+    project.commit()
+    project.gv("add", "decision", "--local", "--title", "t", "--rationale", "r", "--file", "a.py")
+    project.git("mv", "a.py", "b.py")
+    start = project.hook("SessionStart")
+    assert "gone: a.py" in start and "check --fix" not in start
+    assert "a.py is now b.py" in project.gv("check", "--local", "--fix").stderr
 
 
 def test_a_store_below_the_top_follows_its_own_paths(project):
