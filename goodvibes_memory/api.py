@@ -64,7 +64,7 @@ class Memory:
         A "lesson" is a failure that needs only a `fix`.
         """
         is_entry = isinstance(entry, Mapping)  # the store refuses what is none
-        if kind.lower() in LESSON_NAMES or (is_entry and entry.keys() & {"error", "errors"}):
+        if kind.lower() in LESSON_NAMES or (is_entry and entry.keys() & {"error", "errors", "fix"}):
             from goodvibes_memory.operations import writing
 
             return writing.add(self._store, kind, [entry], supersedes=supersedes)[0].entry

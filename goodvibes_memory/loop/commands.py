@@ -1,5 +1,6 @@
 """What the loop needs to know of a command line, in forms that are safe to keep."""
 
+import os
 import re
 
 from goodvibes_memory.diagnosis.scrub import clipped
@@ -10,10 +11,13 @@ from goodvibes_memory.shell.parse import split
 from goodvibes_memory.shell.shape import shape
 from goodvibes_memory.shell.steps import Step, covers, program_name
 from goodvibes_memory.shell.touched import files_of, folder_of
+from goodvibes_memory.store.disk import status_of
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.telling.journal import Record
 
 _SKIPPING = ("--no-verify", "HUSKY=0", "LEFTHOOK=0", "SKIP=", "core.hooksPath=", "--no-gpg-sign", "--insecure")
+_TAIL = 4000  # characters of an output
+_MAX_FILES = 10
 _ASKING = frozenset({"--version", "--help", "-h", "help", "version"})
 
 
@@ -44,6 +48,7 @@ def launch(event: Event, steps: list[Step]) -> str:
         places = [at for at, word in enumerate(words) if program_name(word) in programs]
         if places or words[:1] in (["source"], ["."], ["export"]):
             found += words[: places[0] + 1] if places else words
+    found = [word for word in found if word not in ("time", "timeout") and not word[:1].isdigit()]
     return short_hash(*sorted(set(found)), folder_of(event.attempt, event.shell, event.cwd))
 
 
@@ -57,10 +62,30 @@ def does_work(step: Step) -> bool:
 
 
 def skips_a_safeguard(event: Event) -> bool:
-    return any(word.startswith(_SKIPPING) for words, _, _ in split(event.attempt, event.shell) for word in words)
+    for words, _, _ in split(event.attempt, event.shell):
+        skipping = (*_SKIPPING, "-n", "-an") if words[:2] == ["git", "commit"] else _SKIPPING
+        if any(word.startswith(skipping) for word in words):
+            return True
+    return False
+
+
+def named_files(event: Event, root: str) -> list[str] | None:
+    """The project's code that an output names. None if it names no file at all, as a missing tool's does not."""
+    names = re.findall(r"(?<![\w./-])[\w./-]*\w\.[a-z]{1,5}\b", event.output[-_TAIL:])
+    if not names:
+        return None
+    folder = folder_of(event.attempt, event.shell, event.cwd)
+    paths = {os.path.join(folder, name) for name in names}
+    return sorted(path for path in paths if os.path.isfile(path) and is_code(path, root))[:_MAX_FILES]
 
 
 def edits_code(event: Event, root: str) -> bool:
     if event.tool != SHELL:
         return False
     return any(is_code(path, root) for path in files_of(event.attempt, event.shell, event.cwd)[1])
+
+
+def has_changed_since(attempt: Record, now: float) -> bool:
+    """Whether a file that the error named has been written, by whatever means."""
+    found = filter(None, map(status_of, attempt.get("files") or ()))
+    return any(attempt["time"] < status.st_mtime <= now for status in found)

@@ -69,8 +69,9 @@ class Notice:
 def observe(session: Session, event: Event, verdict: Failure | Pass | None, root: str, now: float) -> Record | None:
     """What to remember of a tool call, if anything."""
     record: Record = {}
-    if session.awaits_edit(now) and commands.edits_code(event, root):
-        record["edited"] = True
+    if session.awaits_edit(now):
+        has_changed = any(commands.has_changed_since(loop.attempts[-1], now) for loop in session.obstacles(now))
+        record["edited"] = has_changed or commands.edits_code(event, root)
     if isinstance(verdict, Failure):
         record |= _attempt(session, event, verdict, root)
     elif verdict:
@@ -90,8 +91,8 @@ def react(session: Session, record: Record, known_of: Callable[[Loop], Known]) -
     before = dict(session.loops)
     cleared = [before[key] for key in record.get("past", ()) if key in before and before[key].blocks]
     solved = [before[key] for key in record.get("ended", ()) if key in before]
-    notices = [Notice(MENDED, loop) for loop in solved if loop.blocks and loop not in cleared and loop.is_edited]
     session.apply(record)
+    notices = [Notice(MENDED, loop) for loop in solved if loop.blocks and loop.is_edited]
     requests = []
     for loop in [] if record.get("skips") else list(dict.fromkeys(solved + cleared))[-3 * _MAX_REQUESTS :]:
         known = known_of(loop)
@@ -125,6 +126,7 @@ def _attempt(session: Session, event: Event, failure: Failure, root: str) -> Rec
         "targets": commands.veiled(failure.targets),
         "launch": commands.launch(event, failure.steps),
         "failures": max(map(failures_counted, event.output[-_SUMMARY:].split("\n"))),
+        "files": commands.named_files(event, root),
         "package": commands.package(event, root),
         "blocks": is_shell and not is_routine(failure),
     }
@@ -156,11 +158,13 @@ def _got_past(obstacles: list[Loop], run: Record, event: Event, steps: list[Step
     past = []
     for loop in obstacles:
         last = loop.attempts[-1]
-        if loop.is_edited or run.get("edited"):
+        is_rerun = commands.mends(keys, loop.attempts)
+        is_changed = not is_rerun or run["launch"] != last.get("launch")
+        is_edited = loop.is_edited or run.get("edited")
+        if is_edited and (is_rerun or last.get("files") is not None):
             # Only the failed command, started in another way, shows that the edit was not the remedy.
-            is_past = is_through and commands.mends(keys, loop.attempts) and run["launch"] != last.get("launch")
+            is_past = is_through and is_rerun and is_changed
         elif programs.intersection(target[0] for target in last["targets"]):
-            is_changed = run["launch"] != last.get("launch") or not commands.mends(keys, loop.attempts)
             is_past = is_through or (is_changed and not _is_named_again(loop, run.get("headline") or event.output))
         else:
             is_past = is_work
@@ -198,7 +202,9 @@ def _request_after(loop: Loop, known: Known, *, is_solved: bool, is_cleared: boo
     """The kind of request that an error earns once the agent is past it."""
     if known.has_lesson:
         is_doubtful = len(loop.attempts) > 1 or (known.is_lesson_foreign and is_cleared)
-        return NO_HELP if is_doubtful and not known.is_lesson_followed else None
+        # An obstacle is judged by the run that first gets past it, which may be the lesson's own command.
+        is_now = is_cleared or not loop.attempts[-1]["blocks"]
+        return NO_HELP if is_doubtful and is_now and not known.is_lesson_followed else None
     was_hard = len(loop.attempts) >= PHASES[0] and signature(loop.headline).names_cause
     if is_solved and (was_hard or known.has_entry):
         return SOLVED

@@ -14,9 +14,9 @@ from goodvibes_memory.store.disk import discard
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.entries import ID_LENGTH, Entry, content, fix_of, is_automatic, is_live
 from goodvibes_memory.store.kinds import FAILURE
-from goodvibes_memory.store.location import git_dir
+from goodvibes_memory.store.location import git_dir, stores_above
 from goodvibes_memory.store.schema import faults
-from goodvibes_memory.store.state import STATE, WAITING
+from goodvibes_memory.store.state import STATE, WAITING, State
 from goodvibes_memory.store.store import Store, matching
 
 _MAX_WAITING = 1000
@@ -65,7 +65,9 @@ def write_waiting(store: Store, names: list[str]) -> dict[str, tuple[str, bool]]
 
 def unwritten(project: Store, reference: str) -> Entry:
     """The failure that an id stands for, which is not in the store that is written to."""
-    found = offers.offered(project.state, reference)
+    found: dict[str, Entry] = {}
+    for root in (*stores_above(project.root), project.root):  # the agent may have gone into a package since
+        found |= offers.offered(State(root), reference)
     for name in project.state.names(WAITING):
         if name.startswith(reference) and (entry := _waiting(project, name)):
             entry.pop(_OPENING, None)

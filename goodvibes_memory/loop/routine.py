@@ -7,7 +7,7 @@ from goodvibes_memory.shell.steps import Step
 
 def is_routine(failure: Failure) -> bool:
     error = signature(failure.headline)
-    is_ours = "gv-memory" in error.message or any(step.program == "gv-memory" for step in failure.steps[-1:])
+    is_ours = "gv-memory" in error.message
     return not error.names_cause or is_failed_assertion(error) or _is_probe(error, failure.steps) or is_ours
 
 

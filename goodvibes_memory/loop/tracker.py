@@ -84,12 +84,11 @@ class Tracker:
         return found
 
     def _is_followed(self, lesson: Entry, loop: Loop) -> bool:
-        """Whether the fix names this command. Once the error has come again, every word of that counts."""
+        """Whether the fix names a new step of this command. Once the error has come again, all its words count."""
         event = self._turn.event
-        steps = [step for step in typed_steps(event.attempt, event.shell) if step[0] != "cd"]
-        if len(loop.attempts) == 1:
-            return any(" ".join(step[:2]) in str(fix_of(lesson)) for step in steps)
-        return all(" ".join(step) in str(fix_of(lesson)) for step in steps)
+        length = 2 if len(loop.attempts) == 1 else None
+        steps = [" ".join(step[:length]) for step in typed_steps(event.attempt, event.shell) if step[0] != "cd"]
+        return any(step in str(fix_of(lesson)) and step not in loop.attempts[-1]["command"] for step in steps)
 
     def _advise(self, notice: core.Notice) -> None:
         self._turn.say(advice.PHASES[len(notice.loop.attempts)])

@@ -15,8 +15,6 @@ from goodvibes_memory.store.store import Store, safe_id
 
 def as_lesson(fields: Entry) -> Entry:
     """A lesson needs only its fix. What a failure requires follows from that, and from its error."""
-    if "fix" in fields:
-        fields["suggestion"] = fields.pop("fix")
     if "suggestion" not in fields:
         raise InvalidEntryError("A lesson needs a fix. Nothing was written.")
     refuse_placeholder(fields["suggestion"])
@@ -26,6 +24,8 @@ def as_lesson(fields: Entry) -> Entry:
 
 def prepared(kind: Kind, given: Mapping[str, Any], root: str) -> Entry:
     fields = with_portable_paths(dict(given), root)
+    if kind is FAILURE and "fix" in fields and "suggestion" not in fields:
+        fields["suggestion"] = fields.pop("fix")
     texts = _errors_in(kind, given)
     if not texts:
         return fields

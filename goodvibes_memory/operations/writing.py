@@ -51,6 +51,8 @@ def explained(store: Store, added: Added, *, compare: bool = True) -> Done:
     others = (entry for entry in filter(is_live, added.file) if entry is not added.entry)
     if not added.is_new:
         remarks.append("That is already recorded, so nothing was added.")
+    elif added.entry.get("superseded_by"):
+        remarks.append(f"It is stored as superseded by {safe_id(str(added.entry['superseded_by']))}, which is newer.")
     elif compare and (close := closest(added.entry, list(others))):
         command = f"{store.program()} edit {id_of(added.entry)} --supersedes {id_of(close[0])}"
         remarks.append(f"It is close to {', '.join(map(id_of, close))}. All are kept. To replace one: {command}")

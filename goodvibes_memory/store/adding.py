@@ -8,12 +8,15 @@ from goodvibes_memory.store.dates import today
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.entries import Entry, content, is_live, kind_of
 from goodvibes_memory.store.jsontext import as_typed
-from goodvibes_memory.store.kinds import PREFERENCE, Kind
+from goodvibes_memory.store.kinds import FAILURE, PREFERENCE, Kind
 from goodvibes_memory.store.paths import with_portable_paths
 from goodvibes_memory.store.store import Store, find
 from goodvibes_memory.store.transaction import update, update_all
 
-_INHERITED = ("files", "tags")
+# What makes an entry reach an agent passes to its successor, unless that is given its own.
+_REACH = ("holds", "pinned")
+_INHERITED = ("files", "tags", *_REACH)
+_ERRORS = ("error", "errors", "fingerprint")
 
 
 class Added(NamedTuple):
@@ -34,8 +37,8 @@ def add_all(store: Store, kind: Kind, batch: list[Entry], *, supersedes: str | N
 
     def supersede(drafts: dict[Kind, Draft]) -> list[Added]:
         old = find(drafts[old_kind].entries, target["id"])
-        inherited = {name: old[name] for name in _INHERITED if name in old and name not in batch[0]}
-        added = _Adder(drafts[kind], store.root).add({**batch[0], **inherited})
+        keeps_errors = kind is FAILURE and "error" not in batch[0]
+        added = _Adder(drafts[kind], store.root).add(_heir(batch[0], old, _INHERITED + _ERRORS * keeps_errors))
         if old is not added.entry and old not in added.superseded:
             old.update(status="superseded", superseded_by=added.entry["id"])
             drafts[kind].referred_to.add(added.entry["id"])
@@ -44,6 +47,10 @@ def add_all(store: Store, kind: Kind, batch: list[Entry], *, supersedes: str | N
 
     # In this order, a crash between two files leaves two live entries rather than none.
     return update_all(store, [kind, old_kind], supersede)
+
+
+def _heir(new: Entry, old: Entry, names: tuple[str, ...]) -> Entry:
+    return new | {name: old[name] for name in names if name in old and name not in new}
 
 
 class _Adder:
@@ -56,7 +63,7 @@ class _Adder:
         for entry in draft.entries:
             self._by_headline[entry[draft.kind.headline]].append(entry)
         self._by_content: dict[str, list[Entry]] = defaultdict(list)
-        self._live_values: dict[str, list[Entry]] = {}  # of each preference's key
+        self._live_values: dict[str, list[Entry]] = defaultdict(list)  # of each preference's key
         self._ids = {entry["id"] for entry in draft.entries}
         self._earlier: set[str] = set()  # ids that count as a row's twin even if they are superseded
 
@@ -78,22 +85,32 @@ class _Adder:
         if not isinstance(fields, dict):
             raise InvalidEntryError(f"A {draft.kind.name} must be an object with fields. Nothing was written.")
         entry = draft.admit({"date": today(), **with_portable_paths(fields, self._root)})
-        namesakes = self._by_headline.pop(entry[draft.kind.headline], [])
-        for stored in namesakes:  # only these are worth the cost of indexing by content
+        headline = entry[draft.kind.headline]
+        for stored in self._by_headline.pop(headline, []):  # only these are worth the cost of indexing
             self._by_content[_essence(stored)].append(stored)
+            if draft.kind is PREFERENCE and is_live(stored):
+                self._live_values[headline].append(stored)
+        for rival in self._live_values[headline]:
+            entry = _heir(entry, rival, _REACH)
         twin = self._twin_of(entry, is_dated="date" in fields)
         if twin is None:
             self._append(entry)
         entry = twin or entry
-        superseded = []
-        if draft.kind is PREFERENCE:
-            live = self._live_values.setdefault(entry["key"], list(filter(is_live, namesakes)))
-            if is_live(entry):  # a key has one live value
-                superseded = [other for other in live if other is not entry]
-                live[:] = [entry]
-        for other in superseded:
-            other.update(status="superseded", superseded_by=entry["id"])
-        return Added(entry, twin is None, superseded, draft.entries)
+        is_a_value = draft.kind is PREFERENCE and is_live(entry)
+        return Added(entry, twin is None, self._settle_key(entry) if is_a_value else [], draft.entries)
+
+    def _settle_key(self, new: Entry) -> list[Entry]:
+        """A key has one live value: this one, unless it is older. Returns those that it supersedes."""
+        live = self._live_values[new["key"]]
+        rivals = [other for other in live if other is not new]
+        for rival in rivals:
+            if str(new.get("date")) < str(rival.get("date")) <= today():
+                new.update(status="superseded", superseded_by=rival["id"])
+                return []
+        for rival in rivals:
+            rival.update(status="superseded", superseded_by=new["id"])
+        live[:] = [new]
+        return rivals
 
     def _append(self, entry: Entry) -> None:
         self._draft.name(entry)
@@ -110,7 +127,8 @@ class _Adder:
             is_named_alike = new.get("id", stored["id"]) == stored["id"]
             is_dated_alike = not is_dated or new["date"] == stored.get("date")
             has_its_status = new.get("status") == stored.get("status") and is_live(new) == is_live(stored)
-            if is_named_alike and is_dated_alike and (has_its_status or stored["id"] in self._earlier):
+            is_history = stored["id"] in self._earlier or new["date"] < today()
+            if is_named_alike and is_dated_alike and (has_its_status or is_history):
                 return stored
         return None
 

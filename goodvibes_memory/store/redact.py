@@ -174,11 +174,8 @@ def _is_plainly_password(place: _Place) -> bool:
 def _may_be_secret(place: _Place) -> bool:
     if not place.is_assignment:
         return not place.value.startswith("-") and place.value not in _PROSE and _is_secret_in_prose(place)
-    if (
-        place.is_about_credential
-        or " secret" in place.before
-        or place.words[-1] in ("pin", "otp", "sid", "sig", "salt")
-    ):
+    is_code = place.words[-1] in ("pin", "otp", "sid", "sig", "salt")
+    if place.is_about_credential or is_code or " secret" in place.before:
         return True
     if _is_random(place.value, 8) and " " not in place.value and not place.value.isdigit():
         return True

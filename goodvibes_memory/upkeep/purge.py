@@ -146,13 +146,15 @@ def _held(store: Store) -> list[tuple[Entry, str]]:
 
 
 def _copies(stores: list[Store], entry: Entry) -> list[str]:
-    texts = [text for text in _own_texts(entry) if len(text) >= _SHORT]
+    # A preference shares its key with the value that replaced it.
+    texts = [text for text in _own_texts(entry) if len(text) >= _SHORT and text != entry.get("key")]
     commands: dict[object, str] = {}
     for store in stores:
         in_files = store.read_all()
         for other, reference in _held(store):
             said = "\n".join(_strings(other))
-            if headline(other) == headline(entry) or any(text in said for text in texts):
+            is_namesake = headline(other) == headline(entry) and other.get("value") == entry.get("value")
+            if is_namesake or any(text in said for text in texts):
                 where = store.root if other in in_files else "", Net(store).folder  # worktrees share a net
                 commands.setdefault((where, key_of(other)), f"{store.program()} remove {reference} --purge")
     return list(commands.values())

@@ -55,3 +55,37 @@ def test_a_local_entry_works_with_every_command_and_never_reaches_git(project):
 def test_a_write_without_the_flag_names_the_store_that_has_the_entry(project):
     id = project.gv("add", "lesson", "--fix", "Use ~/venv", "--local").stdout.strip()
     assert "--local" in project.gv("edit", id, "--tag", "venv", code=1).stderr
+
+
+def test_fix_names_a_failures_suggestion_in_json_and_python(project):
+    entry = project.memory.add("failure", {"approach": "a", "reason": "b", "fix": "First"})
+    assert entry["suggestion"] == "First" and "fix" not in entry
+    assert project.memory.update(entry["id"], {"fix": "Second"})["suggestion"] == "Second"
+
+
+def test_a_reworded_rule_keeps_its_hold_and_its_pin(project):
+    project.gv("add", "preference", "--key", "pushing", "--value", "Never", "--hold", "git push", "--pin")
+    id = project.gv("add", "preference", "--key", "pushing", "--value", "Never to main").stdout.strip()
+    id = project.gv("add", "decision", "--title", "Protect main", "--rationale", "r", "--supersedes", id).stdout.strip()
+    assert project.memory.get(id).items() >= {"holds": ["git push"], "pinned": True}.items()
+
+
+def test_a_lesson_that_supersedes_another_answers_its_errors(project):
+    id = project.gv("add", "lesson", *ERRORS, "--fix", "Use tox").stdout.strip()
+    project.gv("add", "lesson", "--fix", "Use uv", "--supersedes", id)
+    assert all("Use uv" in project.fail(output, session=output) for output in OUTPUTS)
+
+
+def test_an_old_preference_that_is_brought_in_leaves_todays_value_live(project):
+    project.gv("add", "preference", "--key", "runner", "--value", "vitest")
+    row = '{"key": "runner", "value": "jest", "date": "2022-01-01"}'
+    assert "superseded" in project.gv("add", "preference", "--from", "-", input=row).stderr
+    project.gv("add", "preference", "--from", "-", input=row)
+    assert [entry["value"] for entry in project.gv_json("list")] == ["vitest"]
+    assert len(project.stored("preferences")) == 2
+
+
+def test_purging_an_old_value_does_not_name_its_replacement_as_a_copy(project):
+    id = project.gv("add", "preference", "--key", "database login", "--value", "yaksecret").stdout.strip()
+    project.gv("add", "preference", "--key", "database login", "--value", "See the vault")
+    assert "--purge" not in project.gv("remove", id, "--purge").stderr

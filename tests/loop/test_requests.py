@@ -55,7 +55,7 @@ def test_a_request_under_another_commands_output_names_the_command_that_failed(p
     assert "`python app.py`: ModuleNotFoundError" in project.fail(RED, "npm test")
 
 
-@pytest.mark.parametrize("skipping", ["git commit --no-verify -m x", "HUSKY=0 git commit -m x"])
+@pytest.mark.parametrize("skipping", ["git commit --no-verify -m x", "git commit -nm x", "HUSKY=0 git commit -m x"])
 def test_skipping_a_safeguard_is_not_getting_past_it(project, skipping):
     project.fail(".husky/pre-commit: line 1: lint-staged: command not found", "git commit -m x")
     assert project.succeed(skipping) + project.succeed("git push") == ""
@@ -137,3 +137,51 @@ def test_each_package_of_a_monorepo_keeps_its_own_lesson(project):
     for folder, fix, other in ((api, "Use uv", "Use poetry"), (web, "Use poetry", "Use uv")):
         said = project.fail(*MISSING, cwd=str(folder), session=fix)
         assert fix in said and other not in said
+
+
+@pytest.mark.parametrize("remedy", [["npm ci", "npm test"], ["npm ci && npm test"]], ids=str)
+def test_a_lesson_that_was_followed_before_the_rerun_is_not_questioned(project, remedy):
+    project.gv("add", "lesson", "--error", "vitest: not found", "--fix", "Run npm ci first")
+    for _ in range(2):
+        project.fail("sh: 1: vitest: not found", "npm test")
+    assert [project.succeed(command) for command in remedy] == [""] * len(remedy)
+
+
+@pytest.mark.parametrize("remedy", ["npm ci", "pnpm test"])
+def test_an_edit_does_not_explain_away_an_error_that_names_no_file(project, remedy):
+    project.fail("sh: 1: vitest: not found", "npm test")
+    project.edit("src/a.test.ts")
+    assert "vitest: not found" in project.succeed(remedy)
+
+
+@pytest.mark.parametrize("editing", ["python3 - <<EOF\nmend()\nEOF", "git apply fix.patch", "ruff check --fix ."])
+def test_a_change_to_the_file_that_an_error_names_is_an_edit_by_whatever_means(project, editing):
+    (project.root / "app.py").write_text("import os")
+    project.fail(*LINT)
+    (project.root / "app.py").write_text("")
+    assert project.succeed(editing) + project.succeed(f"timeout 300 {LINT[1]}") == ""
+
+
+def test_our_own_command_at_the_end_of_a_line_hides_no_error(project):
+    project.fail("sh: 1: jest: not found", "npm test && gv-memory recall jest")
+    assert "jest: not found" in project.succeed("npm ci")
+
+
+def test_a_request_can_be_answered_from_a_folder_with_its_own_store(project):
+    web = Project(project.root / "web")
+    web.write("failures", [])
+    project.fail(*MISSING)
+    answer(project, project.succeed("uv run pytest"), "Use uv", cwd=web.root)
+    assert web.stored("failures")[0]["suggestion"] == "Use uv"
+
+
+def test_another_worktrees_lesson_gives_way_to_its_correction(project):
+    project.commit()
+    project.git("worktree", "add", "-q", "../tree")
+    Project(project.root.parent / "tree").gv(
+        "add", "lesson", "--error", "pytest: command not found", "--fix", "Use tox"
+    )
+    assert "Use tox" in project.fail(*MISSING) + project.fail(*MISSING)
+    answer(project, project.succeed("uv run pytest"), "Use uv")
+    said = project.hook("SessionStart", session="two") + project.fail(*MISSING, session="two")
+    assert "Use uv" in said and "Use tox" not in said
