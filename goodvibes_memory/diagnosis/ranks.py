@@ -54,6 +54,7 @@ _NONE_FAILED = (
     r"(?:^|[ :=,;(])(?:0 (?:tests )?(?:error|fail|problem|issue)|no (?:error|failure|issue|problem)s\b"
     r"|(?:failed|errors|failures|exit code)[ :=]+0\b)"
 )
+_NO_OBJECT = r"\W*(?:error\W+)?(?:failed to|unable to|could not|cannot) [a-z]+\.?"  # `Failed to compile.`
 _LINTERS_CODE = r"[\[(]?([A-Z])[A-Za-z\d]*\d{3}(?:[]):]*(?: |$)|\()"  # F821, SC2086
 
 
@@ -207,7 +208,7 @@ def _is_background(text: str, indent: int) -> bool:
 
 def _is_summary(lowered: str, words: list[str]) -> bool:
     """Whether a line says that something failed, but not why. A reason follows a colon, or has a word of its own."""
-    if failures_counted(lowered):
+    if failures_counted(lowered) or (len(words) < 5 and re.fullmatch(_NO_OBJECT, lowered)):
         return True
     ending = lowered.rpartition(": ")[2]
     if says(ending, CLOSING) or (says(lowered, CLOSING) and REASONS.isdisjoint(ending.split())):

@@ -157,6 +157,13 @@ class Verbatim(Signature):
         return False
 
 
+def masks(headline: str, stored: str) -> bool:
+    """Whether a headline shows only the shape of a command that an entry from before 0.3 has in full."""
+    message, command = _split(stored, " (for ")
+    opening = f"{message} (for {command.partition(' ')[0]}"
+    return headline.startswith(opening) and headline.endswith(f" #{short_hash(command, length=3)})")
+
+
 def _reworded(message: str) -> str:
     """A message as every system gives it, without the advice that follows it."""
     message = slashed(redact_captured(message))  # a stored one may hold what is now dropped

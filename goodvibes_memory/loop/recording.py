@@ -3,7 +3,7 @@
 import json
 import os
 
-from goodvibes_memory.diagnosis.signature import Signature
+from goodvibes_memory.diagnosis.signature import Signature, masks
 from goodvibes_memory.errors import StoreError, UnknownIdError
 from goodvibes_memory.loop import offers
 from goodvibes_memory.recall.by_error import about
@@ -111,7 +111,9 @@ def _headline(new: Entry) -> Signature:
 def entry_about(draft: Draft, new: Entry, root: str) -> Entry:
     """One error has one entry in a package: the one that is there, or else this one."""
     found = about(_headline(new), draft.entries)
-    found += [entry for entry in draft.entries if entry["approach"] == new["approach"] and is_live(entry)]
+    for entry in filter(is_live, draft.entries):
+        if entry["approach"] == new["approach"] or masks(new["approach"], entry["approach"]):
+            found.append(entry)
     folder = os.path.normpath(os.path.join(root, package_of(new, root)))
     for entry in found:
         if not is_from_another(entry, root, folder):

@@ -104,7 +104,9 @@ def _tokens(command: str, shell: str) -> list[str]:
 
 def _unquoted(word: str) -> str:
     is_quoted = len(word) > 1 and word[0] == word[-1] and word[0] in "\"'"
-    return word[1:-1] if is_quoted else word
+    if is_quoted:
+        return word[1:-1]
+    return re.sub(r"\\([^\w.\\])", r"\1", word)  # any other backslash is more likely part of a Windows path
 
 
 def _started_by(written: list[str], shell: str, depth: int) -> list[Step]:

@@ -10,7 +10,7 @@ from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.event import CMD, FAILED, POWERSHELL, UNKNOWN, Event
 from goodvibes_memory.loop import commands
 from tests.diagnosis.runs import failed, outcome, records, replayed
-from tests.support import REPO, YAML, example
+from tests.support import REPO, YAML, example, failure
 
 
 @pytest.mark.parametrize(
@@ -275,3 +275,13 @@ def test_a_lesson_is_shown_for_an_error_inside_a_long_command_line(project, endi
     ours = project.gv(*note)
     said = project.succeed(command, f"{YAML}\n{project.git('status')}{ours.stdout}{ours.stderr}")
     assert "Run uv sync" in said
+
+
+def test_a_silent_failure_that_was_stored_with_its_whole_command_gets_no_second_entry(project):
+    headline = "exit code 1 with no message (for npm e2e --grep Login)"
+    hook = {"reason": "Exhausted 6 attempts across 3 phases", "fingerprint": Signature(headline).fingerprint}
+    project.write("failures", [failure(f"Bash failed: {headline}", **hook)])
+    project.exhaust("", "npm run e2e -- --grep Login")
+    assert len(project.stored("failures")) == 1
+    project.exhaust("", "npm run e2e -- --grep Cart")
+    assert len(project.stored("failures")) == 2

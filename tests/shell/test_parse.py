@@ -8,6 +8,7 @@ from goodvibes_memory.shell.parse import parse, typed_steps
     ("shell", "command", "keys"),
     [
         (POSIX, "CI=1 timeout 5s uv run --with x python3.12 -u -m pytest -q a/ > out 2>&1", ["pytest a"]),
+        (POSIX, r"cat app/\[id\]/my\ page.tsx 'a\|b'", [r"cat app/[id]/my page.tsx a\|b"]),
         (POSIX, "sudo -u db 7z x a.7z", ["7z x a.7z"]),
         (POSIX, "rtk proxy cargo test; mise x -- go vet", ["cargo test", "go vet"]),
         (POSIX, "command cat a; command -v cat", ["cat a", "command cat"]),
@@ -21,8 +22,8 @@ from goodvibes_memory.shell.parse import parse, typed_steps
         ),
         (POWERSHELL, "npm.cmd run `\r\n  test 2>$null | select-string x", ["npm test", "grep x"]),
         (POWERSHELL, r'Set-Location src\; py -3 .\a.py "b\"', ["cd src", "a.py b"]),
-        (CMD, r"cd /d C:\shop & call NPM.CMD test ^& x >nul", ["cd /d C:/shop", r"npm test \& x"]),
-        (CMD, "echo it's a;b && dir", [r"echo it\'s a\;b", "ls"]),
+        (CMD, r"cd /d C:\shop & call NPM.CMD test ^& x >nul", ["cd /d C:/shop", "npm test & x"]),
+        (CMD, "echo it's a;b && dir", ["echo it's a;b", "ls"]),
     ],
 )
 def test_steps(shell, command, keys):
