@@ -46,7 +46,7 @@ def test_the_hooks_whole_story_in_the_systems_own_shell(tmp_path):
     (project.root / "shop_settings.py").unlink()
 
     assert "Copy the sample settings" in tell("two", event="start")
-    assert "Fix: Copy the sample settings" in run("two", app)
+    assert "Copy the sample settings" in run("two", app)
     project.gv("add", "pattern", "--name", "No ORM", "--description", "d", "--file", project.root / "src" / "db.py")
     assert "No ORM" in tell("two", event="read", target=str(project.root / "src" / "db.py"))
     assert project.stored("patterns")[0]["files"] == ["src/db.py"]

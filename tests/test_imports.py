@@ -17,6 +17,7 @@ finally:
     print(*{{name.partition(".")[0] for name in set(sys.modules) - before}}, file=sys.stderr)
 """
 ALLOWED = {"goodvibes_memory", "_blake2", "encodings", "collections", "gc", "heapq", "_heapq", "shlex", "unicodedata"}
+ALLOWED.add("io")  # which Python before 3.14 loads by itself
 
 
 def loaded(project, module, *arguments, stdin=""):
