@@ -39,6 +39,8 @@ def add_all(store: Store, kind: Kind, batch: list[Entry], *, supersedes: str | N
         old = find(drafts[old_kind].entries, target["id"])
         keeps_errors = kind is FAILURE and "error" not in batch[0]
         added = _Adder(drafts[kind], store.root).add(_heir(batch[0], old, _INHERITED + _ERRORS * keeps_errors))
+        if added.entry.get("superseded_by") == old["id"]:  # or else each would lead to the other
+            raise InvalidEntryError("It is older than what it replaces. Nothing was written. Leave out the date.")
         if old is not added.entry and old not in added.superseded:
             old.update(status="superseded", superseded_by=added.entry["id"])
             drafts[kind].referred_to.add(added.entry["id"])

@@ -89,3 +89,10 @@ def test_purging_an_old_value_does_not_name_its_replacement_as_a_copy(project):
     id = project.gv("add", "preference", "--key", "database login", "--value", "yaksecret").stdout.strip()
     project.gv("add", "preference", "--key", "database login", "--value", "See the vault")
     assert "--purge" not in project.gv("remove", id, "--purge").stderr
+
+
+def test_an_older_value_and_a_newer_one_never_supersede_each_other(project):
+    id = project.gv("add", "preference", "--key", "runner", "--value", "vitest").stdout.strip()
+    older = ("--key", "runner", "--value", "jest", "--date", "2022-01-01")
+    assert "older" in project.gv("add", "preference", *older, "--supersedes", id, code=1).stderr
+    assert [entry["value"] for entry in project.gv_json("list")] == ["vitest"]
