@@ -36,4 +36,4 @@ ROUTINE = [
 @pytest.mark.parametrize(("command", "output"), WORTH_ASKING + ROUTINE)
 def test_only_structure_makes_an_error_routine(command, output):
     failure = judge(Event(FAILED, session="", cwd="/p", attempt=command, output=output, exit_code=1), "/p")
-    assert is_routine(failure) == ((command, output) in ROUTINE)
+    assert (not failure or is_routine(failure)) == ((command, output) in ROUTINE)
