@@ -69,7 +69,8 @@ def recall(
 
         pairs = [(entry, entry) for entry in for_output(store, error)]
     elif superseded:
-        pairs = [(entry, entry) for entry in sources.newest_first(sources.gather(store, also=also, superseded=True))]
+        entries = sources.gather(store, also=also, superseded=True, overridden=True)
+        pairs = [(entry, entry) for entry in sources.newest_first(entries)]
     elif any([query, file, kinds, tags, since]):
         pairs = searchable(store, also)
     else:

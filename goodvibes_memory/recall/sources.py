@@ -106,8 +106,14 @@ def _worktrees(store: Store) -> list[Source]:
 
 
 def gather(
-    store: Store, *, kinds: Sequence[Kind] = KINDS, also: Sequence[str] = (), superseded: bool = False
+    store: Store,
+    *,
+    kinds: Sequence[Kind] = KINDS,
+    also: Sequence[str] = (),
+    superseded: bool = False,
+    overridden: bool = False,
 ) -> list[Entry]:
+    """`overridden` keeps the preferences whose key a nearer store has too."""
     entries: list[Entry] = []
     settled: set[str] = set()  # the keys of preferences that a nearer store has
     updated: set[str] = set()  # the ids of lessons from other worktrees
@@ -119,7 +125,7 @@ def gather(
             found = [entry for entry in found if entry["id"] not in updated]
         if not superseded:
             found = list(filter(is_live, found))
-        if source.label not in also:
+        if not overridden and source.label not in also:
             found = [entry for entry in found if entry["kind"] != "preference" or entry["key"] not in settled]
             settled.update(entry["key"] for entry in found if entry["kind"] == "preference" and is_live(entry))
         entries += map(source.holding, found)

@@ -96,3 +96,9 @@ def test_an_older_value_and_a_newer_one_never_supersede_each_other(project):
     older = ("--key", "runner", "--value", "jest", "--date", "2022-01-01")
     assert "older" in project.gv("add", "preference", *older, "--supersedes", id, code=1).stderr
     assert [entry["value"] for entry in project.gv_json("list")] == ["vitest"]
+
+
+def test_only_all_shows_a_preference_that_a_nearer_store_overrides(project):
+    project.gv("add", "preference", "--key", "runner", "--value", "jest", "--global")
+    project.gv("add", "preference", "--key", "runner", "--value", "vitest")
+    assert [len(project.gv_json("recall", "runner", *flags)) for flags in ((), ("--all",))] == [1, 2]
