@@ -17,7 +17,7 @@ from goodvibes_memory.store.transaction import update
 from goodvibes_memory.store.unsettled import has_unsettled
 from goodvibes_memory.upkeep import restore
 from goodvibes_memory.upkeep.repair import repair
-from tests.support import decision
+from tests.support import Project, decision
 
 
 def local(root):
@@ -89,8 +89,8 @@ for number in range(15):
 def test_entries_from_before_git_init_are_taken_along(tmp_path):
     add(tmp_path, "early")
     assert not has_unsettled(str(tmp_path))
-    subprocess.run(["git", "init", "-q", tmp_path], check=True)
-    assert subprocess.check_output(["git", "-C", tmp_path, "status", "--porcelain"]) == b""
+    Project(tmp_path).git("init", "-q")
+    assert Project(tmp_path).git("status", "--porcelain") == ""
     assert titles(tmp_path) == ["early"]
     local(tmp_path).settle()
     assert "early" in (tmp_path / ".git/gv-memory/local/decisions.json").read_text()
