@@ -100,7 +100,7 @@ class Claude(Client):
     }
     project_variable = "CLAUDE_PROJECT_DIR"
     shell = POSIX
-    powershell_tools = ("PowerShell",)
+    shells = _SHELLS
 
     signs = (".claude", "CLAUDE.md")
     trust = "start a new session, and accept the folder's trust dialog if it asks"

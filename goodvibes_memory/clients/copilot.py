@@ -105,7 +105,7 @@ class Copilot(Client):
         "preToolUse bash|powershell": BEFORE,
     }
     project_variable = "COPILOT_PROJECT_DIR"
-    powershell_tools = ("powershell", "read_powershell")
+    shells = _SHELLS  # a borrowed hook hears of either as Bash, which is not among them
 
     signs = (".github/hooks", ".github/copilot", ".github/copilot-instructions.md")
     trust = "trust the folder when it asks"

@@ -32,7 +32,7 @@ class Client:
     events: dict[str, Reading]
     project_variable = ""  # the environment variable that names the folder where it was started
     shell = POWERSHELL if os.name == "nt" else POSIX  # the language of its commands
-    powershell_tools: tuple[str, ...] = ()
+    shells: dict[str, str] = {}  # the tools that have a language of their own
     context_key = ""  # of a reply, if that is flat
 
     signs: tuple[str, ...]  # paths that show that a project uses it
@@ -54,7 +54,7 @@ class Client:
 
     def read(self, payload: Payload) -> Event | None:
         name, event = self.event_name(payload), self.begin(payload)
-        event.shell = POWERSHELL if event.tool in self.powershell_tools else self.shell
+        event.shell = self.shells.get(either(payload, "toolName", "tool_name").removeprefix("read_"), self.shell)
         event.project = event.project or os.environ.get(self.project_variable, "")
         event.prompt = text(payload, "prompt")
         for key, reading in self.events.items():

@@ -21,7 +21,7 @@ from goodvibes_memory.event import (
     SUCCEEDED,
     UNKNOWN,
 )
-from tests.support import DATA, YAML, decision
+from tests.support import DATA, YAML, decision, posix_only
 from tests.wiring.shells import sample
 
 
@@ -116,6 +116,7 @@ def test_an_event_delivered_twice_counts_once(project, name):
         assert project.send(payload, "--client", name) == {}
 
 
+@posix_only
 def test_copilots_two_spellings_of_an_event_are_one():
     names = ("copilot-postToolUse-shell-failure", "copilot-claude-style-PostToolUse-shell-failure")
     own, borrowed = (vars(clients.load("copilot").read(captured(name))) for name in names)
@@ -203,7 +204,7 @@ def test_a_copilot_subagent_has_one_session_from_its_start():
 )
 def test_claude_reports_a_background_commands_end_as_a_prompt(tmp_path, summary, file, ending):
     for name in ("j1.output", "another.txt"):
-        (tmp_path / name).write_text("Error: no\n[exited with code 3]")
+        (tmp_path / name).write_text("Error: no\n[exited with code 3]", newline="")
     prompt = f"<task-notification>\n<task-id>j1</task-id>\n<output-file>{tmp_path / file}</output-file>\n"
     prompt += f'<summary>Background command "echo exit code 9" {summary}</summary>\n</task-notification>'
     event = read("claude", {"hook_event_name": "UserPromptSubmit", "prompt": prompt})
@@ -231,7 +232,7 @@ def test_copilots_slow_command_ends_when_it_is_read(tool, shell):
 )
 def test_copilots_long_output_comes_from_its_own_file_only(tmp_path, file, output, is_cut):
     for name in ("1-copilot-tool-output.txt", ".env"):
-        (tmp_path / name).write_text(YAML)
+        (tmp_path / name).write_text(YAML, newline="")
     notice = f"Output too large to read at once (42 KB). Saved to: {tmp_path / file}\n\nPreview (first 500 chars):\n"
     event = copilot_result("bash", notice + "com\n<shellId: 3 completed with exit code 2>", command="make")
     assert (event.what, event.output, event.is_cut) == (FAILED, output, is_cut)
@@ -256,7 +257,7 @@ def test_claudes_powershell_tool_differs_from_bash_only_in_its_language(name):
 def test_codexs_log_names_the_shell(tmp_path, program, shell):
     line = captured("codex-rollout-shell-failure")
     line["payload"]["item"]["command"][0] = program
-    (tmp_path / "log").write_text(json.dumps(line))
+    (tmp_path / "log").write_text(json.dumps(line), newline="")
     payload = {**captured("codex-PostToolUse-shell-failure"), "transcript_path": str(tmp_path / "log")}
     assert read("codex", payload).shell == shell
 
@@ -304,7 +305,7 @@ def test_claude_cuts_the_long_output_of_a_pass_but_saves_it(tmp_path):
     response = {"stdout": "x" * 30_000, "persistedOutputPath": str(tmp_path / "saved")}
     payload = {**captured("claude-PostToolUse-shell"), "tool_response": response}
     assert read("claude", payload).is_cut
-    (tmp_path / "saved").write_text(YAML)
+    (tmp_path / "saved").write_text(YAML, newline="")
     event = read("claude", payload)
     assert (event.output, event.is_cut) == (YAML, False)
 
