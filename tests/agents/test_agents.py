@@ -110,7 +110,8 @@ def test_claude_offers_the_skill_briefs_a_subagent_and_hears_of_a_bad_edit(proje
     ]
     requests = run_agent("claude", project.root, steps, home=home)
     assert "a side task" in requests[1] and requests[1].count("SKIP LOCKED") == 1
-    assert first_with(requests, "Never rewrite the array") == 3
+    skill = (REPO / "skills/goodvibes-memory/SKILL.md").read_text("utf-8")
+    assert first_with(requests, skill.partition("\n# ")[2].strip()) == 3
     assert first_with(requests, "patterns.json:2: error") == 5
 
 
