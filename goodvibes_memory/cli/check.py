@@ -6,6 +6,7 @@ from goodvibes_memory.cli.common import Place, json_option, print_json, print_qu
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import inert
 from goodvibes_memory.store.kinds import KINDS
+from goodvibes_memory.store.store import Store
 from goodvibes_memory.upkeep import renames
 from goodvibes_memory.upkeep.advice import advice
 from goodvibes_memory.upkeep.findings import check_file
@@ -26,14 +27,7 @@ def check_command(place: Place, fix: bool, strict: bool, as_json: bool) -> None:
       gv-memory check --fix
     """
     store = place.open()
-    is_failing = False
-    for kind in KINDS if fix else ():
-        try:
-            for mend in (repair, renames.follow):
-                tell(quoted=[f"{store.name(kind)}: {done}." for done in mend(store, kind)])
-        except StoreError as error:
-            is_failing = True
-            tell(f"Not repaired: {error}")
+    is_failing = fix and not _mend(store)
     findings = [finding for kind in KINDS for finding in check_file(store, kind)]
     findings += advice(store)
     if as_json:
@@ -45,3 +39,16 @@ def check_command(place: Place, fix: bool, strict: bool, as_json: bool) -> None:
     levels = {finding.level for finding in findings}
     if is_failing or "error" in levels or (strict and "warning" in levels):
         raise SystemExit(1)
+
+
+def _mend(store: Store) -> bool:
+    """Whether every file could be mended."""
+    is_mended = True
+    for kind in KINDS:
+        try:
+            for mend in (repair, renames.follow):
+                tell(quoted=[f"{store.name(kind)}: {done}." for done in mend(store, kind)])
+        except StoreError as error:
+            is_mended = False
+            tell(f"Not repaired: {error}")
+    return is_mended

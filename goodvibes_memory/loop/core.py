@@ -11,10 +11,10 @@ from goodvibes_memory.diagnosis.ranks import failures_counted
 from goodvibes_memory.diagnosis.signature import Signature, signature
 from goodvibes_memory.event import SHELL, SUCCEEDED, Event
 from goodvibes_memory.loop import commands
+from goodvibes_memory.loop.past import Run
 from goodvibes_memory.loop.routine import is_failed_assertion, is_routine
 from goodvibes_memory.loop.session import Loop, Session
 from goodvibes_memory.shell.parse import parse
-from goodvibes_memory.shell.steps import Step
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.telling.journal import Record
 
@@ -80,7 +80,8 @@ def observe(session: Session, event: Event, verdict: Failure | Pass | None, root
     if session.loops and event.tool == SHELL and (verdict or event.what == SUCCEEDED):
         steps = verdict.steps if verdict else parse(event.attempt, event.shell)
         record |= {"launch": commands.launch(event, steps), "skips": commands.skips_a_safeguard(event)}
-        record["past"] = _got_past(session.obstacles(now), record, event, steps)
+        run = Run(record, steps, event.output)
+        record["past"] = [loop.key for loop in filter(run.is_past, session.obstacles(now))]
     return {"time": now, **record} if any(map(record.get, ("failed", "edited", "ended", "past"))) else None
 
 
@@ -146,37 +147,6 @@ def _still_there(failure: Failure, session: Session) -> str | None:
     """Flags and targets change which of several errors comes first."""
     recent = reversed(list(session.loops.values())[-_RECENT:])
     return next((loop.key for loop in recent if failure.diagnosis.also_says(signature(loop.headline))), None)
-
-
-def _got_past(obstacles: list[Loop], run: Record, event: Event, steps: list[Step]) -> list[str]:
-    """The errors that this run leaves behind: it did real work, or the same program no longer gives them."""
-    keys = commands.veiled([step.key() for step in steps])
-    programs = {step.program for step in steps}
-    # To reach the task's own errors is to have got past the set-up.
-    is_through = not run["blocks"] if "failed" in run else "ended" in run
-    is_work = is_through and any(map(commands.does_work, steps))
-    past = []
-    for loop in obstacles:
-        last = loop.attempts[-1]
-        is_rerun = commands.mends(keys, loop.attempts)
-        is_changed = not is_rerun or run["launch"] != last.get("launch")
-        is_edited = loop.is_edited or run.get("edited")
-        if is_edited and (is_rerun or last.get("files") is not None):
-            # Only the failed command, started in another way, shows that the edit was not the remedy.
-            is_past = is_through and is_rerun and is_changed
-        elif programs.intersection(target[0] for target in last["targets"]):
-            is_past = is_through or (is_changed and not _is_named_again(loop, run.get("headline") or event.output))
-        else:
-            is_past = is_work
-        if is_past and loop.key != run.get("failed"):
-            past.append(loop.key)
-    return past
-
-
-def _is_named_again(loop: Loop, text: str) -> bool:
-    """`No module named pytest` is no advance on `pytest: not found`."""
-    error = signature(loop.headline)
-    return (error.lead or error.needle) in text
 
 
 def _after_failure(loop: Loop, known_of: Callable[[Loop], Known]) -> list[Notice]:

@@ -64,38 +64,55 @@ def recall(
         raise StoreError("A limit or a budget must be 1 or more.")
     query = query.strip()
     kinds, tags, also = map(_several, (kind, tags, also))
-    if error is not None:
-        from goodvibes_memory.recall.by_error import for_output
-
-        pairs = [(entry, entry) for entry in for_output(store, error)]
-    elif superseded:
-        entries = sources.gather(store, also=also, superseded=True, overridden=True)
-        pairs = [(entry, entry) for entry in sources.newest_first(entries)]
-    elif any([query, file, kinds, tags, since]):
-        pairs = searchable(store, also)
-    else:
-        from goodvibes_memory.loop.sightings import Sightings
-
-        entries = sources.gather(store, also=also)
-        return digest(
-            entries, store.root, budget=budget or BUDGET, limit=limit, meetings=Sightings(store.root).meetings
-        )
-    if tag_keys := set(map(tag_key, tags)):
-        in_use = {tag_key(tag): tag for _, live in pairs for tag in strings(live, "tags")}
-        if in_use and tag_keys.difference(in_use):
-            listed = one_line(", ".join(sorted(in_use.values())), BUDGET // 2)
-            return lines.Selection([], f"No match. These tags are in use:\n{block([listed])}")
-        pairs = [pair for pair in pairs if tag_keys.issubset(map(tag_key, strings(pair[1], "tags")))]
-    if names := {kind_named(name).name for name in kinds}:
-        pairs = [pair for pair in pairs if pair[1]["kind"] in names]
-    if first_day := since and sources.first_day(since):
-        pairs = [pair for pair in pairs if sources.day(pair[1]) >= first_day]
+    if error is None and not any([query, file, kinds, tags, since, superseded]):
+        return _digest(store, also, limit, budget)
+    pairs = _candidates(store, error, also, superseded=superseded)
+    if in_use := _tags_instead(pairs, tags):
+        return lines.Selection([], f"No match. These tags are in use:\n{block([in_use])}")
+    pairs = _filtered(pairs, kinds, tags, since)
     if file:
         pairs = _about_file(pairs, sources.project_path(file, store.root))
     if query:
         pairs = [pairs[at] for at in _ranked(store, [entry for entry, _ in pairs], query, semantic)]
     once = {id(live): live for _, live in pairs}
     return _fitted(list(once.values()), limit, budget, LIMIT if query else None)
+
+
+def _digest(store: Store, also: list[str], limit: int | None, budget: int | None) -> lines.Selection:
+    from goodvibes_memory.loop.sightings import Sightings
+
+    entries = sources.gather(store, also=also)
+    return digest(entries, store.root, budget=budget or BUDGET, limit=limit, meetings=Sightings(store.root).meetings)
+
+
+def _candidates(store: Store, error: str | None, also: list[str], *, superseded: bool) -> list[Pair]:
+    if error is not None:
+        from goodvibes_memory.recall.by_error import for_output
+
+        entries = for_output(store, error)
+    elif superseded:
+        entries = sources.newest_first(sources.gather(store, also=also, superseded=True, overridden=True))
+    else:
+        return searchable(store, also)
+    return [(entry, entry) for entry in entries]
+
+
+def _tags_instead(pairs: list[Pair], tags: list[str]) -> str:
+    """The tags in use, if one of these is not among them."""
+    in_use = {tag_key(tag): tag for _, live in pairs if tags for tag in strings(live, "tags")}
+    if in_use.keys() >= set(map(tag_key, tags)):
+        return ""
+    return one_line(", ".join(sorted(in_use.values())), BUDGET // 2)
+
+
+def _filtered(pairs: list[Pair], kinds: list[str], tags: list[str], since: str | None) -> list[Pair]:
+    if keys := set(map(tag_key, tags)):
+        pairs = [pair for pair in pairs if keys.issubset(map(tag_key, strings(pair[1], "tags")))]
+    if names := {kind_named(name).name for name in kinds}:
+        pairs = [pair for pair in pairs if pair[1]["kind"] in names]
+    if first_day := since and sources.first_day(since):
+        pairs = [pair for pair in pairs if sources.day(pair[1]) >= first_day]
+    return pairs
 
 
 def _several(given: Any) -> list[str]:

@@ -30,6 +30,7 @@ def worktree_lessons(store: Store) -> list[tuple[str, Entry]]:
 def _lessons(store: Store, others: list[str]) -> list[tuple[str, Entry]]:
     from functools import cache
 
+    from goodvibes_memory.sharing.pairing import error_key
     from goodvibes_memory.upkeep.versions import LOST, versions
 
     @cache
@@ -37,7 +38,7 @@ def _lessons(store: Store, others: list[str]) -> list[tuple[str, Entry]]:
         return {entry["id"]: entry for entry in Store(root).read_all([FAILURE])}
 
     # Where this worktree has its own lesson for the error, the other's has been tried here or is not needed.
-    errors = {str(entry.get("fingerprint")): id for id, entry in failures(store.root).items() if fix_of(entry)}
+    errors = {error_key(entry): id for id, entry in failures(store.root).items() if fix_of(entry)}
     found = []
     for id, version in {version.entry["id"]: version for version in versions(store, FAILURE)}.items():
         root, first, fix = version.record["root"], version.history[0], fix_of(version.entry)
@@ -47,7 +48,7 @@ def _lessons(store: Store, others: list[str]) -> list[tuple[str, Entry]]:
         # An entry here has the last word, unless it has no fix or this version was written over it.
         outdated = {None, *(fix_of(earlier.entry) for earlier in version.history)} - {fix}
         ours, theirs = failures(store.root).get(id, {}), failures(root).get(id, {})
-        if "fingerprint" in theirs and errors.get(str(theirs["fingerprint"]), id) != id:
+        if "fingerprint" in theirs and errors.get(error_key(theirs), id) != id:
             continue
         if is_live(ours) and fix_of(ours) in outdated and is_live(theirs) and fix_of(theirs):
             found.append((root, {name: theirs[name] for name in theirs if name not in ("pinned", "holds")}))

@@ -9,6 +9,10 @@ from goodvibes_memory.store.kinds import KINDS, Kind
 from goodvibes_memory.store.safety_net import UNCHECKED, Net
 from goodvibes_memory.store.store import Store
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:  # most starts have no need to load it
+    from goodvibes_memory.upkeep.versions import Version
+
 _VALUE = r'"(?:[^"\\\n]|\\.)*"|\w+'  # or a key
 
 
@@ -35,12 +39,8 @@ def _erased(store: Store, kind: Kind, *, may_be_by_hand: bool) -> list[Entry]:
     written = versions(store, kind)
     here = Index(kind, store.document(kind).values if written else [])
     missing = [version for version in written if version.why == LOST and not here.holds(version)]
-    # Another checkout looks after its own writes for as long as it is there.
-    missing = [one for one in missing if one.record["root"] == store.root or not os.path.isdir(one.record["root"])]
-    settled = {key for record in Net(store).records(kind) for key in record["settled"]}
-    missing = [version for version in missing if version.record["key"] not in settled]
-    # Each loss is looked into only once. Where that cannot be noted, it would be mentioned at every start.
-    if not missing or not Net(store).append(kind, [{"settled": [version.record["key"] for version in missing]}]):
+    missing = _not_yet_looked_into(store, kind, missing)
+    if not missing:
         return []
     if may_be_by_hand and not _is_as_git_left_it(store.path(kind)):
         missing = [version for version in missing if version.record["root"] != store.root]
@@ -54,6 +54,17 @@ def _erased(store: Store, kind: Kind, *, may_be_by_hand: bool) -> list[Entry]:
     ]
     committed = _committed(store.path(kind), store.root) if missing else set()
     return [version.entry for version in missing if not committed.issuperset(re.findall(_VALUE, version.text))]
+
+
+def _not_yet_looked_into(store: Store, kind: Kind, missing: "list[Version]") -> "list[Version]":
+    """From now on they count as looked into. Where that cannot be noted, each start would mention them: so, none."""
+    # Another checkout looks after its own writes for as long as it is there.
+    missing = [one for one in missing if one.record["root"] == store.root or not os.path.isdir(one.record["root"])]
+    settled = {key for record in Net(store).records(kind) for key in record["settled"]}
+    missing = [version for version in missing if version.record["key"] not in settled]
+    if missing and Net(store).append(kind, [{"settled": [version.record["key"] for version in missing]}]):
+        return missing
+    return []
 
 
 def _committed(path: str, root: str) -> set[str]:
