@@ -175,3 +175,8 @@ class Project:
     def faults(self):
         log = self.root / ".goodvibes/state/gv-memory/faults.log"
         return log.read_text() if log.exists() else ""
+
+
+def first_quick(values, count=1):
+    """Parameters of which all but the first few run only with `-m slow`."""
+    return [*values[:count], *(pytest.param(value, marks=pytest.mark.slow) for value in values[count:])]

@@ -38,6 +38,7 @@ def test_the_readmes_transcript_is_what_the_demo_prints(project):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=str)
+@pytest.mark.slow
 def test_shell_examples_run(shop, on_path, page):
     for block in blocks(page, "sh"):
         if not block.startswith("python3 -m venv"):  # .ci/run types these two
@@ -45,6 +46,7 @@ def test_shell_examples_run(shop, on_path, page):
     assert shop.faults() == ""
 
 
+@pytest.mark.slow
 def test_the_examples_in_the_help_run(shop, on_path, home):
     Project.create(shop.root.parent / "api").memory.add("decision", decision("from the api"))
     (home / "shop").symlink_to(shop.root)
@@ -121,6 +123,7 @@ def test_the_skills_shapes_fit_the_schemas():
         assert set(json.loads(shape)) <= set(kind.fields)
 
 
+@pytest.mark.slow
 def test_the_review_skills_commands_run(project, on_path):
     commands = re.findall(r"`(gv-memory [^`]*)`", (REPO / "skills/goodvibes-memory-review/SKILL.md").read_text())
     id = project.memory.add("failure", {"approach": "a", "reason": "b"})["id"]

@@ -22,7 +22,7 @@ from goodvibes_memory.extras import install_command
 from goodvibes_memory.sharing import driver
 from goodvibes_memory.store import disk
 from goodvibes_memory.store.git import git, git_text
-from goodvibes_memory.store.kinds import DECISION, KINDS
+from goodvibes_memory.store.kinds import DECISION, FAILURE, KINDS
 from goodvibes_memory.store.location import MEMORY, git_dir, home, is_within, real, top_level
 from goodvibes_memory.store.resources import PACKAGE, template
 from goodvibes_memory.store.state import DAY, FAULT_LOG, WAITING, hook_mode
@@ -41,7 +41,8 @@ _SAMPLE_ENTRIES = b"""[
   {"title": "Use Postgres for the job queue", "date": "2026-01-01", "rationale": "Simple"},
   {"title": "Never push to main", "date": "2026-01-01", "rationale": "It deploys", "holds": ["git push"]}
 ]"""
-_ANSWERS = {"prompt": b"Use Postgres", "command": b"Never push", "failure": b"recorded as"}
+_SAMPLE_LESSON = b"""[{"approach": "Import", "error": "No module named 'yaml'", "suggestion": "Use uv"}]"""
+_ANSWERS = {"prompt": b"Use Postgres", "command": b"Never push", "failure": b"Use uv"}
 
 
 class Result(NamedTuple):
@@ -203,17 +204,17 @@ def _unapproved(root: str, client: Client) -> str:
 
 
 def _try_hook(root: str, client: Client, commands: set[str]) -> str:
-    """Run each command on each sample as the client would, and on the failure until it is exhausted."""
+    """Run each command on each sample as the client would."""
     shell = ["powershell", "-NoProfile", "-Command"] if os.name == "nt" else ["sh", "-c"]
     for command, (moment, sample) in product(commands, samples(client).items()):
         with tempfile.TemporaryDirectory() as scratch:
             store = Store(real(scratch))
             disk.replace(store.path(DECISION), _SAMPLE_ENTRIES)
+            disk.replace(store.path(FAILURE), _SAMPLE_LESSON)
             env = dict(os.environ, GV_MEMORY_ROOT=scratch, GV_MEMORY_HOOK="on", CLAUDE_PROJECT_DIR=root)
             payload = json.dumps(dict(sample, cwd=scratch, directory=scratch)).encode()
             try:
-                for _ in range(6 if moment == "failure" else 1):
-                    done = run([*shell, command], cwd=root, env=env, input=payload, capture_output=True, timeout=30)
+                done = run([*shell, command], cwd=root, env=env, input=payload, capture_output=True, timeout=30)
             except (OSError, TimeoutExpired) as error:
                 return str(error)
             if done.returncode or _ANSWERS[moment] not in done.stdout:

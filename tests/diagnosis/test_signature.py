@@ -223,6 +223,7 @@ def test_a_second_line_is_found_only_word_for_word():
     assert not fragment.is_worded_as("Error: listen code: 'EADDRINUSE' here on the left")
 
 
+@pytest.mark.slow
 def test_what_the_first_release_stored_still_matches():
     """Each headline and fingerprint that it gave a captured run, unless the headline names no cause."""
     stored = records("store-v1/headlines.jsonl")

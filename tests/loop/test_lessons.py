@@ -239,6 +239,7 @@ def test_the_goodvibes_plugins_entry_and_ours_are_one(project, plugin_writes):
     assert FIX in project.fail(session="two")
 
 
+@pytest.mark.slow
 def test_local_state_stays_bounded_after_100_000_events(project):
     root = str(project.root)
     error = "x" * 100

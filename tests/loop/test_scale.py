@@ -3,10 +3,13 @@
 import cProfile
 import pstats
 
+import pytest
+
 from tests.loop.test_learning import transcript
 from tests.support import Project
 
 
+@pytest.mark.slow
 def test_the_work_grows_with_a_sessions_errors_alone(tmp_path):
     def calls(size):
         project = Project.create(tmp_path / str(size))

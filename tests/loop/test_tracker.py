@@ -60,6 +60,7 @@ def test_what_is_no_failure(project, fields):
     assert project.exhaust(**fields) == [""] * 6 and project.stored("failures") == []
 
 
+@pytest.mark.slow
 def test_the_root_error_is_found_in_the_middle_of_10_mb(project):
     noise = "2026-07-02 10:00:00 INFO batch done errors=0\n" * 115_000
     project.exhaust(f"{noise}{YAML}\n{noise}")
@@ -159,6 +160,7 @@ def test_six_hooks_at_one_instant(project):
     assert sum("recorded as" in text for text in said) == len(project.stored("failures")) == 1
 
 
+@pytest.mark.slow
 def test_twenty_sessions_make_one_entry(project):
     with ThreadPoolExecutor(10) as pool:
         list(pool.map(lambda n: project.exhaust(session=str(n)), range(20)))

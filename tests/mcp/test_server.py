@@ -53,6 +53,7 @@ def test_tools_that_recall_add_and_update(project):
     assert project.memory.get(dead_end).items() >= {"status": "resolved", "tags": ["deps"]}.items()
 
 
+@pytest.mark.slow
 def test_the_command_that_the_docs_give_to_goose_serves_the_project(project):
     project.write("decisions", [decision("Use Postgres")])
     program, *arguments = shlex.split(example("clients.md", "goose"))[-1].split()
@@ -60,6 +61,7 @@ def test_the_command_that_the_docs_give_to_goose_serves_the_project(project):
     assert "Use Postgres" in talk(project, lambda client, call: call("recall"), arguments)
 
 
+@pytest.mark.slow
 def test_the_server_and_the_command_write_side_by_side(project):
     async def conversation(client, call):
         with ThreadPoolExecutor(3) as pool:
@@ -75,6 +77,7 @@ def test_the_server_and_the_command_write_side_by_side(project):
     assert talk(project, conversation) == len(project.stored("decisions")) > 9
 
 
+@pytest.mark.slow
 def test_it_learns_the_project_from_the_client_and_never_guesses(project, tmp_path):
     elsewhere = Project.create(tmp_path / "plugin")
 

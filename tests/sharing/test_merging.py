@@ -7,7 +7,7 @@ import pytest
 from goodvibes_memory.sharing import driver
 from goodvibes_memory.sharing.merge import RIVAL_FIX
 from goodvibes_memory.wiring import launcher
-from tests.support import decision, failure
+from tests.support import decision, failure, first_quick
 
 A, B, C = decision("a"), decision("b"), decision("c")
 
@@ -294,7 +294,7 @@ DETAILS = {
 }
 
 
-@pytest.mark.parametrize("detail", DETAILS)
+@pytest.mark.parametrize("detail", first_quick(list(DETAILS)))
 @pytest.mark.parametrize("other_side", ["adds", "edits another field", "edits it too", "removes it"])
 def test_an_edit_that_reads_the_same_is_kept_or_is_a_conflict(wired, detail, other_side):
     name, old, new, rival = DETAILS[detail]

@@ -213,6 +213,7 @@ class Team:
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("GV_TEST_SEEDS", "1"))))
+@pytest.mark.slow
 def test_no_text_is_lost(project, seed):
     team = Team(project, seed)
     steps = team.chance.choices(list(STEPS), list(STEPS.values()), k=int(os.environ.get("GV_TEST_STEPS", "60")))

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support import Project, decision, failure, posix_only
+from tests.support import Project, decision, failure, first_quick, posix_only
 
 ADDER = """
 import sys
@@ -26,16 +26,17 @@ def adder(project, name, count):
     return subprocess.Popen([sys.executable, "-c", ADDER, name, str(count)], cwd=project.root, stdout=subprocess.PIPE)
 
 
-def test_32_writers_and_a_reader(project):
+@pytest.mark.parametrize("count", first_quick([4, 32]))
+def test_many_writers_and_a_reader(project, count):
     project.write("decisions", [])
-    writers = [adder(project, str(n), 10) for n in range(32)]
+    writers = [adder(project, str(n), 10) for n in range(count)]
     sizes = []
     while any(writer.poll() is None for writer in writers):
         sizes.append(len(project.stored("decisions")))
         time.sleep(0.002)
-    assert [writer.communicate()[0].count(b"\n") for writer in writers] == [10] * 32
+    assert [writer.communicate()[0].count(b"\n") for writer in writers] == [10] * count
     assert sizes == sorted(sizes)
-    assert len({entry["title"] for entry in project.stored("decisions")}) == 320
+    assert len({entry["title"] for entry in project.stored("decisions")}) == 10 * count
 
 
 def test_a_killed_writer_leaves_a_whole_file_and_no_litter(project):

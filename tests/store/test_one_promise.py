@@ -12,7 +12,7 @@ from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import KINDS, PREFERENCE
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.upkeep import erased, restore
-from tests.support import Project
+from tests.support import Project, first_quick
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="kills a forked process")
 
@@ -139,7 +139,7 @@ class Clone:
         assert not self.written.difference(texts(dump([one.entry for one in offered])), *map(self.held, self.trees))
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 14))])
+@pytest.mark.parametrize("seed", first_quick(range(14)))
 def test_every_text_that_we_wrote_can_be_had_back(project, seed):
     clone = Clone(project, seed)
     for _ in range(60 if seed < 2 else 150):

@@ -235,6 +235,7 @@ def test_nothing_is_written_that_does_not_read_back_as_intended(project, monkeyp
 
 @pytest.mark.parametrize("kind", ["decision", "preference"])
 @pytest.mark.parametrize("headline", ["entry %d", "one headline%.0s"])
+@pytest.mark.slow
 def test_the_work_of_a_batch_grows_with_its_size_alone(tmp_path, kind, headline):
     def calls(size):
         fields = kind_named(kind)

@@ -14,6 +14,7 @@ A, B, C = (json.dumps(entry) for entry in ENTRIES)
 
 
 @given(st.data(), st.sampled_from(["utf-8", "utf-16"]))
+@pytest.mark.slow
 def test_wherever_a_file_is_cut_every_whole_entry_is_saved(project, data, encoding):
     texts = [json.dumps(entry, indent=2, ensure_ascii=False) for entry in ENTRIES]
     whole = ("[" + ",\n".join(texts) + "]").encode(encoding)

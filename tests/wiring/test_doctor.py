@@ -41,6 +41,7 @@ def test_it_says_which_of_codexs_hooks_have_no_approval(project, home):
     assert "Not tested: trust the project, then approve" in findings(project, "ok")
 
 
+@pytest.mark.slow
 def test_init_and_doctor_say_who_lacks_a_hook_that_git_ignores(project):
     (project.root / ".gitignore").write_text(".claude/")
     words = "git ignores .claude/settings.json (.gitignore:1:.claude/), so other clones and new worktrees lack the hook"

@@ -7,7 +7,7 @@ import pytest
 
 from goodvibes_memory import clients
 from goodvibes_memory.store import spread
-from tests.support import BIN, Project, example
+from tests.support import BIN, Project, example, first_quick
 
 EVERY_CLIENT = pytest.mark.parametrize("name", clients.NAMES)
 SETTINGS = """\
@@ -29,8 +29,8 @@ def put(project, path, text):
     (project.root / path).write_bytes(text.encode())
 
 
-@EVERY_CLIENT
-@pytest.mark.parametrize("keeps_state", [True, False], ids=["same clone", "another clone"])
+@pytest.mark.parametrize("name", first_quick(clients.NAMES, 2))
+@pytest.mark.parametrize("keeps_state", first_quick([True, False]), ids=["same clone", "another clone"])
 def test_init_twice_and_uninstall_once_restores_everything(project, name, keeps_state):
     wiring = clients.load(name)
     for path in (wiring.hooks_file, wiring.mcp_file):
@@ -84,7 +84,7 @@ def test_invalid_settings_are_refused_and_nothing_is_touched(project, name, text
     assert project.files() == {path: text.encode()} and not project.file("decisions").exists()
 
 
-@EVERY_CLIENT
+@pytest.mark.parametrize("name", first_quick(clients.NAMES))
 def test_an_install_in_an_awkward_place_off_path_runs_and_stays_private(tmp_path, name):
     place = tmp_path / "Zoë 100%/my proj"
     project = Project.create(place / "shop")

@@ -11,7 +11,7 @@ import pytest
 from goodvibes_memory import clients
 from goodvibes_memory.event import CMD, POSIX, POWERSHELL
 from goodvibes_memory.wiring import launcher, plan
-from tests.support import BIN, PATH, REPO, YAML, Project, failure
+from tests.support import BIN, PATH, REPO, YAML, Project, failure, first_quick
 from tests.wiring.shells import run_in, sample
 
 EVERY_SHELL = pytest.mark.parametrize("shell", ["sh", "bash", "powershell"])
@@ -70,7 +70,7 @@ def installed(tmp_path):
 
 
 @EVERY_SHELL
-@pytest.mark.parametrize("name", WITH_COMMANDS)
+@pytest.mark.parametrize("name", first_quick(WITH_COMMANDS))
 def test_the_wired_command_with_the_package_present_broken_and_absent(installed, on_path, name, shell):
     installed.run(installed.bin / "gv-memory", "init", "--client", name)
     on_start, on_tool = wired(installed, name, shell)

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from goodvibes_memory.store import disk
-from tests.support import decision
+from tests.support import decision, first_quick
 
 STATE = ".goodvibes/state/gv-memory"
 
@@ -27,7 +27,9 @@ def test_a_refused_write_names_the_sandbox_and_a_way_on(number, is_refusal):
     assert ("sandbox" in message and "top folder" in message) == is_refusal
 
 
-@pytest.mark.parametrize("text", ["null", "[1]", "7", "{}", '"a"', "[[1]]", '{"date": 1, "fingerprint": []}'])
+@pytest.mark.parametrize(
+    "text", first_quick(["null", "[1]", "7", "{}", '"a"', "[[1]]", '{"date": 1, "fingerprint": []}'], 2)
+)
 def test_state_of_the_wrong_shape_counts_as_empty(project, text):
     project.gv("init")
     project.hook("SessionStart")

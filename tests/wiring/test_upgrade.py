@@ -9,7 +9,7 @@ import pytest
 from goodvibes_memory import clients
 from goodvibes_memory.store import spread
 from goodvibes_memory.wiring import plan
-from tests.support import BIN, DATA, YAML, Project, failure
+from tests.support import BIN, DATA, YAML, Project, failure, first_quick
 from tests.wiring.shells import run_in, sample
 
 FIRST_RELEASE = json.loads((DATA / "wiring-0.1.0.json").read_text("utf-8"))
@@ -51,8 +51,8 @@ def words(files):
     return {name: re.findall(b"[a-z]+", data) if name.endswith(".md") else data for name, data in files.items()}
 
 
-@pytest.mark.parametrize("case", ["same clone", "another clone", "formatted"])
-@EVERY_RELEASE
+@pytest.mark.parametrize("case", first_quick(["same clone", "another clone", "formatted"]))
+@pytest.mark.parametrize("release", first_quick([SECOND_RELEASE, FIRST_RELEASE]), ids=["0.2.0", "0.1.0"])
 def test_one_init_gives_what_a_fresh_one_would_and_uninstall_leaves_nothing(project, tmp_path, case, release):
     files = release if case == "same clone" else in_another_clone(release)
     set_up(project, {path: reformatted(path, text) for path, text in files.items()} if case == "formatted" else files)
@@ -101,7 +101,7 @@ def test_doctor_calls_earlier_wiring_unsafe(project, release):
     [(FIRST_RELEASE, "sh"), (SECOND_RELEASE, "sh"), (SECOND_RELEASE, "powershell")],
     ids=["0.1.0", "0.2.0", "0.2.0 in PowerShell"],
 )
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "copilot", "cursor"])
+@pytest.mark.parametrize("name", first_quick(["claude", "codex", "gemini", "copilot", "cursor"]))
 def test_an_earlier_command_works_also_after_another_client_is_upgraded(project, name, release, shell):
     set_up(project, in_another_clone(release))
     project.gv("init", "--client", "opencode")
