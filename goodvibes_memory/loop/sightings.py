@@ -4,9 +4,11 @@ A line is tab-separated and starts with its key, so that the hook can search and
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from operator import itemgetter
 
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.state import clone_state
@@ -69,16 +71,10 @@ class Sightings:
 
     def meetings(self, keys: Collection[str]) -> dict[str, tuple[int, float]]:
         """For each of these keys that has recent sightings: how many, and when the last was."""
-        lines = self._data[-_RECENT_BYTES:].split(b"\n")
-        firsts = [line.partition(b"\t")[0] for line in lines]
-        counts, lasts = Counter(firsts), dict(zip(firsts, lines, strict=True))
-        wanted = {_key(key).encode(): key for key in keys}
-        found = {}
-        for stored in wanted.keys() & lasts.keys():
-            fields = lasts[stored].split(b"\t", 2)
-            if len(fields) == 3:  # or else it is torn
-                found[wanted[stored]] = counts[stored], float(fields[1])
-        return found
+        recent = self._data[-_RECENT_BYTES:].decode(errors="replace")
+        found = re.findall(r"\n([^\t\n]*)\t(\d+)\t", recent)
+        counts, lasts = Counter(map(itemgetter(0), found)), dict(found)
+        return {key: (counts[stored], float(lasts[stored])) for key in keys if (stored := _key(key)) in lasts}
 
     def _holding(self, text: str) -> Iterator[bytes]:
         data = self._data

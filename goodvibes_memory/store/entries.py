@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
-from goodvibes_memory.store.dates import iso_date
+from goodvibes_memory.store.dates import is_iso, iso_date
 from goodvibes_memory.store.hashing import short_hash
 from goodvibes_memory.store.jsontext import Spelled, canonical, same
 from goodvibes_memory.store.kinds import LIST_FIELDS, PREFERENCE, Kind, kind_named
@@ -48,7 +48,7 @@ def read_fields(kind: Kind, stored: Entry) -> Entry:
     """A copy of a stored object as its clean twin would be written."""
     fields = {}
     for name, value in zip(field_names(kind, tuple(stored)), stored.values(), strict=True):
-        if type(value) is str and value and name not in _TIDY:  # nearly every field
+        if type(value) is str and value and (name not in _TIDY or (name == "date" and is_iso(value))):  # nearly always
             fields[name] = value
         elif name == "value" or name not in kind.fields:
             fields[name] = copied(value)
