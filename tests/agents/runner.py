@@ -172,11 +172,7 @@ def base_path():
 
 
 def _find_binary(client):
-    folder = os.environ.get("GV_TEST_CLIENTS")
-    if not folder:
-        import pytest
-
-        pytest.skip("needs the real clients: run `.ci/install-clients DIR` and set GV_TEST_CLIENTS=DIR")
+    folder = os.environ["GV_TEST_CLIENTS"]
     binary = Path(folder).resolve() / "node_modules/.bin" / client
     if not binary.is_file():
         raise FileNotFoundError(f"{binary} is missing: run `.ci/install-clients {folder}`")

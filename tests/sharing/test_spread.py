@@ -38,6 +38,7 @@ def forge_merge(project, one, other, kind):
 # Failures open with a date that they may share, which lets git see an insertion in the middle of an entry.
 @pytest.mark.parametrize(("kind", "make"), [("decisions", decision), ("failures", failure)])
 @pytest.mark.parametrize(("size", "share"), [(40, 0.2), (3, 0.7)])
+@pytest.mark.slow
 def test_branches_seldom_conflict_and_a_clean_merge_has_every_entry(project, kind, make, size, share):
     base = [make(f"old {number}", tags=["x"] * (number % 2)) for number in range(size)]
     start(project, kind, base)

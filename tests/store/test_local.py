@@ -76,6 +76,7 @@ def test_worktrees_share_them_and_packages_do_not(project):
     assert (titles(project.root), titles(project.root / "api")) == (["top"], ["api"])
 
 
+@pytest.mark.slow
 def test_writers_in_two_worktrees_lose_nothing(project):
     script = """import sys
 from tests.store.test_local import add

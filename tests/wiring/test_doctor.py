@@ -68,6 +68,7 @@ def test_an_install_inside_the_project_gets_a_warning(project):
 
 
 @pytest.mark.parametrize(("moment", "sign"), [("prompt", "UserPromptSubmit"), ("command", "PreToolUse")])
+@pytest.mark.slow
 def test_a_hook_that_is_deaf_to_one_event_is_broken(project, tmp_path, moment, sign):
     project.gv("init")
     assert "answered samples (prompt, command, failure)" in findings(project, "ok")
