@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
+import pytest
+
 from goodvibes_memory.store.adding import add_all
 from goodvibes_memory.store.kinds import DECISION, PREFERENCE
 from goodvibes_memory.store.local import LocalStore
