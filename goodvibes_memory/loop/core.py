@@ -79,7 +79,9 @@ def observe(session: Session, event: Event, verdict: Failure | Pass | None, root
         record["ended"] = [key for key, loop in session.loops.items() if commands.mends(keys, loop.attempts)]
     if session.loops and event.tool == SHELL and (verdict or event.what == SUCCEEDED):
         steps = verdict.steps if verdict else parse(event.attempt, event.shell)
-        record |= {"launch": commands.launch(event, steps), "skips": commands.skips_a_safeguard(event)}
+        if "failed" not in record:  # an attempt has it already
+            record["launch"] = commands.launch(event, steps)
+        record["skips"] = commands.skips_a_safeguard(event)
         run = Run(record, steps, event.output)
         record["past"] = [loop.key for loop in filter(run.is_past, session.obstacles(now))]
     return {"time": now, **record} if any(map(record.get, ("failed", "edited", "ended", "past"))) else None

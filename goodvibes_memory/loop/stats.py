@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
 from goodvibes_memory.diagnosis.signature import Signature
-from goodvibes_memory.event import BEFORE, EDITED, PROMPTED, READ, START
+from goodvibes_memory.event import BEFORE, PROMPTED, READ, START
 from goodvibes_memory.loop.core import MENDED
 from goodvibes_memory.loop.groups import Group, grouped
 from goodvibes_memory.loop.sightings import NOTE, Sightings
@@ -17,7 +17,7 @@ from goodvibes_memory.store.state import clone_state
 from goodvibes_memory.store.store import Store
 from goodvibes_memory.telling.turn import ACTIVITY
 
-_MOMENTS = {START: "start", PROMPTED: "prompt", READ: "file", EDITED: "file", BEFORE: "hold"}
+_MOMENTS = {START: "start", PROMPTED: "prompt", READ: "file", BEFORE: "hold"}
 _MAX_COMPARED = 50  # lessons that share a word with an error
 _STILL_RECURRING = 2  # sessions that met an error although it had a lesson
 
@@ -47,7 +47,7 @@ def stats(store: Store, since: float) -> dict[str, Any]:
         "requests": sum(len(group.sightings) for group in requests),
         "answered": sum(bool(index.of(group)) for group in requests),
         "characters": sum(row.characters for row in activity),
-        "told": {name: told[name] for name in (*dict.fromkeys(_MOMENTS.values()), "error")},
+        "told": {name: told[name] for name in (*_MOMENTS.values(), "error")},
         "lessons": lessons,
         "never_shown": [key for key, row in lessons.items() if not row["shown"]],
         "still_recurring": [key for key, row in lessons.items() if row["sessions_after"] >= _STILL_RECURRING],
