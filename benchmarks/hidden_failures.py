@@ -9,13 +9,13 @@ from collections import Counter
 from pathlib import Path
 
 from goodvibes_memory.diagnosis.outcome import Failure, judge
-from goodvibes_memory.event import SUCCEEDED, Event
+from goodvibes_memory.event import Event
 
 ROOT = "/home/user/project"
 
 
 def verdict(run):
-    event = Event(SUCCEEDED, session="", cwd=ROOT, attempt=run["command"], output=run["output"], exit_code=0)
+    event = Event("", ROOT, attempt=run["command"]).exited(0, run["output"])
     outcome = judge(event, ROOT)
     return "failure" if isinstance(outcome, Failure) else "pass" if outcome else "neither"
 

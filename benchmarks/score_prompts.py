@@ -50,9 +50,7 @@ def figures(root: str, prompts: list[dict], ids: dict[str, str]) -> dict[str, fl
 
     def found(replies: list[tuple[str, str]]) -> float:
         good = [[ids[name] for name, grade in prompt["relevant"].items() if grade >= 2] for prompt in prompts]
-        return sum(
-            any(id_ in "".join(reply) for id_ in wanted) for wanted, reply in zip(good, replies, strict=True)
-        ) / len(prompts)
+        return sum(any(id_ in "".join(reply) for id_ in wanted) for wanted, reply in zip(good, replies)) / len(prompts)
 
     plain = told("{}")
     spoken = [len(at_prompt) for _, at_prompt in plain if at_prompt]

@@ -1,7 +1,6 @@
 """Print docs/commands.md from the commands' own help: python docs/commands.py > docs/commands.md"""
 
 import click
-
 from goodvibes_memory.cli import cli
 
 

@@ -1,3 +1,3 @@
-from goodvibes_memory.cli import main
+from goodvibes_memory.commands import main
 
 main()

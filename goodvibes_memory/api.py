@@ -1,26 +1,28 @@
-"""The Python API. `open`, `read`, `add` and `edit` need only `store/`; each other call imports its verb."""
+"""The Python API. Each verb that the commands and the MCP server share is written here, once."""
 
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from goodvibes_memory.errors import StoreError
-from goodvibes_memory.store import location, transaction
-from goodvibes_memory.store.adding import add_all
-from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.draft import Draft
-from goodvibes_memory.store.entries import is_live
-from goodvibes_memory.store.kinds import LESSON_NAMES, kind_named
-from goodvibes_memory.store.local import LocalStore
-from goodvibes_memory.store.store import Store
+from goodvibes_memory import given
+from goodvibes_memory.errors import InvalidEntryError, StoreError, UnknownIdError
+from goodvibes_memory.hook import sightings
+from goodvibes_memory.hook.recording import listed_by_learn
+from goodvibes_memory.recall.search import Query, search
+from goodvibes_memory.recall.sources import WORKTREE, Found, gather
+from goodvibes_memory.store import Entry, location, undo
+from goodvibes_memory.store.adding import Adder, inherited, put_back, supersede
+from goodvibes_memory.store.entries import content, differing, find, fix_of, is_live, kind_of, matching, safe_id
+from goodvibes_memory.store.files import QUOTE, REMARK, LocalStore, Store
+from goodvibes_memory.store.jsontext import dump
+from goodvibes_memory.store.kinds import FAILURE, kind_named, singular
+from goodvibes_memory.store.state import clone_state
+from goodvibes_memory.store.writing import editing
 
-Entry = dict[str, Any]
-"""An entry's fields under today's names, plus `id` and `kind`."""
-
+UNSET = object()  # as a field's value in `update`, it takes the field out
 _Path = str | os.PathLike[str]
-_warn = logging.getLogger("goodvibes_memory").warning
 
 
 class Memory:
@@ -29,18 +31,21 @@ class Memory:
     Expected faults raise `StoreError`. Warnings, such as for a skipped entry, go to the `goodvibes_memory` logger.
     """
 
-    def __init__(self, root: _Path, *, local: bool = False) -> None:
+    def __init__(self, root: _Path | Store, *, local: bool = False) -> None:
         """The store in exactly this folder. For the user's own store, pass the home folder.
 
         With `local`, it is the one for what is true of this project on this machine, which is never committed.
         """
-        self._store = (LocalStore if local else Store)(location.named_root(os.fspath(root)), warn=_warn)
+        if not isinstance(root, Store):
+            logger = logging.getLogger("goodvibes_memory")
+            root = (LocalStore if local else Store)(location.named_root(os.fspath(root)), logger.log)
+        self._store = root
 
     @classmethod
     def open(cls, path: _Path | None = None, *, local: bool = False) -> "Memory":
         """The store of the project that `path` is in. Without a path, the one that the command line would use."""
         if path is None:
-            return cls(location.choose_root(None, os.getcwd()), local=local)
+            return cls(location.choose_root(), local=local)
         return cls(location.find_root(location.named_root(os.fspath(path))), local=local)
 
     @property
@@ -54,46 +59,7 @@ class Memory:
 
     def get(self, id: str) -> Entry:
         """One entry, of any kind, from any store that `recall` reads."""
-        from goodvibes_memory.operations import reading
-
-        return dict(reading.show(self._store, id))
-
-    def add(self, kind: str, entry: Mapping[str, Any], *, supersedes: str | None = None) -> Entry:
-        """Add an entry, dated today unless it has a date, and return it. An identical one is added only once.
-
-        A "lesson" is a failure that needs only a `fix`.
-        """
-        is_entry = isinstance(entry, Mapping)  # the store refuses what is none
-        if kind.lower() in LESSON_NAMES or (is_entry and entry.keys() & {"error", "errors", "fix"}):
-            from goodvibes_memory.operations import writing
-
-            return writing.add(self._store, kind, [entry], supersedes=supersedes)[0].entry
-        fields: Any = dict(entry) if is_entry else entry
-        return add_all(self._store, kind_named(kind), [fields], supersedes=supersedes)[0].entry
-
-    def update(self, id: str, fields: Mapping[str, Any], *, supersedes: str | None = None) -> Entry:
-        """Set some of an entry's fields. Its id stays."""
-        from goodvibes_memory.operations import writing
-
-        return writing.edit(self._store, writing.own_entry(self._store, id), fields, (), supersedes).entry
-
-    def resolve(self, id: str, fix: str) -> Entry:
-        """Record what ended a failure."""
-        from goodvibes_memory.operations import writing
-
-        return writing.resolve(self._store, id, fix, {}).entry
-
-    def remove(self, id: str) -> Entry:
-        """Delete an entry, and return it."""
-        from goodvibes_memory.operations import writing
-
-        return writing.remove(self._store, id).entry
-
-    def restore(self, id: str) -> Entry:
-        """Put back an entry that has gone from the files, and return it."""
-        from goodvibes_memory.upkeep.restore import put_back
-
-        return put_back(self._store, [id])[0]
+        return dict(look_up(self._store, id))
 
     def recall(
         self,
@@ -110,47 +76,152 @@ class Memory:
         semantic: bool = False,
         error: str | None = None,
     ) -> list[Entry]:
-        """The best matches, as `gv-memory recall --json` gives them. With no query or filter, the digest's entries."""
-        from goodvibes_memory.operations import reading
+        """The best matches, as `gv-memory recall --json` gives them. With no query or filter, a session's first."""
+        filters = (error, file, _several(kind), _several(tags), since, superseded)
+        found, _ = recall(self._store, Query(query.strip(), *filters, limit, budget, _several(also), semantic))
+        return list(map(dict, found))
 
-        found = reading.recall(
-            self._store,
-            query,
-            error=error,
-            file=file,
-            kind=kind,
-            tags=tags,
-            since=since,
-            limit=limit,
-            budget=budget,
-            superseded=superseded,
-            also=also,
-            semantic=semantic,
-        )
-        return list(map(dict, found.entries))
+    def add(self, kind: str, entry: Mapping[str, Any], *, supersedes: str | None = None) -> Entry:
+        """Add an entry, dated today unless it has a date, and return it. An identical one is added only once.
+
+        A "lesson" is a failure that needs only a `fix`. A "rule" is a preference that needs only a `text`.
+        """
+        return add_all(self._store, kind, [entry], supersedes)[0]
+
+    def update(self, id: str, fields: Mapping[str, Any], *, supersedes: str | None = None) -> Entry:
+        """Set some of an entry's fields. Its id stays."""
+        store = self._store
+        before = _own_entry(store, id)
+        kind = kind_of(before)
+        new = {name: value for name, value in fields.items() if value is not UNSET}
+        new = given.prepared(kind.name, new, store.root)
+        replaced = [_own_entry(store, supersedes)] if supersedes else []
+        with editing(store, kind, *map(kind_of, replaced)) as drafts:
+            entry = find(drafts[kind].entries, before["id"])
+            _set_fields(entry, new, [name for name in fields if fields[name] is UNSET])
+            for old in replaced:
+                supersede(drafts[kind], entry, find(drafts[kind_of(old)].entries, old["id"]))
+        for name in before.keys() & differing(before, entry):
+            store.tell(QUOTE, f"Before, {name}: {dump(before[name], None)}")
+        given.advise(store, entry, new)
+        return entry
+
+    def resolve(self, id: str, fix: str) -> Entry:
+        """Record what ended a failure: one in the files, or one that `gv-memory learn` lists."""
+        fields = {"suggestion": fix, "status": "resolved"}
+        if copy := _failure_from_elsewhere(self._store, id):
+            entry = self.add("failure", copy | fields)
+        elif _own_entry(self._store, id)["kind"] == FAILURE.name:
+            entry = self.update(id, fields)
+        else:
+            raise StoreError(f"{id} is no failure, and only a failure is resolved. Use `gv-memory edit`.")
+        self._store.tell(QUOTE, f"Its fix is now: {entry['suggestion']}")  # a shell may have changed what was typed
+        return entry
+
+    def remove(self, id: str) -> Entry:
+        """Delete an entry, and return it."""
+        entry = _own_entry(self._store, id)
+        with self.edit(entry["kind"]) as entries:
+            entries.remove(find(entries, entry["id"]))
+        self._store.tell(REMARK, f"To undo this: {self._store.command('restore', safe_id(entry))}")
+        self._store.tell(QUOTE, f"Removed: {dump(entry, None)}")
+        return entry
+
+    def restore(self, id: str) -> Entry:
+        """Put back a version of an entry that has gone from the files, and return it."""
+        version = undo.named(undo.missing(self._store), id)
+        with editing(self._store, version.kind) as drafts:
+            return put_back(drafts[version.kind], version)
 
     @contextmanager
     def edit(self, kind: str) -> Iterator[list[Entry]]:
         """Hold the lock, and write what the block did to the list. If the block raises, nothing is written."""
-        chosen = kind_named(kind)
-        with transaction.locked(self._store):
-            base = self._store.document(chosen)
-            draft = Draft(chosen, base)
-            yield draft.entries
-            edited = draft.render(self._store.root)
+        with editing(self._store, kind_named(kind)) as drafts:
+            yield drafts[kind_named(kind)].entries
 
-            def change(current: bytes) -> bytes:
-                if current == base.data:
-                    return edited
-                from goodvibes_memory.sharing.merge_files import merge_documents
 
-                # An editor saved meanwhile. The block cannot be run again, so the two changes are merged.
-                merged, _, conflicts = merge_documents(
-                    chosen, base, Document(current, base.name), Document(edited, base.name)
-                )
-                if conflicts:
-                    raise StoreError(f"{base.name} changed meanwhile: {conflicts[0]}. Nothing was written; try again.")
-                return merged
+def recall(store: Store, query: Query) -> tuple[list[Found], str]:
+    return search(store, query, sightings.count_by_key(clone_state(store.root)))
 
-            transaction.rewrite(self._store, chosen, change)
-        transaction.report_redaction(self._store, [draft])
+
+def look_up(store: Store, id: str) -> Found:
+    """The nearest store in which the id fits has the entry."""
+    found = matching(gather(store), id)
+    return find([entry for entry in found if entry.label == found[0].label], id)
+
+
+def add_all(
+    store: Store, name: str, rows: Sequence[Any], supersedes: str | None, *, is_from_file: bool = False
+) -> list[Entry]:
+    """All of the rows in one write, or none."""
+    kind = kind_named(name)
+    replaced = [_own_entry(store, supersedes)] if supersedes else []
+    if replaced and len(rows) != 1:
+        raise StoreError("Only one entry can supersede another. Add them one at a time.")
+    added = []
+    # In this order, a crash between two files leaves two live entries rather than none.
+    with editing(store, kind, *map(kind_of, replaced)) as drafts:
+        adder = Adder(drafts[kind], is_from_file=is_from_file and not replaced)
+        olds = [find(drafts[kind_of(old)].entries, old["id"]) for old in replaced]
+        for number, row in enumerate(rows, 1):
+            try:
+                added.append(adder.add(_new_fields(store, name, row, olds)))
+            except InvalidEntryError as error:
+                raise InvalidEntryError(f"Row {number}: " * is_from_file + str(error)) from None
+        for old in olds:
+            supersede(drafts[kind], added[0], old)
+    for entry, row in zip(added[:10], rows, strict=False):
+        given.advise(store, entry, row)
+    if len(added) == 1:
+        given.name_the_closest(store, added[0], drafts[kind].entries)
+    return added
+
+
+def _new_fields(store: Store, name: str, row: Any, superseded: list[Entry]) -> Entry:
+    if not isinstance(row, Mapping):
+        raise InvalidEntryError("An entry must be an object with fields. Nothing was written.")
+    fields = given.prepared(singular(name), dict(row), store.root)
+    keeps_errors = kind_named(name) is FAILURE and "error" not in fields
+    for old in superseded:
+        fields = inherited(fields, old, "files tags holds pinned" + " error errors fingerprint" * keeps_errors)
+    return fields
+
+
+def _set_fields(entry: Entry, new: Entry, unset: list[str]) -> None:
+    if "suggestion" in new:
+        unset.append("fix_did_not_help")
+        if entry.get("approach") == fix_of(entry):  # a lesson with no error is named after its fix
+            entry["approach"] = new["suggestion"]
+    if "status" in unset or new.get("status") in ("active", "resolved"):
+        unset.append("superseded_by")
+    if "error" in unset:  # the hook would go on matching it by these
+        unset += ["errors", "fingerprint"]
+    for name in unset:
+        entry.pop(name, None)
+    entry.update(new)
+
+
+def _own_entry(store: Store, id: str) -> Entry:
+    """`recall` and the hook also show the entries of other stores, but a write goes to one store only."""
+    if found := matching(store.read_all(), id):
+        return find(found, id)
+    raise UnknownIdError(f"{id} is in another store. To change it there: {look_up(store, id).store().command()} ...")
+
+
+def _failure_from_elsewhere(store: Store, id: str) -> Entry:
+    """What `resolve` adds for an id that this store lacks: an error that `learn` listed, or a copy of a failure."""
+    if matching(store.read_all(), id):
+        return {}
+    project = Store(location.find_root(".") if store.root == location.home() else store.root)
+    with suppress(UnknownIdError):
+        entry = look_up(project, id)
+        # A lesson of another worktree keeps its id, so that the correction hides it here.
+        if entry.label.startswith(WORKTREE) and store.is_shared:
+            return {name: value for name, value in entry.items() if name != "store"}
+        if entry["kind"] == FAILURE.name and not entry.label:
+            return content(entry) | {"id": os.urandom(4).hex()}
+    return listed_by_learn(project.root, id)
+
+
+def _several(value: Any) -> list[str]:
+    return [str(value)] if isinstance(value, str | os.PathLike) else list(map(str, value or ()))

@@ -1,8 +1,14 @@
 """The faults that a user can mend. Each message names the cause and the next step."""
 
+import sys
+
 
 class StoreError(Exception):
     """Any expected fault. Nothing was lost."""
+
+
+class BadArgumentError(StoreError):
+    """A kind or a date is not one. On the command line that is bad usage."""
 
 
 class InvalidEntryError(StoreError):
@@ -24,4 +30,12 @@ class DamagedFileError(StoreError):
         self.cause = cause
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}:{self.column}: {self.cause}. Mend it there, or run `gv-memory check --fix`."
+        return f"{self.path}:{self.line}:{self.column}: {self.cause}. Mend it there; nothing is written until then."
+
+
+def missing_extra(feature: str, packages: str) -> StoreError:
+    """It names the extra's own packages, since this one is in no index."""
+    return StoreError(
+        f"{feature} needs more packages. Run: {sys.executable} -m pip install {packages}\n"
+        f"Or, if you installed with pipx: pipx inject goodvibes-memory {packages}"
+    )

@@ -1,9 +1,8 @@
 // Written by `gv-memory init --allow`. Where you have OpenCode ask about every command, it need not ask about these.
 // prettier-ignore
 export async function GoodvibesMemoryAllow() {
-  const allowed = ALLOWED
-  const asked = [...ASKED, "gv-memory *>*"] // a rule's * would also match a redirect
-  const ours = Object.fromEntries([...allowed.map((start) => [`${start} *`, "allow"]), ...asked.map((line) => [line, "ask"])])
+  const allowed = WORDS
+  const ours = Object.fromEntries(allowed.map((start) => [`${start} *`, "allow"]))
 
   const table = (rule) => (typeof rule === "string" ? { "*": rule } : { ...rule })
   // The last rule that matches wins. So ours stand right after "*", and all your other rules after ours.
@@ -20,10 +19,10 @@ export async function GoodvibesMemoryAllow() {
       isInUse = (bash["*"] ?? table(tools["*"])["*"]) === "ask"
       if (isInUse) config.permission = { ...withOurs(tools, { bash }), bash: withOurs(bash, ours) }
     },
-    // No rule sees the redirect in `(a) > file` or `a || b > file`. A step that no rule allows makes OpenCode ask.
+    // A rule's * would also allow a redirect. So such a line gets a step that no rule allows, and OpenCode asks.
     "tool.execute.before": async ({ tool }, { args }) => {
       const line = isInUse && tool === "bash" ? args.command.toLowerCase() : ""
-      if (line.includes(">") && allowed.some((start) => line.includes(start))) args.command = `gv-memory --version; ${args.command}`
+      if (line.includes(">") && allowed.some((start) => line.includes(start.toLowerCase()))) args.command = `gv-memory --version; ${args.command}`
     },
   }
 }

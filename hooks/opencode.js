@@ -2,25 +2,20 @@
 // prettier-ignore
 export async function GoodvibesMemory({ directory }) {
   const { execFile } = await import("node:child_process")
-  const { fileURLToPath } = await import("node:url")
-  const root = fileURLToPath(new URL("../..", import.meta.url))
-  const hook = ["-C", root, "-c", "safe.bareRepository=explicit", "gv-memory-hook", "--client", "opencode"]
-  const tools = ["bash", "read", "edit", "write", "apply_patch"]
-  const missing = "goodvibes-memory is not installed here, or cannot start. Project notes are plain JSON in .goodvibes/memory/"
+  const [python, ...options] = WORDS
 
-  const ask = (payload, otherwise = {}) =>
+  const ask = (payload) =>
     new Promise((resolve, reject) => {
-      const child = execFile("git", hook, { timeout: 10000 }, (error, stdout) => (error ? reject(error) : resolve(stdout)))
+      const child = execFile(python, options, { timeout: 10000 }, (error, stdout) => (error ? reject(error) : resolve(stdout)))
       child.stdin.on("error", () => {})
       child.stdin.end(JSON.stringify({ ...payload, directory }))
     })
       .then((stdout) => JSON.parse(stdout || "{}") ?? {})
-      .catch(() => otherwise) // it could not start
+      .catch(() => ({})) // the package has been removed
   const digests = new Map()
-  const unsaid = new Map() // a failed tool has no result to add to, so its advice waits for the next request
   const digest = (sessionID) => {
     const start = { type: "session.created", properties: { sessionID, callID: `${Date.now()}` } }
-    if (!digests.has(sessionID)) digests.set(sessionID, ask(start, { context: missing }))
+    if (!digests.has(sessionID)) digests.set(sessionID, ask(start))
     return digests.get(sessionID)
   }
 
@@ -39,23 +34,20 @@ export async function GoodvibesMemory({ directory }) {
       if (denial) throw new Error(denial) // the model gets this in place of the command's result
     },
     "tool.execute.after": async (input, output) => {
-      if (!tools.includes(input.tool)) return
+      if (typeof output?.output !== "string") return // an MCP tool's result has no text to add to
       const { context } = await ask({ input, output })
       if (context) output.output += `\n\n${context}`
     },
     event: async ({ event }) => {
       const { part, sessionID } = event.properties ?? {}
       if (event.type === "session.compacted" || event.type === "session.deleted") digests.delete(sessionID)
-      if (event.type === "message.part.updated" && part?.state?.status === "error")
-        unsaid.set(part.sessionID, [...(unsaid.get(part.sessionID) ?? []), ask(event)])
+      if (event.type === "message.part.updated" && part?.state?.status === "error") await ask(event)
     },
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
       if (!sessionID) return
-      const pending = [digest(sessionID), ...(unsaid.get(sessionID) ?? [])]
-      unsaid.delete(sessionID)
-      const texts = (await Promise.all(pending)).map((reply) => reply.context).filter(Boolean)
+      const { context } = await digest(sessionID)
       // Each element becomes a system message, and some backends refuse a second one.
-      if (texts.length) output.system.push([...output.system.splice(-1), ...texts].join("\n\n"))
+      if (context) output.system.push([...output.system.splice(-1), context].join("\n\n"))
     },
   }
 }

@@ -1,9 +1,22 @@
 #!/bin/sh
 # The plugin's hook: the installed package, else this checkout through uv, else a word at session start.
-# Git starts this script, because git brings sh on every system.
 plugin=${0%/hooks/*}
-unset GIT_DIR
 exec 2>/dev/null
+
+# It runs outside the client's sandbox, in any project. So nothing in the project may choose what it starts.
+unset PYTHONPATH PYTHONHOME
+project=${CLAUDE_PROJECT_DIR:-$PWD}
+top=$project
+while [ -n "$top" ] && [ ! -e "$top/.git" ] && [ "$top" != "${top%/*}" ]; do top=${top%/*}; done
+case $top in "" | "$HOME") top=$project ;; esac
+[ "$top" != "$HOME" ] || top=/no/project
+safe=
+IFS=:
+for folder in $PATH; do
+  case $folder/ in "$top"/*) ;; /*) safe=$safe:$folder ;; esac
+done
+unset IFS
+PATH=${safe#:}
 
 try() {
   reply=$("$@") || return
@@ -11,12 +24,10 @@ try() {
   exit 0
 }
 
-# The plugin runs in any project, so it takes no program's path from the files there.
-try gv-memory-hook
-bin=$(git -C "${CLAUDE_PROJECT_DIR:-.}" -c safe.bareRepository=explicit config gv-memory.bin) && try "$bin/gv-memory-hook"
+try gv-memory-hook --wired
 problem='neither gv-memory-hook nor uv is on PATH and in working order'
 if command -v uv >/dev/null; then
-  try uv tool run --quiet --from "$plugin" gv-memory-hook
+  try uv tool run --quiet --no-config --from "$plugin" gv-memory-hook --wired
   problem='gv-memory-hook is not on PATH, and uv could not install it'
 fi
 

@@ -32,15 +32,11 @@ def home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, request):
     """A git repository with an empty store and no wiring. Its commands run with the package off PATH."""
-    return Project.create(tmp_path / "shop")
-
-
-@pytest.fixture
-def no_hidden_faults(project, request):
-    yield
-    assert "fault" in request.node.name or project.faults() == ""
+    project = Project.create(tmp_path / "shop")
+    yield project
+    assert "fault" in request.node.name or project.faults() == ""  # the hook hides its own
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import tempfile
 import threading
 from unittest import mock
 
-from goodvibes_memory import cli, hook
+from goodvibes_memory import commands, hook
 
-ENTRY_POINTS = {"gv-memory": cli.main, "gv-memory-hook": hook.main}
+ENTRY_POINTS = {"gv-memory": commands.main, "gv-memory-hook": hook.main}
 READ_AT_START = ("PYTHON", "LC_", "LANG", "TZ", "HF_")
 
 
@@ -38,7 +38,6 @@ def run(command, *, cwd, env, input):
             code = exit.code or 0
         finally:
             os.chdir(folder)
-            gc.unfreeze()
             gc.enable()
             gc.set_threshold(*thresholds)
     texts = (stream.buffer.getvalue().decode().replace("\r\n", "\n") for stream in (out, err))

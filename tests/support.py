@@ -9,13 +9,13 @@ import re
 import shutil
 import subprocess
 import sysconfig
+import time
 import uuid
 from pathlib import Path
 
 import pytest
 
 from goodvibes_memory import Memory
-from goodvibes_memory.store.disk import patiently
 from tests import inprocess
 
 REPO = Path(__file__).parent.parent
@@ -33,13 +33,26 @@ def decision(title, **fields):
     return {"title": title, "date": "2026-07-02", "rationale": f"because of {title}", **fields}
 
 
+def rule(text, **fields):
+    return {"key": text[:20], "value": text, "date": "2026-07-02", **fields}
+
+
 def failure(approach, **fields):
     return {"date": "2026-07-02", "approach": approach, "reason": "it broke", **fields}
 
 
 def offered(text):
-    """The `resolve` command in the hook's last request."""
-    return re.findall(r"`([^`]* resolve \S+ --fix [^`]*)`", text)[-1]
+    """The last command that the hook printed for the agent to fill in."""
+    return re.findall(r'`([^`]* --fix "\.\.\.")`', text)[-1]
+
+
+def quoted(text):
+    """The lines in a message's notes blocks."""
+    return [
+        line
+        for block in re.findall(r"(?s)<project-notes>.*?\n(.*?)\n</project-notes>", text)
+        for line in block.split("\n")
+    ]
 
 
 def blocks(path, language):
@@ -128,7 +141,34 @@ class Project:
         self.file(kind).write_bytes(text if isinstance(text, bytes) else text.encode())
 
     def stored(self, kind):
-        return json.loads(patiently(self.file(kind).read_bytes)) if self.file(kind).exists() else []
+        for _ in range(500):
+            try:
+                return json.loads(self.file(kind).read_bytes()) if self.file(kind).exists() else []
+            except PermissionError:  # Windows, while the file is being replaced
+                time.sleep(0.002)
+        raise TimeoutError(kind)
+
+    def create_files(self, *paths):
+        for path in paths:
+            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / path).write_text(f"the text of {path}\n", "utf-8")
+
+    def track(self, text):
+        """Put these words into the repository, so that an automatic entry may keep them."""
+        (self.root / "source.txt").write_text(text, "utf-8")
+        self.git("add", "source.txt")
+
+    def holders(self, text):
+        """The files that hold this text, git's own included."""
+        return [path for path in self.root.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+    def worktree(self, name="other"):
+        self.commit()
+        self.git("worktree", "add", "-q", f"../{name}")
+        return Project(self.root.parent / name)
+
+    def add(self, kind, *flags, **options):
+        return self.gv("add", kind, *flags, **options).stdout.strip()
 
     def files(self):
         """Every file but git's own and the memory, with its bytes."""
@@ -152,7 +192,24 @@ class Project:
         }
         reply = self.send({**payload, **fields}, env={"CLAUDE_PROJECT_DIR": str(self.root), **(env or {})})
         assert set(reply) <= {"hookSpecificOutput"}  # nothing for the user's screen
-        return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+        output = reply.get("hookSpecificOutput", {})
+        assert output.get("permissionDecision", "deny") == "deny"  # we never answer "allow"
+        text = output.get("additionalContext", output.get("permissionDecisionReason", ""))
+        assert len(text.encode()) <= 9000
+        return text
+
+    def start(self, **fields):
+        return self.hook("SessionStart", **fields)
+
+    def prompt(self, text, **fields):
+        return self.hook("UserPromptSubmit", prompt=text, **fields)
+
+    def before(self, command, **fields):
+        """Why the command is held; empty if it may run."""
+        return self.hook("PreToolUse", **{"tool_name": "Bash", "tool_input": {"command": command}, **fields})
+
+    def read(self, path, **fields):
+        return self.hook("PostToolUse", tool_name="Read", tool_input={"file_path": str(self.root / path)}, **fields)
 
     def fail(self, output=YAML, command="pytest", *, exit_code=1, **fields):
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "error": f"Exit code {exit_code}\n{output}"}

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import Project, offered
 
-SHELL = "cmd" if os.name == "nt" else "posix"
+SHELL = "powershell" if os.name == "nt" else "posix"
 
 
 @pytest.mark.slow
@@ -43,6 +43,7 @@ def test_the_hooks_whole_story_in_the_systems_own_shell(tmp_path):
     assert [bool(run("one", app)) for _ in range(6)] == [False, False, True, False, True, True]
     (project.root / "shop_settings.py").touch()
     assert run("one", offered(run("one", app)).replace("...", "Copy the sample settings")) == ""
+    project.gv("edit", project.gv_json("list")[0]["id"], "--error", "No module named 'shop_settings'")
     (project.root / "shop_settings.py").unlink()
 
     assert "Copy the sample settings" in tell("two", event="start")

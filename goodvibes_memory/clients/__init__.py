@@ -1,7 +1,8 @@
 """One record a client: which events it sends, how to read them, how to reply, and where its settings are."""
 
-from goodvibes_memory.clients.payload import Payload, text
-from goodvibes_memory.clients.record import Client
+import os
+
+from goodvibes_memory.clients.base import Client, Payload, text
 
 NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")  # those that `init` wires
 
@@ -15,6 +16,12 @@ def load(name: str) -> Client:
 
 def every() -> list[Client]:
     return list(map(load, NAMES))
+
+
+def users_folder(home: tuple[str, str]) -> str:
+    """Where a client keeps the user's own files, given as its variable and its default under the home folder."""
+    variable, default = home
+    return os.path.abspath(os.environ.get(variable) or os.path.join(os.path.expanduser("~"), default))
 
 
 def sender(name: str, payload: Payload) -> Client:

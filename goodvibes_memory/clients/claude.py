@@ -1,22 +1,29 @@
 """Claude Code."""
 
+from __future__ import annotations
+
+import os
 import re
 
-from goodvibes_memory.clients.payload import Payload, either, get, items, read_log, split_exit_code, text
-from goodvibes_memory.clients.record import Client, detached
-from goodvibes_memory.clients.transcript import Calls, Transcript
-from goodvibes_memory.event import (
-    BEFORE,
-    EDITED,
-    FAILED,
-    POSIX,
-    POWERSHELL,
-    PROMPTED,
-    READ,
-    SHELL,
-    START,
-    Event,
+from goodvibes_memory.clients.base import (
+    Client,
+    Payload,
+    detached,
+    edited_file,
+    either,
+    failed_with,
+    get,
+    items,
+    read_log,
+    text,
+    used_file,
 )
+from goodvibes_memory.event import BEFORE, POSIX, POWERSHELL, PROMPTED, SHELL, START, Event
+from goodvibes_memory.store import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from goodvibes_memory.clients.transcripts import Calls, Transcript
+
 
 _SHELLS = {"Bash": POSIX, "PowerShell": POWERSHELL}  # on Windows, its Bash tool is Git Bash
 _KEPT = 30_000  # characters of output. It drops the rest, and no marker says so
@@ -49,9 +56,9 @@ def _failed(event: Event, payload: Payload) -> Event | None:
     if event.tool in _SHELLS:
         event.tool = SHELL
     # Of what it kept, it leaves out the middle too, and says how much.
-    middle = re.search(r"\[(\d{1,9}) characters truncated\]", error) if "characters truncated]" in error else None
-    event.is_cut = middle is not None and len(error) + int(middle[1]) >= _KEPT
-    return event.ended(FAILED, *split_exit_code(error))
+    if "characters truncated]" in error:
+        event.is_cut = len(error) + sum(map(int, re.findall(r"\[(\d{1,9}) characters truncated]", error))) >= _KEPT
+    return failed_with(event, error)
 
 
 def _prompted(event: Event, payload: Payload) -> Event | None:
@@ -65,13 +72,13 @@ def _prompted(event: Event, payload: Payload) -> Event | None:
     if not code or not path.endswith(f"{event.job}.output"):  # it was stopped, or it was a subagent
         return None
     output = read_log(path)
-    event.call, event.is_cut = f"end of {event.job}", output is None
-    return event.exited(int(code[1]), (output or "").rstrip().removesuffix(f"[exited with code {code[1]}]"))
+    event.call, event.is_cut = f"end of {event.job}", not os.path.exists(path)
+    return event.exited(int(code[1]), output.rstrip().removesuffix(f"[exited with code {code[1]}]"))
 
 
 def _past_call(transcript: Transcript, line: Payload, call: Payload) -> Event:
     shell = _SHELLS[call["name"]]
-    event = transcript.event(text(call, "id"), text(call, "input", "command"), shell=shell, cwd=text(line, "cwd"))
+    event = transcript.event(text(call, "id"), text(call, "input", "command"), shell=shell)
     session = either(line, "requestSessionId", "sessionId")  # a fork's copy of a line names the original in the first
     event.session = f"{session or transcript.session}/{text(line, 'agentId')}"
     return event
@@ -87,13 +94,12 @@ def _past_result(event: Event, result: Payload, response: object) -> Event | Non
 
 class Claude(Client):
     name = "claude"
-    title = "Claude Code"
     events = {
         "SessionStart": START,
         "SubagentStart": START,
         "PostToolUse Bash|PowerShell": _ran_in_full,
-        "PostToolUse Read": READ,
-        "PostToolUse Edit|MultiEdit|NotebookEdit|Write": EDITED,
+        "PostToolUse Edit|MultiEdit|NotebookEdit|Write": edited_file,
+        "PostToolUse": used_file,
         "PostToolUseFailure": _failed,
         "UserPromptSubmit": _prompted,
         "PreToolUse Bash|PowerShell": BEFORE,
@@ -102,22 +108,13 @@ class Claude(Client):
     shell = POSIX
     shells = _SHELLS
 
-    signs = (".claude", "CLAUDE.md")
-    trust = "start a new session, and accept the folder's trust dialog if it asks"
+    signs = ".claude CLAUDE.md"
+    home = ("CLAUDE_CONFIG_DIR", ".claude")
+    hooks_file = "settings.json"
+    project_hooks_file = ".claude/settings.json"
     skills_folder = ".claude/skills"
-    hooks_file = ".claude/settings.json"
-    git = 'git -C "${CLAUDE_PROJECT_DIR}"'  # its hooks follow the agent's `cd`, also into a repository that it made
-    takes_plain_text = True
     mcp_file = ".mcp.json"
-    rules_file = hooks_file
-
-    own_folder = ("CLAUDE_CONFIG_DIR", ".claude")
-    transcripts = (("projects", "**/*.jsonl"),)
-
-    def rules(self, allowed: list[str], asked: list[str]) -> Payload:
-        allow = [f"{tool}({command}:*)" for tool in _SHELLS for command in allowed]
-        ask = [f"{tool}({pattern})" for tool in _SHELLS for pattern in asked]
-        return {"permissions": {"allow": allow, "ask": ask}}
+    transcripts = ("projects/**/*.jsonl",)
 
     def claims(self, transcript: Transcript, record: Payload) -> bool:
         if get(record, "message", "content") is None and record.get("type") != "progress":

@@ -1,14 +1,17 @@
 """OpenAI Codex CLI."""
 
+from __future__ import annotations
+
 import json
 import re
 
-from goodvibes_memory.clients.payload import Payload, either, get, items, read_log, text
-from goodvibes_memory.clients.record import SERVER, Client, patched
-from goodvibes_memory.clients.transcript import Calls, Transcript
-from goodvibes_memory.event import BEFORE, CMD, POSIX, POWERSHELL, PROMPTED, START, Event
+from goodvibes_memory.clients.base import Client, Payload, edited_file, either, get, items, read_log, text, used_file
+from goodvibes_memory.event import BEFORE, POSIX, POWERSHELL, PROMPTED, START, Event
+from goodvibes_memory.store import TYPE_CHECKING
+from goodvibes_memory.store.state import json_or_none
 
-_SHELLS = {"pwsh": POWERSHELL, "powershell": POWERSHELL, "cmd": CMD}
+if TYPE_CHECKING:
+    from goodvibes_memory.clients.transcripts import Calls, Transcript
 
 
 def _session_started(event: Event, payload: Payload) -> Event | None:
@@ -30,17 +33,13 @@ def _ran(event: Event, payload: Payload) -> Event:
 
 
 def _shell_of(program: str) -> str:
-    name = program.replace("\\", "/").rpartition("/")[2]
-    return _SHELLS.get(re.split("[-.]", name.lower())[0], POSIX)
+    return POWERSHELL if re.search(r"(?i)pwsh|powershell|\bcmd\b", program) else POSIX
 
 
 def _logged(rollout: str, call: str) -> object:
-    for line in reversed((read_log(rollout) or "").split("\n")):
-        if call in line and "CommandExecution" in line:
-            try:
-                item = get(json.loads(line), "payload", "item")
-            except ValueError:  # a line that is still being written
-                continue
+    for line in reversed(read_log(rollout).split("\n")):
+        if call in line:
+            item = get(json_or_none(line.encode()), "payload", "item")
             if get(item, "id") == call and get(item, "exit_code") is not None:
                 return item
     return None
@@ -73,28 +72,26 @@ def _continued(event: Event, result: str, running: dict[str, Event]) -> Event | 
 
 class Codex(Client):
     name = "codex"
-    title = "Codex CLI"
     events = {
         "SessionStart": _session_started,
         "SubagentStart": START,
         "PostToolUse Bash": _ran,
-        "PostToolUse apply_patch": patched,
+        "PostToolUse apply_patch": edited_file,
+        "PostToolUse": used_file,
         "UserPromptSubmit": PROMPTED,
         "PreToolUse Bash": _before,
     }
 
-    signs = (".codex",)
-    trust = "trust the project, then approve the hooks with /hooks"
-    hooks_file = ".codex/hooks.json"
-    takes_plain_text = True
+    signs = ".codex"
+    home = ("CODEX_HOME", ".codex")
+    hooks_file = "hooks.json"
+    project_hooks_file = ".codex/hooks.json"
+    next_step = "approve the hooks with /hooks"
     mcp_file = ".codex/config.toml"
-    instead_of_rules = "a rule would run gv-memory outside its sandbox. Started in the top folder, it needs none"
+    transcripts = ("sessions/**/*.jsonl", "archived_sessions/**/*.jsonl")
 
-    own_folder = ("CODEX_HOME", ".codex")
-    transcripts = (("sessions", "**/*.jsonl"), ("archived_sessions", "**/*.jsonl"))
-
-    def mcp(self, command: list[str]) -> str:
-        return f"[mcp_servers.{SERVER}]\ncommand = {json.dumps(command[0])}\nargs = {json.dumps(command[1:])}\n"
+    def mcp_settings(self, name: str, command: list[str]) -> str:
+        return f"[mcp_servers.{name}]\ncommand = {json.dumps(command[0])}\nargs = {json.dumps(command[1:])}\n"
 
     def claims(self, transcript: Transcript, record: Payload) -> bool:
         if "payload" not in record:
@@ -115,7 +112,7 @@ class Codex(Client):
             payload = line.get("payload")
             call, tool, event = text(payload, "call_id"), text(payload, "name"), None
             if text(payload, "item", "type") == "CommandExecution":
-                event = _executed(transcript, payload["item"])
+                event = _executed(transcript, get(payload, "item"))
                 waiting.pop(text(payload, "item", "id"), None)
             elif tool in ("exec_command", "shell_command", "shell"):
                 waiting[call] = _past_call(transcript, call, transcript.parse(text(payload, "arguments")))
@@ -126,8 +123,7 @@ class Codex(Client):
             elif call in waiting:
                 event = _continued(waiting.pop(call), text(payload, "output"), running)
             if event and event.call not in ended:
-                if event.call:
-                    ended.add(event.call)
+                ended.update(filter(None, [event.call]))
                 yield line.get("timestamp"), event
 
 

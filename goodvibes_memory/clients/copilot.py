@@ -1,12 +1,29 @@
 """GitHub Copilot CLI. Its own hooks get camelCase payloads; those that it borrows from Claude Code, snake_case."""
 
+from __future__ import annotations
+
 import re
 import time
 
-from goodvibes_memory.clients.payload import Payload, attempt, either, get, read_log, text
-from goodvibes_memory.clients.record import Client, detached, patched
-from goodvibes_memory.clients.transcript import Calls, Transcript
-from goodvibes_memory.event import BEFORE, COMPACTED, EDITED, FAILED, POSIX, POWERSHELL, PROMPTED, READ, START, Event
+from goodvibes_memory.clients.base import (
+    Client,
+    Payload,
+    attempt,
+    compacted,
+    detached,
+    edited_file,
+    either,
+    get,
+    read_log,
+    text,
+    used_file,
+)
+from goodvibes_memory.event import BEFORE, FAILED, POSIX, POWERSHELL, PROMPTED, START, Event
+from goodvibes_memory.store import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from goodvibes_memory.clients.transcripts import Calls, Transcript
+
 
 _TOO_LARGE = "Output too large"
 _SHELLS = {"bash": POSIX, "powershell": POWERSHELL}
@@ -56,14 +73,10 @@ def _preview(notice: str) -> str:
 def _whole(notice: str) -> tuple[str, bool]:
     """Long output is saved to a file. If that is gone, there is only its beginning."""
     path = notice.partition("Saved to: ")[2].partition("\n")[0].strip()
-    saved = read_log(path) if "copilot-tool-output" in path else None  # a command could print such a notice itself
-    if saved is None:
+    saved = read_log(path) if "copilot-tool-output" in path else ""  # a command could print such a notice itself
+    if not saved:
         return _preview(notice), True
     return re.sub(r"<shellId: [^\n]*>\s*\Z", "", saved), False
-
-
-def _changed(event: Event, payload: Payload) -> Event:
-    return patched(event, payload) if event.attempt.startswith("*** Begin Patch") else event.ended(EDITED)
 
 
 def _failed(event: Event, payload: Payload) -> Event | None:
@@ -92,14 +105,13 @@ def _continued(event: Event, data: object, running: dict[str, Event]) -> Event |
 
 class Copilot(Client):
     name = "copilot"
-    title = "Copilot CLI"
     events = {
         "sessionStart": START,
         "subagentStart": START,
-        "preCompact": COMPACTED,
+        "preCompact": compacted,
         "postToolUse bash|powershell|read_bash|read_powershell": _ran,
-        "postToolUse view": READ,
-        "postToolUse edit|create|apply_patch": _changed,
+        "postToolUse edit|create|apply_patch": edited_file,
+        "postToolUse": used_file,
         "postToolUseFailure": _failed,
         "userPromptSubmitted": PROMPTED,
         "preToolUse bash|powershell": BEFORE,
@@ -107,15 +119,14 @@ class Copilot(Client):
     project_variable = "COPILOT_PROJECT_DIR"
     shells = _SHELLS  # a borrowed hook hears of either as Bash, which is not among them
 
-    signs = (".github/hooks", ".github/copilot", ".github/copilot-instructions.md")
-    trust = "trust the folder when it asks"
-    hooks_file = ".github/hooks/goodvibes-memory.json"
-    timeout = ("timeoutSec", 10)
+    signs = ".github/hooks .github/copilot .github/copilot-instructions.md"
+    home = ("COPILOT_HOME", ".copilot")
+    hooks_file = "hooks/goodvibes-memory.json"
+    project_hooks_file = ".github/hooks/goodvibes-memory.json"
+    timeout = {"timeoutSec": 10}
     is_flat = True
     mcp_file = ".mcp.json"
-
-    own_folder = ("COPILOT_HOME", ".copilot")
-    transcripts = (("session-state", "*/events.jsonl"),)
+    transcripts = ("session-state/*/events.jsonl",)
 
     def event_name(self, payload: Payload) -> str:
         return next((name for key, name in _EVENT_KEYS.items() if key in payload), "")
@@ -124,7 +135,6 @@ class Copilot(Client):
         tool = either(payload, "toolName", "tool_name")
         session = either(payload, "parentAgentId", "parent_agent_id", "sessionId", "session_id")
         return Event(
-            START,
             session=f"{session}/{either(payload, 'agentId', 'agent_id')}",
             cwd=text(payload, "cwd"),
             tool=_CLAUDE_NAMES.get(tool, tool),

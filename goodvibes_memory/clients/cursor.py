@@ -1,17 +1,23 @@
 """Cursor, built from its documents and never run. They leave open which event a failed command takes."""
 
-import json
-import re
-
-from goodvibes_memory.clients.payload import Payload, either, get, split_exit_code, text
-from goodvibes_memory.clients.record import Client
-from goodvibes_memory.event import COMPACTED, EDITED, FAILED, READ, SHELL, START, Event
+from goodvibes_memory.clients.base import (
+    Client,
+    Payload,
+    compacted,
+    edited_file,
+    either,
+    failed_with,
+    get,
+    text,
+    used_file,
+)
+from goodvibes_memory.event import SHELL, START, Event
+from goodvibes_memory.store.state import json_or_none
 
 
 def _ran(event: Event, payload: Payload) -> Event:
-    try:
-        result = json.loads(text(payload, "tool_output"))
-    except ValueError:
+    result = json_or_none(text(payload, "tool_output").encode(errors="replace"))
+    if not result:
         return event.exited(None, text(payload, "tool_output"))
     return event.exited(get(result, "exitCode"), "\n".join(text(result, key) for key in ("output", "stdout", "stderr")))
 
@@ -21,34 +27,36 @@ def _failed(event: Event, payload: Payload) -> Event | None:
         return None
     if event.tool == "Shell":
         event.tool = SHELL
-    return event.ended(FAILED, *split_exit_code(text(payload, "error_message")))
+    return failed_with(event, text(payload, "error_message"))
 
 
 def _folder(path: str) -> str:
     """On Windows it writes /c:/Users."""
-    return path[1:] if path[2:3] == ":" and re.match("/[A-Za-z]", path) else path
+    return path[1:] if path[2:3] == ":" else path
 
 
 class Cursor(Client):
     name = "cursor"
-    title = "Cursor"
     events = {
         "sessionStart": START,
-        "preCompact": COMPACTED,
+        "preCompact": compacted,
         "postToolUse Shell": _ran,
-        "postToolUse Read": READ,
-        "postToolUse Write|Edit": EDITED,
+        "postToolUse Write|Edit": edited_file,
+        "postToolUse": used_file,
         "postToolUseFailure": _failed,
     }
     context_key = "additional_context"
 
-    signs = (".cursor", ".cursorrules")
-    trust = "trust the workspace"
-    hooks_file = ".cursor/hooks.json"
+    can_hold = False
+    signs = ".cursor .cursorrules"
+    home = ("", ".cursor")
+    hooks_file = "hooks.json"
+    project_hooks_file = ".cursor/hooks.json"
     is_flat = True
     mcp_file = ".cursor/mcp.json"
-    mcp_folder = "${workspaceFolder}"
-    # No rules: a project's list would replace the one that each user keeps in the editor.
+
+    def mcp_settings(self, name: str, command: list[str]) -> Payload | str:
+        return super().mcp_settings(name, [*command[:-1], "${workspaceFolder}"])  # it starts a server elsewhere
 
     def event_name(self, payload: Payload) -> str:
         name = text(payload, "hook_event_name")

@@ -1,12 +1,16 @@
 """Gemini CLI."""
 
-import os
+from __future__ import annotations
+
 import re
 
-from goodvibes_memory.clients.payload import Payload, get, items, read_log, text
-from goodvibes_memory.clients.record import Client
-from goodvibes_memory.clients.transcript import Calls, Transcript
-from goodvibes_memory.event import BEFORE, COMPACTED, EDITED, FAILED, PROMPTED, READ, START, Event
+from goodvibes_memory.clients.base import Client, Payload, compacted, edited_file, get, items, read_log, text, used_file
+from goodvibes_memory.event import BEFORE, FAILED, PROMPTED, START, Event
+from goodvibes_memory.store import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from goodvibes_memory.clients.transcripts import Calls, Transcript
+
 
 _SHELL = "run_shell_command"
 _TRAILER = r"(?:\nExit Code: (\d{1,9}))?(\nSignal: .*)?(\nBackground PIDs: .*)?(?:\nProcess Group PGID: \d+)?\Z"
@@ -42,35 +46,30 @@ def _prompted(event: Event, payload: Payload) -> Event:
     return event.ended(PROMPTED)
 
 
-def _failed(event: Event, payload: Payload) -> Event | None:
-    error = get(payload, "tool_response", "error")
-    return event.ended(FAILED, None, text(error, "message")) if error else None
+def _ended(event: Event, payload: Payload) -> Event:
+    if error := get(payload, "tool_response", "error"):
+        event.takes_reply = False  # it drops what a hook says about a tool that failed
+        return event.ended(FAILED, None, text(error, "message"))
+    return (edited_file if event.tool in ("replace", "write_file") else used_file)(event, payload)
 
 
 class Gemini(Client):
     name = "gemini"
-    title = "Gemini CLI"
     events = {
         "SessionStart": START,
         "AfterTool run_shell_command": _ran,
-        "AfterTool read_file": lambda event, payload: _failed(event, payload) or event.ended(READ),
-        "AfterTool replace|write_file": lambda event, payload: _failed(event, payload) or event.ended(EDITED),
-        "AfterTool": _failed,
+        "AfterTool": _ended,
         "BeforeAgent": _prompted,
         "BeforeTool run_shell_command": BEFORE,
-        "PreCompress manual": COMPACTED,  # "auto" fires before every request, whether or not anything is dropped
+        "PreCompress manual": compacted,  # "auto" fires before every request, whether or not anything is dropped
     }
     project_variable = "GEMINI_PROJECT_DIR"
 
-    signs = (".gemini", "GEMINI.md")
-    trust = "trust the folder when it asks, and start it in the project's top folder"
-    hooks_file = mcp_file = ".gemini/settings.json"
-    timeout = ("timeout", 10_000)  # milliseconds
-    shows_stderr = True
-    # No rules: a command in `tools.allowed` makes it deny every other command.
-
-    own_folder = ("GEMINI_CLI_HOME", "")
-    transcripts = ((".gemini/tmp", "*/chats/**/*.json*"),)
+    signs = ".gemini GEMINI.md"
+    home = ("GEMINI_CLI_HOME", "")
+    hooks_file = project_hooks_file = mcp_file = ".gemini/settings.json"
+    timeout = {"timeout": 10_000}  # milliseconds
+    transcripts = (".gemini/tmp/*/chats/**/*.json*",)
 
     def begin(self, payload: Payload) -> Event:
         event = super().begin(payload)
@@ -84,12 +83,10 @@ class Gemini(Client):
         if record.keys().isdisjoint(("projectHash", "messages", "toolCalls")):
             return False
         is_subagent = record.get("kind") == "subagent"  # the hook hears only of its parent, whose id names its folder
-        folder = os.path.dirname(transcript.path)
-        transcript.session = os.path.basename(folder) if is_subagent else text(record, "sessionId")
-        transcript.folder_hash = text(record, "projectHash")
-        for way_up in ("..", "../.."):
-            if marker := read_log(os.path.normpath(os.path.join(folder, way_up, ".project_root"))):
-                transcript.folder = marker.strip()
+        folder = transcript.path.parent
+        transcript.session = folder.name if is_subagent else text(record, "sessionId")
+        markers = [read_log(str(folder / way_up / ".project_root")).strip() for way_up in ("..", "../..")]
+        transcript.folder = max(markers) or text(record, "projectHash")
         return True
 
     def calls(self, transcript: Transcript) -> Calls:

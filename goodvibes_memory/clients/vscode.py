@@ -2,9 +2,8 @@
 
 import re
 
-from goodvibes_memory.clients.payload import Payload, get, text
-from goodvibes_memory.clients.record import Client, patched
-from goodvibes_memory.event import COMPACTED, EDITED, PROMPTED, READ, START, Event
+from goodvibes_memory.clients.base import Client, Payload, compacted, edited_file, items, text, used_file
+from goodvibes_memory.event import EDITED, PROMPTED, START, Event
 
 
 def _ran(event: Event, payload: Payload) -> Event:
@@ -16,8 +15,8 @@ def _ran(event: Event, payload: Payload) -> Event:
 
 
 def _edited_several(event: Event, payload: Payload) -> Event:
-    edits = get(payload, "tool_input", "replacements") or get(payload, "tool_input", "files") or []
-    return event.edited([edit if isinstance(edit, str) else text(edit, "filePath") for edit in edits])
+    event.files = tuple(text(edit, "filePath") for edit in items(payload, "tool_input", "replacements"))
+    return event.ended(EDITED)
 
 
 class VSCode(Client):
@@ -25,13 +24,13 @@ class VSCode(Client):
         "SessionStart": START,
         "SubagentStart": START,
         "UserPromptSubmit": PROMPTED,
-        "PreCompact": COMPACTED,
+        "PreCompact": compacted,
         "PostToolUse run_in_terminal": _ran,
-        "PostToolUse read_file": READ,
-        "PostToolUse create_file|replace_string_in_file|insert_edit_into_file": EDITED,
-        "PostToolUse multi_replace_string_in_file|editFiles": _edited_several,
-        "PostToolUse apply_patch": patched,
+        "PostToolUse create_file|replace_string_in_file|insert_edit_into_file|apply_patch": edited_file,
+        "PostToolUse multi_replace_string_in_file": _edited_several,
+        "PostToolUse": used_file,
     }
+    can_hold = False
 
 
 CLIENT = VSCode()

@@ -1,1 +1,1 @@
-"""From output to a verdict: is it a failure, what is its root error, and is that the same as another. Pure."""
+"""A command line's steps; did it fail; its root error; is that the same as another. This room runs nothing."""

@@ -4,9 +4,10 @@ import re
 from itertools import pairwise
 
 from goodvibes_memory.diagnosis.ranks import HINTED, LABELLED, NOISE, PLAIN, SUMMARY, Line, failures_counted
-from goodvibes_memory.diagnosis.scrub import clipped, steady
+from goodvibes_memory.diagnosis.scrub import steady
 from goodvibes_memory.diagnosis.tokens import has_name
 from goodvibes_memory.diagnosis.vocabulary import ABSENCE, UNUSABLE, says
+from goodvibes_memory.quoting import clipped
 
 MAX_HEADLINE = 280
 _ONLY_A_PLACE = r"(?i)(?:\w+ )?error\S* (?:in|at) \S+[./]\S+(?: \(\w+\))?:?"
@@ -56,8 +57,8 @@ def cause_below(line: Line) -> str:
 def _message(line: Line) -> str:
     """A line's own words, with those that follow if it names nothing itself."""
     message, below = _uncut(line), line.below[:8]
-    if "panicked at" in message and message.endswith(":") and below:
-        return f"panic: {below[0].message}"
+    if "panicked at" in message and message.endswith(":"):
+        return "panic: " + next((after.message for after in below if after.text), "")
     if reasons := _reasons(line.text, below):
         return " ".join([message, *reasons])
     if says(message, (" in ", " at ")) and re.fullmatch(_ONLY_A_PLACE, message):

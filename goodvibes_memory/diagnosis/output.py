@@ -8,7 +8,7 @@ from itertools import islice
 from goodvibes_memory.diagnosis.formats import in_common_layout
 from goodvibes_memory.diagnosis.vocabulary import SEVERITIES
 from goodvibes_memory.quoting import without_our_words
-from goodvibes_memory.store.hashing import short_hash
+from goodvibes_memory.store import short_hash
 from goodvibes_memory.store.redact import redact
 
 _MAX_LINE = 2000

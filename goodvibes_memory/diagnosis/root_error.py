@@ -19,28 +19,25 @@ _WHOLE_MESSAGE = r"\.[A-Z]\w*$|(?![\0-\u2e80])\w"  # an exception's class, or a 
 
 class Diagnosis:
     def __init__(self, output: str, root: str) -> None:
-        text = readable(output)
-        self.lines = ranked(text, root)
-        self.test, report = first_failed_test(text)
+        self.text = readable(output)
+        self.lines = ranked(self.text, root)
+        self.test, report = first_failed_test(self.text)
         found = _root_error(_candidates(self.lines, self.test, report))
         self.line = found or Line("")
-        self.rank = self.line.rank
         self.headline = headline(found, self.test, cause_below(found)) if found else ""
-        self.former = headline(found, self.test) if found else ""  # as entries from before 0.3 have it
 
     def others(self) -> list[Signature]:
         """Further errors in the output, then the line after the root error, which a stored entry may quote."""
-        rank = max(self.rank, REPORTED)
+        rank = max(self.line.rank, REPORTED)
         # A prefix on two lines running makes them one message.
         starts = (line for above, line in pairwise([Line(""), *self.lines]) if not (above.prefix and line.prefix))
         peers = (line for line in starts if line.rank == rank and line is not self.line)
         found = dict.fromkeys(map(headline, islice(peers, _MAX_OTHERS)))
         errors = [error for error in map(signature, found) if error.stands_alone]
         for line in self.line.below[:1]:
-            if line.rank and (line.rank == self.rank or line.text in self.headline):
+            if line.rank and (line.rank == self.line.rank or line.text in self.headline):
                 errors.append(Verbatim(headline(line, self.test)))
-        errors = [error for error in errors if error.names_cause]
-        return errors if self.former == self.headline else [*errors, Verbatim(self.former)]
+        return [error for error in errors if error.names_cause]
 
     def also_says(self, error: Signature) -> bool:
         """Whether an error is in the output, although another was taken for the root."""

@@ -1,16 +1,14 @@
 """Take out of a text what is personal, and what changes from one attempt to the next."""
 
-import os
 import re
 
 from goodvibes_memory.diagnosis.vocabulary import phrases, says
-from goodvibes_memory.store.redact import redact_captured
+from goodvibes_memory.store.redact import home_as_tilde, redact_captured
 
 # After a host, a number is a port and tells errors apart. After a file it is a line, and does not.
 _NO_HOST = r"(?<!\.(?:com|org|net|dev|svc))(?<!\.io)(?<!\.local)(?<!localhost)(?<!\d)"
 _MAX_TEXT = 20_000
 _PATH_CHARACTER = r"[^\s'\"`:,;()\[\]<>]"
-_HOME = r"(?<![\w.~])(?:/home/|(?:/[a-z]|[A-Za-z]:)?/Users/|[A-Za-z]:\\+Users\\+)[^\s/\\'\":]+"
 _TEMPORARY = rf"(?<![\w.])(?:(?:/private|/var)?/tmp/|(?:/private)?/var/folders/|~\S*/Temp/){_PATH_CHARACTER}*"
 # It starts as only a path does, or ends in an extension. `App\Models\User` and `\xf1` do neither.
 _WINDOWS_PATH = r"(?<![\w\\])(?:(?:[A-Za-z]:|\.\.?|[~\0])\\[^\s'\"]*|[\w.@-]+(?:\\+[\w.@-]+)+\.[a-z]\w{0,4}\b)"
@@ -51,12 +49,10 @@ def impersonal(text: str, root: str, here: str = ".") -> str:
     if len(text) > _MAX_TEXT:  # cut between words: half a secret would not be recognised as one
         text = text[:_MAX_TEXT].rpartition(" ")[0]
     text = redact_captured(text)
-    for folder, name in ((root, here), (os.path.expanduser("~"), "~")):
-        for spelling in _spellings(folder):
-            if spelling in text:  # but not as the start or end of another folder's name
-                text = re.sub(rf"(?<![^\W_]){re.escape(spelling)}(?![\w-])", name, text)
-    if "/home/" in text or "Users" in text:
-        text = re.sub(_HOME, "~", text)
+    for spelling in _spellings(root):
+        if spelling in text:  # but not as the start or end of another folder's name
+            text = re.sub(rf"(?<![^\W_]){re.escape(spelling)}(?![\w-])", here, text)
+    text = home_as_tilde(text)
     return text.replace(f"file://{here}/", f"{here}/").replace(f"file:///{here}/", f"{here}/")
 
 
@@ -76,10 +72,6 @@ def slashed(text: str) -> str:
     if "\\" not in text:
         return text
     return re.sub(_WINDOWS_PATH, lambda path: path[0].replace("\\\\", "/").replace("\\", "/"), text)
-
-
-def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
 def _spellings(folder: str) -> list[str]:

@@ -12,7 +12,7 @@ from goodvibes_memory.diagnosis.ranks import SUMMARY, Line
 from goodvibes_memory.diagnosis.scrub import slashed
 from goodvibes_memory.diagnosis.tokens import ABSENT, tokens
 from goodvibes_memory.diagnosis.vocabulary import ABSENCE, ASSERTING, BARE, FILLER, says
-from goodvibes_memory.store.hashing import short_hash
+from goodvibes_memory.store import short_hash
 from goodvibes_memory.store.redact import redact_captured
 
 _PROGRAM = r"(?:[^:]*/)?([a-z][a-z\d-]*?)[\d.]*: "  # `/usr/bin/python3.12: `
@@ -155,13 +155,6 @@ class Verbatim(Signature):
 
     def is_quoted_in(self, text: str) -> bool:
         return False
-
-
-def masks(headline: str, stored: str) -> bool:
-    """Whether a headline shows only the shape of a command that an entry from before 0.3 has in full."""
-    message, command = _split(stored, " (for ")
-    opening = f"{message} (for {command.partition(' ')[0]}"
-    return headline.startswith(opening) and headline.endswith(f" #{short_hash(command, length=3)})")
 
 
 def _reworded(message: str) -> str:

@@ -42,7 +42,7 @@ def has_name(message: str) -> bool:
 
 def _word(match: re.Match[str], before: str) -> str:
     """A token without what depends on the machine, the working folder or a flag. Nothing if it does not count."""
-    if before == "Errno ":
+    if before == "Errno " or match[1] == "…":
         return ""
     word = match[1] or match[2].rstrip(".-/")
     if word.startswith(("/", "~/")) and not before.endswith("."):

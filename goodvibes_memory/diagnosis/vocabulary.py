@@ -62,7 +62,7 @@ REFUSALS = phrases(
     "command not found|: not found|is not recognized as|no module named|no such command|unknown command|unknown flag|"
     "unknown option|unknown json field|illegal option|invalid option|unrecognized option|unrecognized argument|"
     "unrecognized subcommand|unexpected argument|missing script|script not found|cannot be found that matches param|"
-    "no matches found|(http 4"
+    "no matches found|syntax error near|parse error near|(http 4"
 )
 
 # What a line holds that reports a passing test, or quotes an entry of ours.
@@ -102,3 +102,10 @@ _SIGNS = phrases(
 def is_suspicious(output: str) -> bool:
     """A first look that costs next to nothing: is there a word that errors have, or a position such as `a.py:3`?"""
     return says(output.lower(), _SIGNS)
+
+
+def could_hide_failure(command: str, output: str) -> bool:
+    """Whether a command that exited with 0 is worth a closer look."""
+    if says(command, ("|", ";", "&", "\n")):
+        return says(command, ("$?", "$LASTEXITCODE")) or is_suspicious(output)
+    return says(output[:2000].lower(), REFUSALS)

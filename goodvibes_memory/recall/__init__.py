@@ -1,1 +1,1 @@
-"""Find entries in all the stores that apply: by words, by file or by error."""
+"""Find entries in all the stores that apply, by words, file or error, and put them in lines."""

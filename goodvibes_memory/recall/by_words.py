@@ -4,14 +4,13 @@ import _sqlite3 as sqlite3  # the wrapper would cost each prompt the import of `
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import chain, pairwise
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.recall.sources import texts
-from goodvibes_memory.store.entries import NO_REASON, PLACEHOLDER, Entry, kind_of, strings
-from goodvibes_memory.store.typing_names import Any
-from goodvibes_memory.words import folded, query_words, tag_key
+from goodvibes_memory.recall.words import folded, query_words, tag_key
+from goodvibes_memory.store import Entry, Json
+from goodvibes_memory.store.entries import NO_REASON, PLACEHOLDER, kind_of, strings
 
 _UNSEARCHED = frozenset("id kind date tags status pinned superseded_by fingerprint store".split())
 _K1, _B = 1.2, 0.75  # BM25's usual constants
@@ -54,11 +53,11 @@ def fields(entry: Entry) -> Text:
     body = []
     for name, value in entry.items():
         if name not in _UNSEARCHED and name != headline and value not in (PLACEHOLDER, NO_REASON):
-            body += [value] if type(value) is str else texts(value)
+            body += [value] if type(value) is str else _texts(value)
     return " ".join([entry[headline], *strings(entry, "tags")]), " ".join(body)
 
 
-def scores(entries: list[Entry], query: str) -> dict[int, float]:
+def scores(entries: Sequence[Entry], query: str) -> dict[int, float]:
     """A score for the index of each entry that answers the query at all."""
     asked = query_words(query) or folded(query[:200]).split()  # stop words, if it has no others
     (terms,) = _search(entries, [asked])
@@ -77,7 +76,7 @@ def scores(entries: list[Entry], query: str) -> dict[int, float]:
     return _with_kindred(totals, entries)
 
 
-def clear_fits(entries: list[Entry], sentences: list[list[str]]) -> list[int]:
+def clear_fits(entries: Sequence[Entry], sentences: list[list[str]]) -> list[int]:
     """The indexes of the entries that clearly fit one of a prompt's sentences, the best first.
 
     Evidence is counted in words that no other entry has, so one bar serves a store of any size.
@@ -102,6 +101,15 @@ def clear_fits(entries: list[Entry], sentences: list[list[str]]) -> list[int]:
     return sorted(margins, key=lambda number: (-margins[number], number))
 
 
+def _texts(value: Json) -> list[str]:
+    """All the words in a JSON value."""
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        return [text for item in value for text in _texts(item)]
+    return [str(value)]
+
+
 def _is_chance(terms: list[_Term]) -> bool:
     """One word in common is chance, when the memory lacks most of the words asked, or has only the slightest."""
     hits = [number for term in terms for number in term.places]
@@ -111,7 +119,7 @@ def _is_chance(terms: list[_Term]) -> bool:
     return 2 * len(present) < len(terms) or 3 * sum(present) <= sum(term.substance for term in terms)
 
 
-def _with_kindred(totals: dict[int, float], entries: list[Entry]) -> dict[int, float]:
+def _with_kindred(totals: dict[int, float], entries: Sequence[Entry]) -> dict[int, float]:
     """The best hits show what the query is about, so other hits on the same topic move up."""
     tags = {at: set(map(tag_key, strings(entries[at], "tags"))) for at in totals if "tags" in entries[at]}
     leaders = filter(tags.get, sorted(totals, key=totals.__getitem__)[-3:])
@@ -126,7 +134,7 @@ def _rarity(found: int, total: int) -> float:
     return math.log(1 + (total - found + 0.5) / (found + 0.5))
 
 
-def _search(entries: list[Entry], sentences: list[list[str]]) -> list[list[_Term]]:
+def _search(entries: Sequence[Entry], sentences: list[list[str]]) -> list[list[_Term]]:
     documents = list(map(fields, entries))
     stem_of = _stems(list(chain(*sentences)))
     terms = {stem: _Term(stem, found, documents) for stem, found in _places(documents, stem_of.values()).items()}
@@ -138,7 +146,7 @@ def _places(documents: list[Text], stems: Collection[str]) -> dict[str, Places]:
     # Only words that start like a stem are looked at. Its last letter may be the stemmer's, as in `retri`.
     starts = {stem[:-1][:_MIN_PREFIX] or stem for stem in stems}
     pattern = re.compile(f" (?:{'|'.join(starts) or '(?!)'})[^ ]*")
-    spans: dict[str, list[Any]] = defaultdict(list)
+    spans: dict[str, list[Json]] = defaultdict(list)
     for column, text in enumerate(chain(*documents)):
         for match in pattern.finditer(f" {folded(text)}"):
             found = spans[match[0][1:]]

@@ -1,22 +1,17 @@
 """Fuse keyword scores with a small local embedding model. Needs the `semantic` extra; hooks never use it."""
 
 import os
-import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import compress
-from pathlib import Path
 from typing import Any
 
-import click
-
-from goodvibes_memory.errors import StoreError
-from goodvibes_memory.extras import install_command
+from goodvibes_memory.errors import StoreError, missing_extra
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.recall.by_words import fields
-from goodvibes_memory.store.entries import Entry
-from goodvibes_memory.store.hashing import short_hash
-from goodvibes_memory.store.store import Store
-from goodvibes_memory.words import unaccented
+from goodvibes_memory.recall.words import unaccented
+from goodvibes_memory.store import Entry, short_hash
+from goodvibes_memory.store.files import Store
 
 try:
     import numpy as np
@@ -24,7 +19,7 @@ try:
     from onnxruntime import InferenceSession
     from tokenizers import Tokenizer
 except ImportError:
-    raise StoreError(f"--semantic needs an extra. Run: {install_command('semantic')}") from None
+    raise missing_extra("--semantic", "huggingface-hub numpy onnxruntime tokenizers") from None
 
 _MODEL = "Xenova/all-MiniLM-L6-v2"
 _RELATED = 0.3  # below this cosine, the model alone makes no hit
@@ -33,7 +28,7 @@ _CACHE = "vectors"  # records of one size: the hash of a model and a text, then 
 _KEY = 16
 
 
-def fused(store: Store, entries: list[Entry], query: str, keyword_scores: dict[int, float]) -> dict[int, float]:
+def fused(store: Store, entries: Sequence[Entry], query: str, keyword_scores: dict[int, float]) -> dict[int, float]:
     cosines = _cosines(store, [" ".join(fields(entry)) for entry in entries], query)
     top_keyword = max(keyword_scores.values(), default=1)
     top_cosine = max([*cosines, _RELATED])
@@ -49,7 +44,7 @@ def _load(model: str) -> tuple[str, Any, Any]:
     try:
         weights = _file(model, "onnx/model.onnx")
         tokenizer: Any = Tokenizer.from_file(_file(model, "tokenizer.json"))
-        if hasattr(tokenizer, "compile"):  # new in 1.0
+        if hasattr(tokenizer, "compile"):  # new in tokenizers 1.0
             tokenizer = tokenizer.compile()
         session = InferenceSession(weights, providers=["CPUExecutionProvider"])
     except Exception as error:  # each of the three libraries has its own classes
@@ -82,15 +77,13 @@ def _cosines(store: Store, texts: list[str], query: str) -> list[float]:
     version, *model = _load(os.getenv("GV_MEMORY_MODEL") or _MODEL)
     asked = _embedded(query, *model)
     size = _KEY + asked.nbytes
-    data = b""
-    with suppress(OSError):  # it may be larger than what state would read
-        data = Path(store.state.path(_CACHE)).read_bytes()
+    data = store.state.read(_CACHE)
     records = {data[at : at + _KEY]: data[at : at + size] for at in range(0, len(data) - size + 1, size)}
     keys = [short_hash(version, text, length=_KEY).encode() for text in texts]
     missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in records}
     if missing:
-        with click.progressbar(missing, label="Embedding new entries", file=sys.stderr) as bar:
-            for key in bar:
-                records[key] = key + _embedded(missing[key], *model).tobytes()
-        store.state.note(b"".join(list(records.values())[-max(2 * len(keys), 10_000) :]), _CACHE)
+        for key, text in missing.items():
+            records[key] = key + _embedded(text, *model).tobytes()
+        with suppress(StoreError):
+            store.state.write(b"".join(list(records.values())[-max(2 * len(keys), 10_000) :]), _CACHE)
     return [float(np.frombuffer(records[key], np.float32, offset=_KEY) @ asked) for key in keys]

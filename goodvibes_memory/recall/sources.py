@@ -1,223 +1,145 @@
-"""Gather entries from every store that applies, and tell where they are from, when, and about which files."""
+"""Gather the entries of every store that applies, each knowing where it is from."""
 
 import os
-import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.recall.worktrees import worktree_lessons
-from goodvibes_memory.store.dates import is_iso, iso_date, today
-from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.encoding import Decoded
-from goodvibes_memory.store.entries import Entry, content, is_live, strings
+from goodvibes_memory.store import Entry
+from goodvibes_memory.store.dates import is_iso, utc_day
+from goodvibes_memory.store.entries import fix_of, is_live
+from goodvibes_memory.store.files import LocalStore, Store
+from goodvibes_memory.store.jsontext import as_typed
 from goodvibes_memory.store.kinds import FAILURE, KINDS, Kind
-from goodvibes_memory.store.local import LocalStore
-from goodvibes_memory.store.location import home, is_within, named_root, stores_above
-from goodvibes_memory.store.paths import fits, is_glob, is_inside, tidy
-from goodvibes_memory.store.store import Store
-from goodvibes_memory.store.typing_names import Any
+from goodvibes_memory.store.location import home, named_root, other_worktrees, relative, stores_above
+from goodvibes_memory.store.state import DAY, LOCAL
+from goodvibes_memory.store.undo import logged
 
 GLOBAL = "global"
-LOCAL = "local"
-STORE = "store"  # the field that labels an entry from elsewhere
-_HOURS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}
+WORKTREE = "worktree"
 
 
-class Source:
-    """A store that is read, as seen from the project."""
+class Found(Entry):
+    """An entry with its origin. That is kept in attributes, since a field of any name could be a user's own."""
 
-    def __init__(self, store: Store, label: str = "", way_down: str = "") -> None:
-        self.store = store
-        self.label = label  # empty for the project's own
-        self.way_down = way_down  # from a store above, the path to the project
-        self.root = "" if store.root == home() else store.root  # where its entries' paths start
+    label = ""  # of its store; empty for the project's own. It is shown as the field "store"
+    root = ""  # of its store
+    base = ""  # the folder that its `files` start from
+    is_in_conflict = False  # its key has another live value
 
-    def read(self, kinds: Sequence[Kind] = KINDS) -> list[Entry]:
-        return self.store.read_all(kinds)
-
-    def failures(self, is_worth_parsing: Callable[[str], bool]) -> list[Any]:
-        """As they are stored, unless a look at the file's text rules them all out."""
-        data, name = self.store.data(FAILURE), self.store.name(FAILURE)
-        return Document(data, name).values if is_worth_parsing(Decoded(data, name).text) else []
-
-    def holding(self, entry: Entry) -> Entry:
-        """The entry, knowing where it is from. Most of the project's own have no need to."""
-        if not self.label and "files" not in entry and "suggestion" not in entry:
-            return entry
-        held = _Held(entry)
-        held.source = self
-        if self.label:
-            held[STORE] = self.label
-        return held
+    def store(self) -> Store:
+        return (LocalStore if self.label == LOCAL else Store)(self.root)
 
 
-class _Worktree(Source):
-    """Of another worktree, only the lessons that were written there are read."""
-
-    def __init__(self, other: str, lessons: list[Entry], root: str) -> None:
-        super().__init__(Store(other), f"worktree {os.path.basename(other)}")
-        self.lessons = lessons
-        self.root = root
-
-    def read(self, kinds: Sequence[Kind] = KINDS) -> list[Entry]:
-        return self.lessons if FAILURE in kinds else []
-
-    def failures(self, is_worth_parsing: Callable[[str], bool]) -> list[Any]:
-        return [{**content(lesson), "id": lesson["id"]} for lesson in self.lessons]
-
-
-class _Held(dict):  # type: ignore[type-arg]
-    """The source is an attribute, since a stored field of any name could be a user's own."""
-
-    source: Source
-
-
-def sources(store: Store, also: Sequence[str] = ()) -> list[Source]:
-    """Nearest first: the project's store and those above it, the other projects named, and the user's own."""
-    if store.is_local:
-        return [Source(store)]
-    found = []
-    for root in (store.root, *stores_above(store.root)):
-        way_down = "" if root == store.root else os.path.relpath(store.root, root)
-        local = LocalStore(root, warn=store.warn)
-        if local.exists():
-            found.append(Source(local, LOCAL, way_down))
-        if way_down:
-            way_up = os.path.relpath(root, store.root).replace(os.sep, "/")
-            found.append(Source(Store(root, warn=store.warn), way_up, way_down))
-        else:
-            found += [*_worktrees(store), Source(store)]
-    for path, label in [*((path, path) for path in also), (home(), GLOBAL)]:
-        other = Store(path if label == GLOBAL else named_root(path), warn=store.warn)
-        if not other.exists() and label != GLOBAL:
-            raise StoreError(f"{path} has no .goodvibes/memory. Name the other project's top folder.")
-        if other.exists() and all(other.root != source.store.root for source in found):
-            found.append(Source(other, label))
-    return found
-
-
-def _worktrees(store: Store) -> list[Source]:
-    """They come before the project's own, where one of their lessons may stand with an earlier fix or none."""
-    lessons: dict[str, list[Entry]] = {}
-    for root, lesson in worktree_lessons(store):
-        lessons.setdefault(root, []).append(lesson)
-    return [_Worktree(root, found, store.root) for root, found in lessons.items()]
-
-
-def gather(
-    store: Store,
-    *,
-    kinds: Sequence[Kind] = KINDS,
-    also: Sequence[str] = (),
-    superseded: bool = False,
-    overridden: bool = False,
-) -> list[Entry]:
-    """`overridden` keeps the preferences whose key a nearer store has too."""
-    entries: list[Entry] = []
-    settled: set[str] = set()  # the keys of preferences that a nearer store has
-    updated: set[str] = set()  # the ids of lessons from other worktrees
-    for source in sources(store, also):
-        found = source.read(kinds)
-        if isinstance(source, _Worktree):
-            updated.update(entry["id"] for entry in found)
-        elif updated and not source.label:
-            found = [entry for entry in found if entry["id"] not in updated]
-        if not superseded:
-            found = list(filter(is_live, found))
-        if not overridden and source.label not in also:
-            found = [entry for entry in found if entry["kind"] != "preference" or entry["key"] not in settled]
-            settled.update(entry["key"] for entry in found if entry["kind"] == "preference" and is_live(entry))
-        entries += map(source.holding, found)
+def gather(store: Store, kinds: Sequence[Kind] = KINDS, also: Sequence[str] = ()) -> list[Found]:
+    """Every entry, superseded or not. The nearest store's come first."""
+    lessons = _worktree_lessons(store) if FAILURE in kinds else {}
+    entries = list(lessons.values())
+    for source, label in _sources(store, also):
+        own = found_in(source, source.read_all(kinds), label, store.root)
+        entries += [entry for entry in own if label or entry["id"] not in lessons]
     return entries
 
 
-def origin(entry: Entry) -> str:
-    """Which other store an entry is from; empty for the project's own."""
-    return entry.source.label if isinstance(entry, _Held) else ""
+def found_in(source: Store, entries: list[Entry], label: str = "", project: str = "") -> list[Found]:
+    found = list(map(Found, entries))
+    values: dict[str, set[str]] = {}
+    preferences = [entry for entry in found if entry["kind"] == "preference" and is_live(entry)]
+    for entry in preferences:
+        values.setdefault(entry["key"], set()).add(as_typed(entry.get("value")))
+    for entry in preferences:
+        entry.is_in_conflict = len(values[entry["key"]]) > 1
+    for entry in found:
+        entry.label, entry.root = label, source.root
+        entry.base = project if label == GLOBAL else source.root  # the user's own are about any project
+        if label:
+            entry["store"] = label
+    return found
 
 
-def is_distant(entry: Entry) -> bool:
-    """Whether an entry is from a store that is not this project's."""
-    return isinstance(entry, _Held) and origin(entry) not in ("", LOCAL) and not isinstance(entry.source, _Worktree)
+def current(entries: list[Found], also: Sequence[str] = ()) -> list[tuple[Found, Found]]:
+    """Each entry, newest first, with the live one that it stands for: itself, or its last successor.
+
+    A preference hides those of its key in the stores further away.
+    """
+    by_id = {entry["id"]: entry for entry in reversed(entries)}
+    nearest = {entry["key"]: entry for entry in reversed(entries) if entry["kind"] == "preference" and is_live(entry)}
+    pairs = []
+    for entry in newest_first(entries):
+        live = _last_successor(entry, by_id)
+        if live and (live.label in also or not _is_hidden(live, nearest)):
+            pairs.append((entry, live))
+    return pairs
 
 
-def root_of(entry: Entry) -> str:
-    """The folder that an entry's paths start from. The user's own entries are about any project, and have none."""
-    return entry.source.root if isinstance(entry, _Held) else ""
+def live_entries(store: Store, kinds: Sequence[Kind] = KINDS, also: Sequence[str] = ()) -> list[Found]:
+    return [entry for entry, live in current(gather(store, kinds, also), also) if entry is live]
 
 
-def day(entry: Entry) -> str:
-    """A date in the future is a slip, and counts as today's."""
-    date = str(entry.get("date"))
-    return min(date, today()) if is_iso(date) else ""
-
-
-def newest_first(entries: list[Entry]) -> list[Entry]:
+def newest_first(entries: list[Found]) -> list[Found]:
     """Within a day, later in the file is newer."""
-    days = {date: day({"date": date}) for date in {str(entry.get("date")) for entry in entries}}
+    days = {date: day(date) for date in {str(entry.get("date")) for entry in entries}}
     return sorted(reversed(entries), key=lambda entry: days[str(entry.get("date"))], reverse=True)
 
 
-def first_day(since: str) -> str:
-    """The date that `7d`, `2w`, `36h` or a date itself stands for. Like an entry's date, it is in UTC."""
-    if span := re.fullmatch(r"(\d{1,5}) ?([hdwmy])", since.strip().lower()):
-        hours = int(span[1]) * _HOURS[span[2]]
-        return _utc_day(max(0, time.time() - hours * 3600))
-    date = iso_date(since)
+def day(date: object) -> str:
+    """A date in the future is a slip, and counts as today's."""
+    return min(str(date), utc_day()) if is_iso(str(date)) else ""
+
+
+def _last_successor(entry: Found | None, by_id: dict[str, Found]) -> Found | None:
+    for _ in range(100):  # a merge can make a circle
+        if not entry or is_live(entry):
+            return entry
+        entry = by_id.get(str(entry.get("superseded_by")))
+    return None
+
+
+def _is_hidden(entry: Found, nearest: dict[str, Found]) -> bool:
+    if entry["kind"] != "preference":
+        return False
+    nearer = nearest[entry["key"]]
+    # One value can have another moment in each store, and all of those must come.
+    return nearer.label != entry.label and nearer.get("value") != entry.get("value")
+
+
+def _sources(store: Store, also: Sequence[str]) -> list[tuple[Store, str]]:
+    """Each with its label: the project's store and those above it, the other projects named, and the user's own."""
+    if not store.is_shared:
+        return [(store, "")]
+    found: list[tuple[Store, str]] = []
+    for root in (store.root, *stores_above(store.root)):
+        found.append((LocalStore(root, store.tell), LOCAL))
+        found.append((Store(root, store.tell), "" if root == store.root else relative(root, store.root)))
+    for path in also:
+        found.append((Store(named_root(path), store.tell), path))
+        if not found[-1][0].exists():
+            raise StoreError(f"{path} has no .goodvibes/memory. Name the other project's top folder.")
+    return [*found, (Store(home(), store.tell), GLOBAL)]
+
+
+def _worktree_lessons(store: Store) -> dict[str, Found]:
+    """By id, the lessons that the clone's other worktrees have written within a week, and still have."""
+    others = other_worktrees(store.root) if store.is_shared else []
+    lessons: dict[str, Found] = {}
+    for version in logged(store, since=time.time() - 7 * DAY) if others else ():
+        entry = {name: value for name, value in version.entry.items() if name not in ("pinned", "holds")}
+        # To tag a lesson that came through git is not to write it.
+        if version.why != "lost" or fix_of(entry) in ("", fix_of(version.other)):
+            continue
+        lessons.pop(entry["id"], None)
+        if (
+            version.root in others
+            and _has_text(Store(version.root), version.text)
+            and not _has_text(store, version.text)
+        ):
+            label = f"{WORKTREE} {os.path.basename(version.root)}"
+            (lessons[entry["id"]],) = found_in(store, [entry], label)
+    return lessons
+
+
+def _has_text(store: Store, text: str) -> bool:
     try:
-        midnight = time.strptime(date, "%Y-%m-%d")
-    except ValueError:
-        advice = "Write a span such as 7d or 2w, or a date as YYYY-MM-DD."
-        raise StoreError(f"Cannot tell when {since!r} is. {advice}") from None
-    if date == time.strftime("%Y-%m-%d"):  # east of UTC, this morning's entries bear yesterday's date
-        return _utc_day(time.mktime(midnight))
-    return date
-
-
-def _utc_day(seconds: float) -> str:
-    return time.strftime("%Y-%m-%d", time.gmtime(seconds))
-
-
-def texts(value: Any) -> list[str]:
-    """All the words in a JSON value."""
-    if isinstance(value, dict):
-        value = [*value, *value.values()]
-    if isinstance(value, list):
-        return [text for item in value for text in texts(item)]
-    return [str(value)]
-
-
-def project_path(path: str, root: str) -> str:
-    """A path as entries write it. A relative one starts from the working directory if it exists there."""
-    full = os.path.realpath(path)
-    starts_here = os.path.isabs(path) or os.path.exists(full) or path.startswith("..")
-    if starts_here and is_within(full, root):
-        path = os.path.relpath(full, root)
-    return tidy(path)
-
-
-def closeness(entry: Entry, path: str) -> int:
-    """3 if the entry lists this file, 2 for a glob that fits it, 1 for a folder around it or a file inside it."""
-    path = _as_its_store_has_it(path, entry)
-    best = 0
-    for named in map(tidy, strings(entry, "files")):
-        if named == path:
-            return 3
-        if is_inside(path, named) or is_inside(named, path):
-            best = max(best, 1)
-        elif is_glob(named) and fits(path, named):
-            best = 2
-    return best
-
-
-def mentions(entry: Entry, path: str) -> bool:
-    path = _as_its_store_has_it(path, entry)
-    pattern = rf"(?<![\w/.-])(?:\./)?{re.escape(path)}(?![\w-]|\.\w)"
-    return any(path in text and re.search(pattern, text) for text in texts(list(entry.values())))
-
-
-def _as_its_store_has_it(path: str, entry: Entry) -> str:
-    if isinstance(entry, _Held) and entry.source.way_down:
-        return tidy(os.path.normpath(f"{entry.source.way_down}/{path}"))
-    return path
+        return text.encode("utf-8", "replace") in store.data(FAILURE)
+    except StoreError:
+        return False

@@ -1,139 +1,109 @@
 """Add entries: each only once, and in place of what it supersedes."""
 
 from collections import defaultdict
-from typing import NamedTuple
 
-from goodvibes_memory.errors import InvalidEntryError, StoreError
-from goodvibes_memory.store.dates import today
+from goodvibes_memory.errors import InvalidEntryError
+from goodvibes_memory.store import Entry, undo
+from goodvibes_memory.store.dates import utc_day
 from goodvibes_memory.store.draft import Draft
-from goodvibes_memory.store.entries import Entry, content, is_live, kind_of
-from goodvibes_memory.store.jsontext import as_typed
-from goodvibes_memory.store.kinds import FAILURE, PREFERENCE, Kind
-from goodvibes_memory.store.paths import with_portable_paths
-from goodvibes_memory.store.store import Store, find
-from goodvibes_memory.store.transaction import update, update_all
-
-# What makes an entry reach an agent passes to its successor, unless that is given its own.
-_REACH = ("holds", "pinned")
-_INHERITED = ("files", "tags", *_REACH)
-_ERRORS = ("error", "errors", "fingerprint")
+from goodvibes_memory.store.entries import content, headline, is_live, long_id, safe_id, strings
+from goodvibes_memory.store.files import QUOTE, REMARK
+from goodvibes_memory.store.jsontext import as_typed, parse, same
+from goodvibes_memory.store.kinds import PREFERENCE
+from goodvibes_memory.store.layout import rewritten
 
 
-class Added(NamedTuple):
-    entry: Entry
-    is_new: bool
-    superseded: list[Entry]
-    file: list[Entry]  # all of the file's entries
+def supersede(draft: Draft, new: Entry, old: Entry) -> None:
+    """Retire `old` in favour of `new`, which is in this draft."""
+    if new is old or not is_live(new):  # or else the two could lead to each other, and neither be told
+        raise InvalidEntryError("Only another entry, and a live one, can supersede it. Nothing was written.")
+    old.update(status="superseded", superseded_by=new["id"])
+    draft.referred_to.add(new["id"])
+    draft.store.tell(REMARK, f"It supersedes {safe_id(old)}.")
+    draft.store.tell(QUOTE, f"[{safe_id(old)}] {headline(old)[:80]}")
 
 
-def add_all(store: Store, kind: Kind, batch: list[Entry], *, supersedes: str | None = None) -> list[Added]:
-    """Add entries in one write: all of them, or none."""
-    if supersedes is None:
-        return update(store, kind, lambda draft: _Adder(draft, store.root).add_all(batch))
-    if len(batch) != 1 or not isinstance(batch[0], dict):
-        raise StoreError("Only one entry can supersede another. Add them one at a time.")
-    target = find(store.read_all(), supersedes)
-    old_kind = kind_of(target)
-
-    def supersede(drafts: dict[Kind, Draft]) -> list[Added]:
-        old = find(drafts[old_kind].entries, target["id"])
-        keeps_errors = kind is FAILURE and "error" not in batch[0]
-        added = _Adder(drafts[kind], store.root).add(_heir(batch[0], old, _INHERITED + _ERRORS * keeps_errors))
-        if added.entry.get("superseded_by") == old["id"]:  # or else each would lead to the other
-            raise InvalidEntryError("It is older than what it replaces. Nothing was written. Leave out the date.")
-        if old is not added.entry and old not in added.superseded:
-            old.update(status="superseded", superseded_by=added.entry["id"])
-            drafts[kind].referred_to.add(added.entry["id"])
-            added.superseded.append(old)
-        return [added]
-
-    # In this order, a crash between two files leaves two live entries rather than none.
-    return update_all(store, [kind, old_kind], supersede)
+def put_back(draft: Draft, version: undo.Version) -> Entry:
+    """It replaces only a text that the undo log has too. Beside any other entry with its id, it gets a suffix."""
+    entry, text = dict(version.entry), version.text
+    logged = [one.entry for one in undo.logged(draft.store) if version.why != "removed"]
+    for namesake in [other for other in draft.entries if other["id"] == entry["id"]]:
+        if namesake in logged:
+            draft.entries.remove(namesake)
+        else:
+            entry["id"] = long_id(entry)
+            text = rewritten(text, parse(text) | {"id": entry["id"]})
+    if draft.kind is PREFERENCE and is_live(entry):  # a key has one live value
+        for rival in filter(is_live, draft.entries):
+            if rival["key"] == entry["key"]:
+                supersede(draft, entry, rival)
+    draft.entries.append(entry)
+    draft.verbatim[entry["id"]] = text
+    return entry
 
 
-def _heir(new: Entry, old: Entry, names: tuple[str, ...]) -> Entry:
-    return new | {name: old[name] for name in names if name in old and name not in new}
+def inherited(new: Entry, old: Entry, names: str) -> Entry:
+    """What makes an entry reach an agent passes to its successor, unless that is given its own."""
+    return new | {name: old[name] for name in names.split() if name in old and name not in new}
 
 
-class _Adder:
-    """Adds entries to a draft. They are indexed, so that a long batch takes linear time."""
+class Adder:
+    """Adds entries to a draft. They are indexed, so that a long batch takes linear time.
 
-    def __init__(self, draft: Draft, root: str) -> None:
+    Rows that come from a file are history as a rule. So they bring back nothing that has been superseded since, and
+    one with no date replaces no value that was there before.
+    """
+
+    def __init__(self, draft: Draft, *, is_from_file: bool = False) -> None:
         self._draft = draft
-        self._root = root
+        self._earlier = {entry["id"] for entry in draft.entries} if is_from_file else set()
         self._by_headline: dict[str, list[Entry]] = defaultdict(list)
         for entry in draft.entries:
             self._by_headline[entry[draft.kind.headline]].append(entry)
-        self._by_content: dict[str, list[Entry]] = defaultdict(list)
-        self._live_values: dict[str, list[Entry]] = defaultdict(list)  # of each preference's key
-        self._ids = {entry["id"] for entry in draft.entries}
-        self._earlier: set[str] = set()  # ids that count as a row's twin even if they are superseded
 
-    def add_all(self, batch: list[Entry]) -> list[Added]:
-        if len(batch) == 1:
-            return [self.add(batch[0])]
-        # When a batch is run again, a row that was superseded since, perhaps by a later row, must not come back.
-        self._earlier = set(self._ids)
-        added = []
-        for number, fields in enumerate(batch, 1):
-            try:
-                added.append(self.add(fields))
-            except InvalidEntryError as error:
-                raise InvalidEntryError(f"Row {number}: {error}") from None
-        return added
-
-    def add(self, fields: Entry) -> Added:
+    def add(self, fields: Entry) -> Entry:
+        """Returns the stored entry: this one, or the one that already says the same."""
         draft = self._draft
-        if not isinstance(fields, dict):
-            raise InvalidEntryError(f"A {draft.kind.name} must be an object with fields. Nothing was written.")
-        entry = draft.admit({"date": today(), **with_portable_paths(fields, self._root)})
-        headline = entry[draft.kind.headline]
-        for stored in self._by_headline.pop(headline, []):  # only these are worth the cost of indexing
-            self._by_content[_essence(stored)].append(stored)
-            if draft.kind is PREFERENCE and is_live(stored):
-                self._live_values[headline].append(stored)
-        for rival in self._live_values[headline]:
-            entry = _heir(entry, rival, _REACH)
-        twin = self._twin_of(entry, is_dated="date" in fields)
-        if twin is None:
-            self._append(entry)
-        entry = twin or entry
-        is_a_value = draft.kind is PREFERENCE and is_live(entry)
-        return Added(entry, twin is None, self._settle_key(entry) if is_a_value else [], draft.entries)
-
-    def _settle_key(self, new: Entry) -> list[Entry]:
-        """A key has one live value: this one, unless it is older. Returns those that it supersedes."""
-        live = self._live_values[new["key"]]
-        rivals = [other for other in live if other is not new]
+        entry = draft.admit({"date": utc_day(), **fields}, {})
+        namesakes = self._by_headline[entry[draft.kind.headline]]
+        rivals = list(filter(is_live, namesakes)) if draft.kind is PREFERENCE else []
         for rival in rivals:
-            if str(new.get("date")) < str(rival.get("date")) <= today():
+            entry = inherited(entry, rival, "holds pinned")
+            if same(rival.get("value"), entry["value"]):  # said again for another moment, it keeps the first too
+                for name in rival.keys() & {"files", "holds"}:
+                    entry[name] = list(dict.fromkeys(strings(rival, name) + strings(entry, name)))
+        twin = next((stored for stored in namesakes if self._repeats(stored, entry, fields)), None)
+        if twin:
+            entry = twin
+            draft.store.tell(REMARK, f"That is already recorded as {safe_id(twin)}, so nothing was added.")
+        else:
+            draft.give_id(entry)
+            entry["kind"] = draft.kind.name
+            draft.entries.append(entry)
+            namesakes.append(entry)
+        if is_live(entry):
+            self._settle_key(entry, [rival for rival in rivals if rival is not entry], is_dated="date" in fields)
+        return entry
+
+    def _repeats(self, stored: Entry, new: Entry, given: Entry) -> bool:
+        """Saying the same again on a later day adds nothing. Saying again what was superseded revives it."""
+        if any(given.get(name, stored.get(name)) != stored.get(name) for name in ("id", "date", "status")):
+            return False
+        is_history = stored["id"] in self._earlier or new["date"] < utc_day() or not is_live(new)
+        return (is_history or is_live(stored)) and essence(stored) == essence(new)
+
+    def _settle_key(self, new: Entry, rivals: list[Entry], *, is_dated: bool) -> None:
+        """A preference's key has one live value: this one, unless it may be the older."""
+        for rival in rivals:
+            is_older = new["date"] < str(rival.get("date")) <= utc_day()
+            may_be_older = rival["id"] in self._earlier and not same(rival.get("value"), new["value"])
+            if is_older if is_dated else may_be_older:
                 new.update(status="superseded", superseded_by=rival["id"])
-                return []
+                self._draft.store.warn(f"It is stored as superseded by {safe_id(rival)}, since it has no later date.")
+                return
         for rival in rivals:
-            rival.update(status="superseded", superseded_by=new["id"])
-        live[:] = [new]
-        return rivals
-
-    def _append(self, entry: Entry) -> None:
-        self._draft.name(entry)
-        if entry["id"] in self._ids:
-            raise InvalidEntryError(f'The "id" {entry["id"]} belongs to another entry. Nothing was written.')
-        self._ids.add(entry["id"])
-        entry["kind"] = self._draft.kind.name
-        self._draft.entries.append(entry)
-        self._by_content[_essence(entry)].append(entry)
-
-    def _twin_of(self, new: Entry, *, is_dated: bool) -> Entry | None:
-        """The entry that says the same. Saying it again on a later day adds nothing."""
-        for stored in self._by_content[_essence(new)]:
-            is_named_alike = new.get("id", stored["id"]) == stored["id"]
-            is_dated_alike = not is_dated or new["date"] == stored.get("date")
-            has_its_status = new.get("status") == stored.get("status") and is_live(new) == is_live(stored)
-            is_history = stored["id"] in self._earlier or new["date"] < today()
-            if is_named_alike and is_dated_alike and (has_its_status or is_history):
-                return stored
-        return None
+            supersede(self._draft, new, rival)
 
 
-def _essence(entry: Entry) -> str:
-    return as_typed({**content(entry), "date": None, "status": None, "superseded_by": None})
+def essence(entry: Entry) -> str:
+    return as_typed(content(entry) | dict.fromkeys(["date", "status", "superseded_by"]))

@@ -1,135 +1,179 @@
 """A file's entries as a list to change, and the rules that each change must pass before it is written."""
 
-from typing import Any
-
-from goodvibes_memory.errors import InvalidEntryError
-from goodvibes_memory.store import schema, spread
+from goodvibes_memory.errors import InvalidEntryError, StoreError
+from goodvibes_memory.store import Entry, Json, short_hash
 from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import (
-    ID_LENGTH,
-    Entry,
-    content,
-    copied,
-    derived_id,
-    label_of,
-    read_entries,
-    read_fields,
-    with_fields,
-)
-from goodvibes_memory.store.hashing import short_hash
-from goodvibes_memory.store.jsontext import MAX_DEPTH, canonical, depth_of, dump, load, same
-from goodvibes_memory.store.kinds import Kind
-from goodvibes_memory.store.redact import redact_value
+from goodvibes_memory.store.entries import content, derived_id, differing, read_entries, read_fields, with_fields
+from goodvibes_memory.store.files import Store
+from goodvibes_memory.store.git import git
+from goodvibes_memory.store.jsontext import as_typed, dump, load, same
+from goodvibes_memory.store.kinds import FAILURE, Kind
+from goodvibes_memory.store.layout import Container, Slot
+from goodvibes_memory.store.redact import redact_field, without_home
+from goodvibes_memory.store.validation import faults
 
 MAX_ENTRY = 64 * 2**10
+SPREAD = "gv-memory-spread"  # the git attribute that `init --no-spread` turns off
+Items = list[tuple[int | None, Slot]]  # each with its place in the file as it was, or None if it is new
+
+
+def array_in(document: Document) -> Container:
+    top = Container(document.text)
+    if not document.wrapper:
+        return top
+    return Container(document.text, top.starts[list(document.top).index(document.wrapper)])
 
 
 class Draft:
     """Values that are no entries are not in `entries`, and stay in the file."""
 
-    def __init__(self, kind: Kind, document: Document) -> None:
+    def __init__(self, store: Store, kind: Kind, document: Document) -> None:
+        self.store = store
         self.kind = kind
         self.document = document
-        self._read = read_entries(kind, document.values)
-        self.entries: list[Entry] = list(filter(None, self._read))
-        self._before = {place: copied(entry) for place, entry in enumerate(self._read) if entry}
-        self.referred_to: set[str] = set()  # ids that must be written out, though they could be derived
-        self.has_redacted = False
-        self.keeps_ambiguous_dates = False  # for entries that another store already holds
-        self._taken = {entry["id"] for entry in self.entries}
-        self._taken |= {taken.rpartition("-")[0] for taken in self._taken}  # the stems of long ids
+        self._before = read_entries(kind, document.values)
+        self._copies = read_entries(kind, Document(document.data, document.name).values)
+        self.entries = list(filter(None, self._copies))
+        self.taken = {entry["id"].partition("-")[0] for entry in self.entries}
+        self.referred_to: set[str] = set()  # ids that are written out, although they could be derived
+        self.verbatim: dict[str, str] = {}  # by id: the text of an entry that is put back as it was
+        self.takes_ambiguous_dates = False  # for entries that another store already holds
+        self.changes: list[tuple[str | None, str | None]] = []  # each entry's text before and after, for `undo`
 
-    def admit(self, entry: Entry, before: Entry | None = None) -> Entry:
-        """An entry as it would be stored: what is new in it is checked and redacted."""
-        before = before or {}
-        supplied = {name: value for name, value in entry.items() if name not in before or not same(value, before[name])}
-        fields = {name: before[name] for name in before if name in entry}
-        for name, value in self._within_limits(supplied).items():
-            label, old = label_of(self.kind, entry, name), before.get(name)
-            if isinstance(value, list) and isinstance(old, list):
-                fields[name] = [item if item in old else redact_value(item, label) for item in value]
-            else:
-                fields[name] = redact_value(value, label)
-            self.has_redacted |= fields[name] != value
-        if fields.pop("kind", self.kind.name) not in (self.kind.name, self.kind.plural):
+    def admit(self, entry: Entry, before: Entry) -> Entry:
+        """An entry as it would be stored: what is new in it is redacted and validated."""
+        fields = self._as_json(entry)
+        new = [name for name in differing(fields, before) if name in fields]
+        for name in new:
+            fields[name] = self._cleaned(fields, name)
+        if fields.pop("kind", self.kind.name) not in (self.kind.name, f"{self.kind.name}s"):
             fields["_kind"] = entry["kind"]
-        # Faults that the entry already had must not block a change to another field.
-        excused = schema.faults(self.kind, before).keys() - supplied.keys() if before else set()
-        if self.keeps_ambiguous_dates and is_ambiguous(str(fields.get("date"))):
-            excused.add("date")
-        found = schema.faults(self.kind, fields).items()
-        if faults := [f'"{name}" {fault}' for name, fault in found if name not in excused]:
-            raise self._invalid("; ".join(faults))
+        found = faults(self.kind, fields)
+        # A fault that the entry already had must not block a change to another field.
+        for name in faults(self.kind, before).keys() - new if before else ():
+            found.pop(name, None)
+        if self.takes_ambiguous_dates and is_ambiguous(str(fields.get("date"))):
+            del found["date"]
+        if found:
+            raise self._invalid("; ".join(found.values()))
         return fields
 
-    def name(self, entry: Entry) -> None:
-        """Give a new entry an id that no other has. It follows from the content, so clones agree on it."""
+    def give_id(self, entry: Entry) -> None:
+        """A new entry's id follows from its content, so clones agree on it."""
         if "id" not in entry:
             entry["id"] = derived_id(self.kind, entry)
-            while entry["id"] in self._taken:
-                entry["id"] = short_hash(entry["id"], canonical(content(entry)), length=ID_LENGTH)
-        self._taken.add(entry["id"])
+            while entry["id"] in self.taken:
+                entry["id"] = short_hash(entry["id"], as_typed(content(entry)), length=8)
+        self.taken.add(entry["id"])
 
-    def render(self, root: str = "") -> bytes:
-        """The file's new bytes, in the project at `root`. Afterwards `entries` holds what is stored, ids included."""
-        stored, before = self.document.values, self._before
-        pairs = list(zip(self.entries, self._origins(), strict=True))
-        for entry, origin in pairs:
-            if origin is None or entry.get("superseded_by") != before[origin].get("superseded_by"):
-                self.referred_to.add(str(entry.get("superseded_by")))
-        in_use = {before[origin]["id"] for _, origin in pairs if origin is not None}
-        items = [(origin, self._stored(entry, origin, in_use)) for entry, origin in pairs]
-        for place in sorted(set(range(len(stored))) - before.keys()):
-            items.insert(place, (place, stored[place]))
-        return self.document.with_values(spread.placed(items, root))
+    def render(self) -> bytes:
+        """The file's new bytes. Afterwards `entries` holds what is stored, ids included."""
+        array = array_in(self.document)
+        places = self._places()
+        items: Items = [(place, self._slot(array, entry, place)) for entry, place in places]
+        self._refuse_repeated_ids(places)
+        self._note_changes(array, items)
+        if not self.changes and [place for place, _ in items] == sorted(place or 0 for place, _ in items):
+            return self.document.data
+        for place, entry in enumerate(self._before):
+            if not entry:
+                items.insert(place, (place, array.slots[place]))
+        data = self.document.encode(array.with_items(_spread(items, self.store)))
+        # Whatever became of the layout, nothing is written unless every value reads back.
+        if len(Document(data, self.document.name).values) != len(items):
+            raise StoreError(f"{self.document.name} could not be changed safely. Run `gv-memory check --fix` first.")
+        return data
 
-    def _origins(self) -> list[int | None]:
-        """Where each entry was in the file: known by the object itself, or else by its id."""
+    def _places(self) -> list[tuple[Entry, int | None]]:
+        """Each entry with the place that it had in the file: known by the object itself, or else by its id."""
         if not all(isinstance(entry, dict) for entry in self.entries):
             raise self._invalid("it must be an object with fields")
-        by_object = {id(self._read[place]): place for place in self._before}
-        origins = [by_object.pop(id(entry), None) for entry in self.entries]
+        by_object = {id(entry): place for place, entry in enumerate(self._copies) if entry}
+        known = [by_object.pop(id(entry), None) for entry in self.entries]
         by_id = {self._before[place]["id"]: place for place in by_object.values()}
         return [
-            by_id.pop(str(entry.get("id")), None) if origin is None else origin
-            for entry, origin in zip(self.entries, origins, strict=True)
+            (entry, by_id.pop(str(entry.get("id")), None) if place is None else place)
+            for entry, place in zip(self.entries, known, strict=True)
         ]
 
-    def _stored(self, entry: Entry, origin: int | None, in_use: set[str]) -> Any:
-        """An entry as the file will hold it."""
-        before, stored = ({}, {}) if origin is None else (self._before[origin], self.document.values[origin])
-        if before:
-            entry.update(id=entry.get("id", before["id"]), kind=self.kind.name)
-            if same(entry, before) and entry["id"] not in self.referred_to:
-                return stored
-        fields = self.admit(entry, before)
-        self.name(fields)
-        entry.update(fields, kind=self.kind.name)
-        id = fields["id"]
-        if id != before.get("id") and id in in_use:
-            raise self._invalid(f'"id" {id} belongs to another entry')
-        in_use.add(id)
-        is_written = id in self.referred_to or "id" in read_fields(self.kind, stored)
-        if not is_written and id == derived_id(self.kind, fields):
-            del fields["id"]
-        ordered = {name: fields[name] for name in self.kind.fields if name in fields}
-        return with_fields(self.kind, stored, ordered | fields)
+    def _slot(self, array: Container, entry: Entry, place: int | None) -> Slot:
+        if text := self.verbatim.get(str(entry.get("id"))):
+            return (array.new_slot({}) if place is None else array.slots[place])._replace(text=text)
+        if place is None:
+            return array.new_slot(self._stored(entry, {}, {}))
+        before, stored = self._before[place], self.document.values[place]
+        entry.setdefault("id", before["id"])
+        if same(entry, before) and entry["id"] not in self.referred_to:
+            return array.slots[place]
+        return array.changed_slot(place, stored, self._stored(entry, before, stored))
 
-    def _within_limits(self, fields: Entry) -> Entry:
+    def _stored(self, entry: Entry, before: Entry, stored: Entry) -> Entry:
+        """An entry as the file will hold it. Its id is written only where it could not be derived."""
+        fields = self.admit(entry, before)
+        self.give_id(fields)
+        entry.update(fields, kind=self.kind.name)
+        is_needed = fields["id"] in self.referred_to or "id" in read_fields(self.kind, stored)
+        if not is_needed and fields["id"] == derived_id(self.kind, fields):
+            del fields["id"]
+        in_order = {name: fields[name] for name in self.kind.fields if name in fields}
+        return with_fields(self.kind, stored, in_order | fields)
+
+    def _refuse_repeated_ids(self, places: list[tuple[Entry, int | None]]) -> None:
+        kept = [place is not None and entry["id"] == self._before[place]["id"] for entry, place in places]
+        in_use = {entry["id"] for entry, is_kept in zip(self.entries, kept, strict=True) if is_kept}
+        for entry, is_kept in zip(self.entries, kept, strict=True):
+            if not is_kept and entry["id"] in in_use:
+                raise self._invalid(f'"id" {entry["id"]} belongs to another entry')
+            in_use.add(entry["id"])
+
+    def _note_changes(self, array: Container, items: Items) -> None:
+        old: dict[int | None, str] = {place: slot.text for place, slot in enumerate(array.slots) if self._before[place]}
+        pairs: list[tuple[str | None, str | None]] = [(old.pop(place, None), slot.text) for place, slot in items]
+        pairs += [(text, None) for text in old.values()]
+        self.changes = [(before, after) for before, after in pairs if before != after]
+
+    def _as_json(self, entry: Entry) -> Entry:
         try:
-            text = dump(fields, indent=None)
-            plain: Entry = load(text)
-            too_deep = depth_of(plain) > MAX_DEPTH - (2 if self.document.wrapper else 1)
-        except RecursionError:
-            too_deep = True
-        except (TypeError, ValueError) as error:
-            raise self._invalid(f"it is not JSON ({error})") from None
-        if too_deep:
-            raise self._invalid(f"it is nested more than {MAX_DEPTH} deep")
-        if len(text.encode()) > MAX_ENTRY:
-            raise self._invalid("it is over the limit of 64 KB an entry. Keep long text in a file, and name that")
-        return plain
+            fields: Entry = load(f"[[{dump(entry, None)}]]")[0][0]  # as deep as in a wrapped file
+        except (TypeError, ValueError, RecursionError) as error:
+            raise self._invalid(f"it is not JSON within our limits ({error})") from None
+        return fields
+
+    def _cleaned(self, fields: Entry, name: str) -> Json:
+        if len(dump(fields[name], None).encode("utf-8", "replace")) > MAX_ENTRY:
+            raise self._invalid(f'"{name}" is over the limit of 64 KB. Keep long text in a file, and name that')
+        value = redact_field(fields, name)
+        if value != fields[name]:
+            self.store.warn("Redacted what looked like a secret.")
+        if self.store.is_shared and name != "files":
+            value = without_home(value)
+        return value
 
     def _invalid(self, cause: str) -> InvalidEntryError:
         return InvalidEntryError(f"Not a valid {self.kind.name}: {cause}. Nothing was written.")
+
+
+def _spread(items: Items, store: Store) -> Items:
+    """Move appended entries to this branch's own place. Forges merge by lines, so two appends always conflict."""
+    old = [item for item in items if item[0] is not None]
+    new = items[len(old) :]
+    branch = _side_branch(store) if old and new and items[: len(old)] == old else ""
+    if not branch:
+        return items
+    # The entry with the lowest hash stays the same as others arrive, so all of a branch's entries stand together.
+    place = min(range(len(old)), key=lambda at: short_hash(branch, old[at][1].text))
+    return old[:place] + new + old[place:]
+
+
+def _side_branch(store: Store) -> str:
+    """The branch's name, unless it is the default one or the project does not spread its entries."""
+    root = store.root
+    attribute = store.is_shared and git(root, "check-attr", SPREAD, store.name(FAILURE))
+    if not attribute or attribute.endswith("unset"):
+        return ""
+    branch = git(root, "symbolic-ref", "--short", "HEAD")
+    default = git(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD").removeprefix("origin/")
+    if branch in ([default] if default else ["main", "master"]):
+        return ""
+    return branch or root  # a checkout with no branch, as some clients make for each task, goes by its folder

@@ -1,20 +1,25 @@
 """The four kinds of entry. What makes an entry valid is in schemas/; this is what reading needs to know."""
 
-from goodvibes_memory.errors import StoreError
+import json
+from functools import cache
 
-SHARED_FIELDS = ("id", "tags", "files", "holds", "pinned", "status", "superseded_by")
-LIST_FIELDS = frozenset({"alternatives", "tried", "errors", "tags", "files", "holds"})
+from goodvibes_memory.errors import BadArgumentError
+from goodvibes_memory.store import Json
+from goodvibes_memory.store.location import resource
+
+LIST_FIELDS = frozenset("alternatives tried errors tags files holds".split())
+_SHARED_FIELDS = " id tags files holds pinned status superseded_by"
+_SHARED_NAMES = {"tag": "tags", "file": "files", "hold": "holds", "pin": "pinned"}  # the flags' names, typed by hand
 
 
 class Kind:
-    def __init__(self, name: str, headline: str, body: str, fields: str, earlier: dict[str, str]) -> None:
+    def __init__(self, name: str, headline: str, body: str, fields: str, **other_names: str) -> None:
         self.name = name
-        self.plural = f"{name}s"
         self.filename = f"{name}s.json"
         self.headline = headline
         self.body = body
-        self.fields = (*fields.split(), *SHARED_FIELDS)  # in the order in which they are written
-        self.earlier = earlier  # the GoodVibes plugin's earlier field names
+        self.fields = (fields + _SHARED_FIELDS).split()  # in the order in which they are written
+        self.other_names = other_names | _SHARED_NAMES  # most are the GoodVibes plugin's earlier ones
 
 
 DECISION = Kind(
@@ -22,26 +27,40 @@ DECISION = Kind(
     "title",
     "rationale",
     "title date rationale alternatives agent",
-    {"what": "title", "why": "rationale", "scope": "files"},
+    what="title",
+    why="rationale",
+    scope="files",
+    alternative="alternatives",
 )
-PATTERN = Kind(
-    "pattern", "name", "description", "name date description", {"example_files": "files", "keywords": "tags"}
-)
+PATTERN = Kind("pattern", "name", "description", "name date description", example_files="files", keywords="tags")
 FAILURE = Kind(
     "failure",
     "approach",
     "reason",
     "date approach reason suggestion tool tried error errors fingerprint fix_did_not_help",
-    {"error": "approach", "root_cause": "reason", "resolution": "suggestion", "keywords": "tags"},
+    error="approach",
+    root_cause="reason",
+    resolution="suggestion",
+    fix="suggestion",
+    keywords="tags",
 )
-PREFERENCE = Kind("preference", "key", "value", "key value date notes", {"timestamp": "date", "reason": "notes"})
+PREFERENCE = Kind("preference", "key", "value", "key value date notes", timestamp="date", reason="notes")
 KINDS = (DECISION, PATTERN, FAILURE, PREFERENCE)
-LESSON_NAMES = ("lesson", "lessons")  # a failure with its fix
-_BY_NAME = {name: kind for kind in KINDS for name in (kind.name, kind.plural)} | dict.fromkeys(LESSON_NAMES, FAILURE)
+_BY_NAME = {kind.name: kind for kind in KINDS} | {"lesson": FAILURE, "rule": PREFERENCE}
+
+
+def singular(name: str) -> str:
+    return name.lower().removesuffix("s")
 
 
 def kind_named(name: str) -> Kind:
     try:
-        return _BY_NAME[name.lower()]
+        return _BY_NAME[singular(name)]
     except KeyError:
-        raise StoreError(f"{name!r} is not a kind. Use decision, pattern, failure, lesson or preference.") from None
+        raise BadArgumentError(f"{name!r} is not a kind. Use one of: {', '.join(_BY_NAME)}.") from None
+
+
+@cache
+def entry_schema(kind: Kind) -> Json:
+    with open(resource("schemas", f"{kind.name}s.schema.json"), encoding="utf-8") as file:
+        return json.load(file)["items"]

@@ -4,12 +4,14 @@ What someone types stays unless it is plainly a credential. An error that the ho
 not plainly harmless. Compiling is what costs, so a pattern waits until one of its hints is in the text.
 """
 
+import os
 import re
 from collections.abc import Callable
 
-from goodvibes_memory.store.typing_names import Any
+from goodvibes_memory.store import Entry, Json
 
 REDACTED = "[REDACTED]"
+_HOME = r"(?<![\w.~])(?:/home/|(?:/[a-z]|[A-Za-z]:)?/Users/|[A-Za-z]:\\+Users\\+)\w[^\s/\\'\":]*(?=[/\\])"
 
 _QUOTED = r"""\\"(?! )([^"\n]+)\\"|"(?! )((?:\\.|[^"\\\n])+)"|'(?! )([^'\n]+)'"""
 # A quote that never closes was cut off. Punctuation after a value is no part of it.
@@ -48,6 +50,7 @@ _SHAPES = (
 )
 _CAPTURED_SHAPES = (
     (("@",), r"https?://(?P<secret>[^\s/@:]{1,512})(?::[^\s/@]{0,512})?@"),
+    (("', '",), r"'--?[\w-]*(?:pass\w*|token|secret|key)', '(?P<secret>[^']+)'"),  # Python quotes a list of arguments
     # An error may quote a script's command, as in "Command failed: ...".
     (
         ("@",),
@@ -107,27 +110,47 @@ def redact(text: str) -> str:
 
 
 def redact_captured(text: str) -> str:
-    """For the errors that nobody chose to store. Of a command, only its shape is kept: see shell/shape.py."""
+    """For an error's text, in local state or pasted as an --error. The allow-list guards what the hook commits."""
     text = _without_shapes(text, _SHAPES + _CAPTURED_SHAPES)
     if _mentions(text, ("=", "x-", "identified by", "securestring", *_HINTS)):
         text = _without(text, _PLACE, _may_be_secret)
     return re.sub(r"[A-Za-z0-9_+-]{16,}", _unless_readable, _without_password_flags(text, bool))
 
 
-def redact_value(value: Any, name: str = "") -> Any:
-    """Redact every text in a JSON value. `name` is the key that it stands under, which may mark it as a secret."""
+def redact_field(fields: Entry, name: str) -> Json:
+    """A field with every text in it redacted. A preference's value goes by its key, which may mark it as a secret."""
+    label = str(fields.get("key")) if name == "value" else name
+    return _with_each_text(fields[name], label, _redact_labelled)
+
+
+def without_home(value: Json) -> Json:
+    """A value with `~` for each home folder in it, whose name is its owner's."""
+    return _with_each_text(value, "", lambda text, label: home_as_tilde(text))
+
+
+def home_as_tilde(text: str) -> str:
+    own = os.path.expanduser("~")
+    if len(own) > 1 and own in text:
+        text = re.sub(rf"(?<![\w.~/]){re.escape(own)}(?![\w-])", "~", text)
+    if "/home/" in text or "Users" in text:
+        text = re.sub(_HOME, "~", text)
+    return text
+
+
+def _with_each_text(value: Json, label: str, change: Callable[[str, str], str]) -> Json:
     if isinstance(value, list):
-        return [redact_value(item, name) for item in value]
+        return [_with_each_text(item, label, change) for item in value]
     if isinstance(value, dict):
-        return {key: redact_value(item, key) for key, item in value.items()}
-    if not isinstance(value, str):
-        return value
+        return {key: _with_each_text(item, key, change) for key, item in value.items()}
+    return change(value, label) if isinstance(value, str) else value
+
+
+def _redact_labelled(text: str, label: str) -> str:
     # A setting such as `hash_password` has a short word for its value.
-    is_long_enough = len(value) >= 10 or name.lower() == "password"
-    is_candidate = is_long_enough and len(value.split()) == 1 and _mentions(name, _HINTS)
-    if is_candidate and redact(f"{name}: {value}") == f"{name}: {REDACTED}":
+    is_long_enough = len(text) >= 10 or label.lower() == "password"
+    if is_long_enough and " " not in text and redact(f"{label}: {text}") == f"{label}: {REDACTED}":
         return REDACTED
-    return redact(value)
+    return redact(text)
 
 
 class _Place:

@@ -1,64 +1,41 @@
-"""Local state: private to the user, ignored by git, bounded, and safe to delete."""
+"""Local state: private to the user, ignored by git, and bounded."""
 
-import io
 import json
 import os
-import sys
-import time
-from collections.abc import Callable
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.store import disk
-from goodvibes_memory.store.location import common_dir, git_dir, inside
-from goodvibes_memory.store.typing_names import Any, T
+from goodvibes_memory.store import Json, disk
+from goodvibes_memory.store.location import clone_dir, inside
 
 # The GoodVibes plugin keeps files in .goodvibes/state too, so ours have a folder of their own.
 STATE = os.path.join(".goodvibes", "state", "gv-memory")
-FAULT_LOG = "faults.log"
-WAITING = "waiting"  # entries that the hook could not write yet
-BACKUPS = "backups"  # files as they were before a repair
-MODE = "mode"  # in the clone's state: on, quiet or off
-_MODES = {"on": "on", "quiet": "quiet", "off": "off", "0": "off", "false": "off", "no": "off"}
+LOCAL = "local"  # the folder of the entries behind --local
 DAY = 24 * 60 * 60
+_OLDER = ".old.log"  # a full log moves aside under this ending, over the one that did so before
 
 
 class State:
-    """State that cannot be read counts as empty. `write` raises StoreError; `note` and `append` say if they failed."""
+    """A folder of state. What cannot be read there counts as empty."""
 
-    def __init__(self, root: str) -> None:
-        self.root = root
+    def __init__(self, base: str, folder: str = STATE) -> None:
+        self.base = base
+        self.folder = folder
 
     def path(self, *parts: str) -> str:
-        return inside(self.root, STATE, *parts)
+        return inside(self.base, self.folder, *parts)
 
-    def folder(self, *parts: str) -> str:
-        """The path of a state folder, which this creates."""
-        path = self.path(*parts)
+    def prepare(self, *parts: str) -> str:
+        """The path of a file, whose folder now exists. Raises StoreError where it cannot be written."""
+        path, ignore = self.path(*parts), self.path(".gitignore")
         try:
-            self._hide_from_git()
-            os.makedirs(path, 0o700, exist_ok=True)
+            if not os.path.exists(ignore):
+                os.makedirs(self.path(), 0o700, exist_ok=True)
+                with open(ignore, "ab") as file:
+                    file.write(b"*\n")
+            os.makedirs(os.path.dirname(path), exist_ok=True)
         except OSError as error:
             raise disk.unwritable(path, error) from None
         return path
-
-    def can_write(self, *parts: str) -> bool:
-        """Whether a folder is usable. It may be read-only, or root's."""
-        try:
-            return os.access(self.folder(*parts), os.W_OK)
-        except StoreError:
-            return False
-
-    def _hide_from_git(self) -> None:
-        own = self.path()
-        if disk.read_bytes(self.path(".gitignore")):
-            return
-        shared = os.path.dirname(own)
-        folders = [own] if os.path.exists(shared) else [shared, own]
-        os.makedirs(os.path.dirname(shared), exist_ok=True)
-        for folder in folders:
-            os.makedirs(folder, 0o700, exist_ok=True)
-            with open(inside(self.root, folder, ".gitignore"), "ab") as file:
-                file.write(b"*\n")
 
     def read(self, *parts: str) -> bytes:
         try:
@@ -66,118 +43,41 @@ class State:
         except StoreError:
             return b""
 
-    def rows(self, convert: Callable[[Any], T], *parts: str) -> list[T]:
-        """The values in a log of JSON lines, as `convert` makes them."""
-        rows = []
-        for line in filter(None, self.read(*parts).split(b"\n")):
-            try:
-                rows.append(convert(json.loads(line)))
-            except (ValueError, TypeError, LookupError, AttributeError):  # torn by a kill, or of the wrong shape
-                continue
-        return rows
+    def write(self, data: bytes, *parts: str) -> None:
+        disk.replace(self.prepare(*parts), data)
 
-    def write(self, data: bytes, *parts: str, is_durable: bool = True) -> None:
-        self.folder(*parts[:-1])
-        disk.replace(self.path(*parts), data, scratch=self.folder("tmp"), is_durable=is_durable)
-
-    def note(self, data: bytes, *parts: str) -> bool:
-        """Write what we can do without."""
+    def names(self, *parts: str) -> list[str]:
         try:
-            self.write(data, *parts, is_durable=False)
-        except StoreError:
-            return False
-        return True
-
-    def append(self, line: bytes, *parts: str, limit: int) -> bool:
-        """Add one line or several to a log. A log that outgrows `limit` loses its older half."""
-        try:
-            self.folder(*parts[:-1])
-            path = self.path(*parts)
-            with self._turn():
-                with disk.patiently(lambda: open(path, "ab")) as file:
-                    file.write(b"\n" + line)  # the break comes first, so that a torn line cannot spoil the next
-                    size = file.tell()
-                if size > limit:
-                    data = disk.read_bytes(path)
-                    wanted = min(max(limit // 2, len(line) + 1), limit)  # a long batch is kept whole if it fits
-                    newer = b"\n" + data[-wanted:].partition(b"\n")[2]
-                    disk.replace(path, newer, expected=data, scratch=self.folder("tmp"), is_durable=False)
-        except (OSError, StoreError):
-            return False
-        return True
-
-    def drop_lines(self, is_unwanted: Callable[[bytes], bool], *parts: str) -> None:
-        """Raises StoreError unless they are sure to be gone."""
-        path = self.path(*parts)
-        if not any(map(is_unwanted, disk.read_bytes(path).split(b"\n"))):
-            return
-        try:
-            with self._turn():
-                kept = [line for line in disk.read_bytes(path).split(b"\n") if not is_unwanted(line)]
-                self.write(b"\n".join(kept), *parts)
-        except OSError as error:
-            raise disk.unwritable(path, error) from None
-
-    def _turn(self) -> io.FileIO:
-        """Keep a log's writers apart, without the cost of loading filelock. After a second, go ahead regardless."""
-        lock = io.FileIO(self.path("logs.lock"), "a")
-        deadline = time.monotonic() + 1
-        while not _try_to_lock(lock.fileno()) and time.monotonic() < deadline:
-            time.sleep(0.002)
-        return lock
-
-    def names(self, folder: str) -> list[str]:
-        try:
-            return sorted(os.listdir(self.path(folder)))
+            return sorted(os.listdir(self.path(*parts)))
         except (OSError, StoreError):
             return []
 
-    def prune(self, folder: str, *, keep: int, max_age: float = float("inf")) -> None:
-        names = self.names(folder)
-        place = self.path(folder) if names else ""
-        paths = [os.path.join(place, name) for name in names]
-        dated = [(status.st_mtime, path) for path in paths if (status := disk.status_of(path))]
-        for rank, (changed, path) in enumerate(sorted(dated, reverse=True)):
-            if rank >= keep or changed < time.time() - max_age:
-                disk.discard(path)
+    def append(self, log: str, lines: str, limit: int) -> bool:
+        """Add to a log, and say whether that worked. At most twice `limit` bytes are kept."""
+        try:
+            path = self.prepare(log)
+            with open(path, "ab") as file:
+                file.write(f"\n{lines}".encode())  # the break comes first, so that a torn line cannot spoil the next
+                is_full = file.tell() > limit
+            if is_full:
+                os.replace(path, self.path(log + _OLDER))
+        except (OSError, StoreError):
+            return False
+        return True
 
-
-class _InGitFolder(State):
-    def path(self, *parts: str) -> str:
-        return os.path.join(self.root, "gv-memory", *parts)
-
-    def _hide_from_git(self) -> None:
-        os.makedirs(self.path(), 0o700, exist_ok=True)
+    def lines(self, log: str) -> list[bytes]:
+        return (self.read(log + _OLDER) + self.read(log)).split(b"\n")
 
 
 def clone_state(root: str) -> State:
     """The state that all worktrees of a clone share. It outlives `git clean`. Outside git, it is the project's."""
-    folder = git_dir(root)
-    if folder and os.path.isdir(folder):  # a worktree in a container may not have it
-        return _InGitFolder(common_dir(folder))
-    return State(root)
+    folder = clone_dir(root)
+    return State(folder, "gv-memory") if folder else State(root)
 
 
-def forced_mode() -> str | None:
-    return _MODES.get(os.environ.get("GV_MEMORY_HOOK", "").strip().lower())
-
-
-def hook_mode(root: str) -> str:
-    saved = clone_state(root).read(MODE).decode(errors="replace")
-    return forced_mode() or _MODES.get(saved.strip(), "on")
-
-
-def _try_to_lock(descriptor: int) -> bool:
-    """False while another process holds the lock. Closing the file lets go of it."""
+def json_or_none(data: bytes) -> Json:
+    """State can be torn by a kill or a full disk."""
     try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            os.lockf(descriptor, os.F_TLOCK, 0)
-    except (BlockingIOError, PermissionError):
-        return False
-    except OSError:  # this file system has no locks. But Wine gives no error number for one that is held
-        return not disk.IS_WINDOWS
-    return True
+        return json.loads(data)
+    except ValueError:
+        return None

@@ -1,8 +1,8 @@
 """`learn`, on the transcripts that the real clients write while the hook is not there."""
 
 import pytest
-
 from goodvibes_memory.operations.transcripts import of_project
+
 from tests.agents.runner import CLIENTS, run_agent
 from tests.support import Project
 

@@ -7,8 +7,6 @@ import pytest
 from goodvibes_memory import clients
 from goodvibes_memory.event import (
     BEFORE,
-    CMD,
-    COMPACTED,
     DETACHED,
     EDITED,
     FAILED,
@@ -21,8 +19,7 @@ from goodvibes_memory.event import (
     SUCCEEDED,
     UNKNOWN,
 )
-from tests.support import DATA, YAML, decision, posix_only
-from tests.wiring.shells import sample
+from tests.support import DATA, REPO, YAML, decision, posix_only
 
 
 def read(name, payload):
@@ -109,7 +106,7 @@ def test_cursor_as_documented(fields, what):
 @pytest.mark.parametrize("name", clients.NAMES)
 def test_an_event_delivered_twice_counts_once(project, name):
     for n in range(3):
-        payload = sample(name, project)
+        payload = json.loads((REPO / "hooks/samples.json").read_text())[name]
         payload.get("input", {})["callID"] = str(n)
         payload |= {"timestamp": str(n)} if name in ("gemini", "copilot") else {"tool_use_id": str(n)}
         assert ("three times" in str(project.send(payload, "--client", name))) == (n == 2)
@@ -149,8 +146,7 @@ def tool_call(name, tool, arguments):
 def test_reads_and_edits_name_their_file(name, key, reads, edits):
     for tool, what in {reads: READ, **dict.fromkeys(edits.split(), EDITED)}.items():
         event = read(name, tool_call(name, tool, {key: "src/a.py"}))
-        assert (event.what, event.files) == (what, ["src/a.py"])
-    assert read(name, tool_call(name, "WebSearch", {key: "src/a.py"})) is None
+        assert (event.what, event.files) == (what, ("src/a.py",))
 
 
 @pytest.mark.parametrize(
@@ -158,7 +154,7 @@ def test_reads_and_edits_name_their_file(name, key, reads, edits):
 )
 def test_a_patch_names_its_files(name, key):
     payload = tool_call(name, "apply_patch", {key: PATCH} if key else PATCH)
-    assert read(name, payload).files == ["a.py", "b.py", "c d.py"]
+    assert read(name, payload).files == ("a.py", "b.py", "c d.py")
 
 
 @pytest.mark.parametrize(("source", "what"), [("resume", None), ("fork", None), ("compact", START), ("clear", START)])
@@ -171,10 +167,10 @@ def test_codex_starts_only_where_it_has_no_digest(wired_for, source, what):
 @pytest.mark.parametrize(
     ("name", "payload", "what"),
     [
-        ("copilot", {"timestamp": 1, "transcriptPath": "t", "trigger": "auto"}, COMPACTED),
-        ("copilot", {"timestamp": "t", "hookEventName": "PreCompact"}, COMPACTED),
-        ("cursor", {"hook_event_name": "preCompact"}, COMPACTED),
-        ("gemini", {"hook_event_name": "PreCompress", "trigger": "manual"}, COMPACTED),
+        ("copilot", {"timestamp": 1, "transcriptPath": "t", "trigger": "auto"}, START),
+        ("copilot", {"timestamp": "t", "hookEventName": "PreCompact"}, START),
+        ("cursor", {"hook_event_name": "preCompact"}, START),
+        ("gemini", {"hook_event_name": "PreCompress", "trigger": "manual"}, START),
         ("gemini", {"hook_event_name": "PreCompress", "trigger": "auto"}, None),
         ("claude", {"hook_event_name": "UserPromptSubmit", "prompt": "it failed with exit code 1"}, PROMPTED),
         ("claude", {"hook_event_name": "SomethingNew"}, None),
@@ -251,9 +247,7 @@ def test_claudes_powershell_tool_differs_from_bash_only_in_its_language(name):
     assert vars(as_powershell) == vars(as_bash) | {"shell": POWERSHELL}
 
 
-@pytest.mark.parametrize(
-    ("program", "shell"), [("/bin/zsh", POSIX), ("C:\\PowerShell\\pwsh.exe", POWERSHELL), ("CMD.EXE", CMD)]
-)
+@pytest.mark.parametrize(("program", "shell"), [("/bin/zsh", POSIX), ("C:\\PowerShell\\pwsh.exe", POWERSHELL)])
 def test_codexs_log_names_the_shell(tmp_path, program, shell):
     line = captured("codex-rollout-shell-failure")
     line["payload"]["item"]["command"][0] = program
@@ -290,15 +284,9 @@ def test_a_command_that_copilot_never_ran_is_no_failure():
     assert read("copilot", {"toolName": "bash", "toolArgs": {"command": "make"}, "error": "Denied by the user"}) is None
 
 
-@pytest.mark.parametrize(
-    ("tool", "arguments"),
-    [
-        ("multi_replace_string_in_file", {"replacements": [{"filePath": "a.py"}, {"filePath": "b.py"}]}),
-        ("editFiles", {"files": ["a.py", "b.py"]}),
-    ],
-)
-def test_vs_code_edits_several_files_at_once(tool, arguments):
-    assert read("vscode", tool_call("vscode", tool, arguments)).files == ["a.py", "b.py"]
+def test_vs_code_edits_several_files_at_once():
+    arguments = {"replacements": [{"filePath": "a.py"}, {"filePath": "b.py"}]}
+    assert read("vscode", tool_call("vscode", "multi_replace_string_in_file", arguments)).files == ("a.py", "b.py")
 
 
 def test_claude_cuts_the_long_output_of_a_pass_but_saves_it(tmp_path):
@@ -349,7 +337,7 @@ def test_a_file_that_opencode_attaches_is_no_part_of_the_prompt():
 def test_five_clients_announce_a_command_and_take_a_denial(name):
     client, payload = clients.load(name.split("-")[0]), captured(name) | {"type": "tool.execute.before"}
     event = client.read(payload)
-    assert (event.what, event.tool, event.attempt[:9]) == (BEFORE, SHELL, "echo ran-")
+    assert (event.what, event.attempt[:9]) == (BEFORE, "echo ran-")
     denial = json.dumps(client.denial(payload, "Not yet"))
     assert "Not yet" in denial and '"den' in denial and "allow" not in denial
 

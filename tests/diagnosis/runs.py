@@ -3,7 +3,6 @@
 import json
 
 from goodvibes_memory.diagnosis.outcome import judge
-from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.event import FAILED, POSIX, SUCCEEDED, Event
 from tests.support import DATA
 
@@ -11,7 +10,7 @@ ROOT = "/home/user/project"
 
 
 def outcome(command, output="", what=SUCCEEDED, exit_code=0, *, shell=POSIX, root=ROOT, is_cut=False):
-    event = Event(what, session="", cwd=root, attempt=command, output=output, exit_code=exit_code)
+    event = Event("", root, attempt=command).ended(what, exit_code, output)
     event.shell, event.is_cut = shell, is_cut
     return judge(event, root)
 
@@ -21,7 +20,7 @@ def failed(command, output="", exit_code=1, **options):
 
 
 def signature(output, **options):
-    return Signature(failed("run", output, **options).headline)
+    return failed("run", output, **options).error
 
 
 def replayed(run):

@@ -11,8 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goodvibes_memory.diagnosis.outcome import Failure
-from goodvibes_memory.diagnosis.signature import Signature
-from goodvibes_memory.event import CMD, FAILED, POSIX, POWERSHELL, SUCCEEDED
+from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, SUCCEEDED
 from tests.diagnosis.runs import failed, outcome
 
 WORDS = [
@@ -31,11 +30,11 @@ WORDS = [
 SOUP = st.lists(st.sampled_from(WORDS), max_size=25).map("".join)
 
 
-@given(SOUP, SOUP, st.sampled_from([FAILED, SUCCEEDED]), st.sampled_from([POSIX, POWERSHELL, CMD]))
+@given(SOUP, SOUP, st.sampled_from([FAILED, SUCCEEDED]), st.sampled_from([POSIX, POWERSHELL]))
 def test_no_command_or_output_crashes_it(command, output, what, shell):
     found = outcome(f"run {command}", output, what, 1, shell=shell)
     if isinstance(found, Failure):
-        assert len(found.headline) <= 280 and Signature(found.headline).is_worded_as(found.headline)
+        assert len(found.error.headline) <= 280 and found.error.is_worded_as(found.error.headline)
         found.diagnosis.others()
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import pytest
 
 from goodvibes_memory.diagnosis.signature import Signature
-from goodvibes_memory.event import CMD, POWERSHELL
+from goodvibes_memory.event import POWERSHELL
 from tests.diagnosis.runs import failed, records, replayed, signature
 from tests.support import YAML
 
@@ -84,7 +84,7 @@ def test_the_same_error(one, other):
 
 @pytest.mark.parametrize("case", records("reported.jsonl"), ids=lambda case: case["kind"])
 def test_reported_errors(case):
-    first, *rest = (Signature(failed(case["command"], output).headline) for output in case["outputs"])
+    first, *rest = (failed(case["command"], output).error for output in case["outputs"])
     assert first.names_cause and case.get("text", "") in first.headline
     for other in rest:
         is_same = case["expect"] != "different errors"
@@ -95,7 +95,7 @@ def test_reported_errors(case):
 @pytest.mark.parametrize("run", records("wrapped.jsonl"), ids=lambda run: f"{run['command']}: {run['key']}")
 def test_a_wrapper_gives_way_to_the_cause(run):
     """Real wrappers around a missing tool, a missing module, a plain message, and a script that says nothing."""
-    error = Signature(replayed(run).headline)
+    error = replayed(run).error
     if run["key"]:
         assert error.names_cause and run["key"] in error.headline
     else:
@@ -186,9 +186,8 @@ def test_long_json_errors(template):
         ("/usr/bin/python3: No module named pytest", r"C:\Python312\python.exe: No module named pytest"),
     ],
 )
-@pytest.mark.parametrize("shell", [POWERSHELL, CMD])
-def test_an_error_has_one_identity_on_every_system(posix, windows, shell):
-    here, there = signature(posix), signature(windows, shell=shell, root=WINDOWS)
+def test_an_error_has_one_identity_on_every_system(posix, windows):
+    here, there = signature(posix), signature(windows, shell=POWERSHELL, root=WINDOWS)
     assert here.fingerprint == there.fingerprint and "Users" not in there.headline
     assert here.is_worded_as(there.headline) and there.is_worded_as(here.headline)
 
@@ -235,9 +234,7 @@ def test_what_the_first_release_stored_still_matches():
             continue
         for number in old["lines"]:
             failure = replayed(runs[old["runs"]][number - 1])
-            errors = [
-                error for error in (Signature(failure.headline), *failure.diagnosis.others()) if error.names_cause
-            ]
+            errors = [error for error in (failure.error, *failure.diagnosis.others()) if error.names_cause]
             if not any(error.is_worded_as(old["headline"]) for error in errors):
                 lost["headline"].add(old["headline"][:16])
             elif not any(old["fingerprint"] in error.fingerprints for error in errors):
@@ -260,13 +257,8 @@ def test_one_causes_fix_is_not_shown_for_another_under_the_same_summary(project,
     if is_typed:
         project.gv("add", "lesson", "--error", one, "--fix", "The first remedy")
     else:
+        project.track(one)
         project.exhaust(one, case["command"], session="earlier")
         project.gv("resolve", project.memory.read("failures")[0]["id"], "--fix", "The first remedy")
     assert "The first remedy" not in project.fail(other, case["command"])
     assert "The first remedy" in project.fail(one, case["command"])
-
-
-def test_an_entry_that_was_stored_with_only_the_summary_still_matches():
-    (case,) = [case for case in records("reported.jsonl") if case["kind"] == "terraform-summary-line"]
-    others = failed(case["command"], case["outputs"][0]).diagnosis.others()
-    assert "v1:f688070801883a98" in [error.fingerprint for error in others]

@@ -1,10 +1,5 @@
 """Each part of the ranking decides one contest. The loser is the newer entry, which would win a tie."""
 
-import tracemalloc
-
-from goodvibes_memory.recall import by_words
-from tests.support import decision
-
 
 def ranked(project, query, *entries):
     project.write("decisions", [{**entry, "rationale": entry.get("rationale", "r")} for entry in entries])
@@ -38,18 +33,6 @@ def test_a_whole_word_counts_more_than_its_beginning(project):
 
 def test_a_short_entry_beats_a_long_one(project):
     assert ranked(project, "zebra", {"title": "zebra"}, {"title": "zebra among other animals"})[0] == "zebra"
-
-
-def test_a_huge_entry_is_searched_to_its_end_in_bounded_memory(project):
-    entry = decision("huge", rationale="pool deadlock " * 15_000 + "zebra", kind="decision")
-    tracemalloc.start()
-    try:
-        assert list(by_words.scores([entry], "pool deadlock")) == [0]
-        assert tracemalloc.get_traced_memory()[1] < 6 * len(entry["rationale"])
-    finally:
-        tracemalloc.stop()
-    project.write("decisions", [entry])
-    assert "huge" in project.gv("recall", "zebra").stdout
 
 
 def test_of_two_about_equal_decisions_the_newer_leads_but_patterns_do_not_fade(project):

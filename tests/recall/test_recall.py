@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from datetime import datetime, timedelta, timezone
 from importlib.util import find_spec
 
@@ -9,7 +10,6 @@ import pytest
 
 from goodvibes_memory import Memory, StoreError
 from goodvibes_memory.quoting import block
-from goodvibes_memory.store.dates import today
 from tests.support import BIN, REPO, Project, decision, failure
 
 
@@ -66,7 +66,7 @@ def test_filters(project):
     entries = [
         decision("folder", files=["src/"]),
         decision("file", files=["./src/db.py"], tags=["DB"]),
-        decision("glob", files=["src/**/*.py"], date=today()),
+        decision("glob", files=["src/**/*.py"], date=time.strftime("%Y-%m-%d", time.gmtime())),
         decision("prose", rationale="see src/db.py."),
         decision("other", files=["src/db.pyi", "srcs"], rationale="lib/src/db.py"),
     ]
@@ -92,7 +92,7 @@ def test_other_stores_are_labelled_and_the_project_wins(project, home, tmp_path)
     project.gv("--global", "add", "preference", "--key", "indent", "--value", "tabs")
     project.gv("--global", "add", "decision", "--title", "tabs tabs", "--rationale", "tabs")
     project.memory.add("preference", {"key": "indent", "value": "no tabs here, though some like them"})
-    found = project.gv_json("recall", "tabs", "--also", other.root)
+    found = project.gv_json("--also", other.root, "recall", "tabs")
     assert {title: entry.get("store") for title, entry in zip(titles(found), found, strict=True)} == {
         "indent": None,
         "tabs elsewhere": str(other.root),
@@ -123,50 +123,12 @@ def test_an_entry_supersedes_one_of_another_kind(project):
     assert project.stored("failures")[0]["superseded_by"] == project.stored("decisions")[0]["id"] == new["id"]
 
 
-def test_a_large_store_fits_the_budget_with_the_newest_correction(project):
-    entries = [decision(f"Old rule {n}", date="2025-01-01") for n in range(4998)]
-    entries += [decision("Huge", rationale="x " * 100_000), decision("Correction of rule 0")]
-    project.write("decisions", entries)
-    project.write("preferences", [{"key": f"k{n}", "value": n, "date": "2026-08-01"} for n in range(500)])
-    for text in (project.hook("SessionStart"), project.gv("recall").stdout.rstrip()):
-        assert len(text) <= 4000 and "Correction" in text and "recall WORDS" in text
-        assert f"left out: {5500 - text.count('- [')}." in text
-    assert len(project.gv("recall", "rule", "--budget", "500").stdout) <= 501
-
-
-def test_the_digest_favours_pins_lessons_and_changed_files(project):
-    old = {"date": "2020-01-01"}
-    entries = [decision("Pinned", pinned=True, **old), decision("About db", files=["src"], **old)]
-    project.write("decisions", entries + [decision(f"Recent {n}") for n in range(200)])
-    project.exhaust()
-    project.memory.add("failure", failure("A lesson", **old))
-    before = project.hook("SessionStart", session="a")
-    assert "Pinned" in before.split("\n")[1] and "A lesson" in before and "About db" not in before
-    assert "yaml" not in before and "no lesson yet: 1" in before
-    (project.root / "src").mkdir()
-    (project.root / "src/db.py").touch()
-    assert "About db" in project.hook("SessionStart", session="b")
-
-
 def test_recall_ranks_lessons_as_the_hooks_digest_does(project):
     for name in ("met", "never met"):
-        project.memory.add("failure", failure(name, suggestion="Install it", error=f"No module named '{name}'"))
+        project.memory.add("failure", failure(name, suggestion=f"Install {name}", error=f"No module named '{name}'"))
     assert titles(project.memory.recall()) == ["never met", "met"]
     project.fail("ModuleNotFoundError: No module named 'met'")
     assert titles(project.memory.recall()) == ["met", "never met"]
-
-
-def test_the_digest_comes_once_at_each_start(project):
-    assert "project-notes" not in project.hook("SessionStart", session="empty")
-    project.memory.add("decision", decision("Use Postgres"))
-    starts = [
-        ("SessionStart", {"source": "startup"}),
-        ("SessionStart", {"source": "compact"}),
-        ("SubagentStart", {"agent_id": "a"}),
-    ]
-    for event, fields in starts:
-        assert "Use Postgres" in project.hook(event, tool_use_id=None, **fields)
-        assert project.hook(event, tool_use_id=None, **fields) == ""
 
 
 def test_stored_text_stays_inside_its_block_and_inert(project):
@@ -180,19 +142,8 @@ def test_stored_text_stays_inside_its_block_and_inert(project):
     assert not {"\x1b", "\u202e", "\U000e0041"} & set("".join(shown) + project.gv("list").stdout)
 
 
-def test_near_duplicates_and_stale_entries_are_pointed_out_and_left(project):
-    first = project.memory.add("decision", decision("Use Postgres for the job queue", files=["gone.py"]))
-    added = project.gv("add", "decision", "--title", "Use Postgres for job queues", "--rationale", "r")
-    assert f"--supersedes {first['id']}" in added.stderr and len(project.stored("decisions")) == 2
-    longer = project.gv("add", "decision", "--title", "Use Postgres for job queues, exclusively", "--rationale", "r")
-    assert "close to" in longer.stderr
-    project.write("preferences", [{"key": "k", "value": n, "date": f"2026-01-0{n}"} for n in (1, 2)])
-    report = project.gv("check", "--strict").stdout
-    assert "near-duplicate" in report and "gone.py is gone" in report and "second live value" in report
-
-
 def test_semantic_says_what_to_install(project):
-    script = "import sys; sys.modules['onnxruntime'] = None; from goodvibes_memory.cli import main; main()"
+    script = "import sys; sys.modules['onnxruntime'] = None; from goodvibes_memory.commands import main; main()"
     refused = project.run(sys.executable, "-c", script, "recall", "x", "--semantic", code=1)
     assert "pip install" in refused.stderr and "huggingface-hub" in refused.stderr and "Traceback" not in refused.stderr
 
@@ -280,8 +231,8 @@ def test_a_nearer_store_hides_nothing_of_those_above(project, home):
     assert {entry["value"] for entry in web.gv_json("recall", "--kind", "preference")} == {"vitest", "spaces"}
     (found,) = web.gv_json("recall", "--file", "a.ts")
     assert (found["title"], found["store"]) == ("web", "../..") and web.gv_json("show", "d1") == found
-    assert "(decision, 2026-07-02, from ../..) web" in web.gv("recall", "web").stdout
-    assert "from ../.., gone: a.ts) top" in web.hook("SessionStart")
+    assert "(decision, 2026-07-02, from ../.." in web.gv("recall", "web").stdout
+    assert "from ../.., gone: a.ts" in web.hook("SessionStart")
     assert str(project.root) in web.gv("remove", "d1", code=1).stderr
 
 

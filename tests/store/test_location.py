@@ -1,8 +1,5 @@
-import os
-
 import pytest
 
-from goodvibes_memory.store import location
 from tests.support import Project, decision
 
 
@@ -23,34 +20,35 @@ def test_a_submodule_without_a_store_uses_its_parents_and_stays_clean(project, s
     assert [path.name for path in submodule.root.iterdir()] == [".git"]
 
 
-def test_the_stores_above_are_found_nearest_first(project, submodule):
+def labels(project):
+    return sorted(entry.get("store", "") for entry in project.gv_json("recall"))
+
+
+def test_the_stores_above_are_read_too(project, submodule):
     deep = Project(submodule.root / "apps/web")
-    for place in (submodule, deep):
-        place.write("decisions", [decision("a")])
-    assert location.find_root(str(deep.root)) == str(deep.root)
-    assert location.stores_above(str(deep.root)) == [str(submodule.root), str(project.root)]
-    assert location.stores_above(str(project.root)) == []
+    for place in (project, submodule, deep):
+        place.write("decisions", [decision(place.root.name)])
+    assert (labels(deep), labels(project)) == (["", "../..", "../../../.."], [""])
 
 
-def test_a_worktree_or_a_clone_that_lies_in_the_project_has_nothing_above_it(project, submodule):
+def test_a_worktree_or_a_clone_that_lies_in_the_project_has_nothing_above_it(project):
     project.commit()
+    project.write("decisions", [decision("a")])
     project.git("worktree", "add", "-q", "trees/w")
     project.git("init", "-q", "tmp/other")
-    for name in ("trees/w", "tmp/other"):
-        root = str(project.root / name)
-        assert location.find_root(root) == root and location.stores_above(root) == []
+    assert labels(Project(project.root / "trees/w")) == labels(Project(project.root / "tmp/other")) == []
 
 
 def test_outside_git_no_store_is_above(tmp_path):
     for place in (tmp_path, tmp_path / "inner"):
-        Project(place).write("decisions", [])
-    assert location.stores_above(str(tmp_path / "inner")) == []
+        Project(place).write("decisions", [decision(place.name)])
+    assert labels(Project(tmp_path / "inner")) == [""]
 
 
-@pytest.mark.parametrize(
-    ("given", "plain"), [(r"\\?\C:\shop\lock", r"C:\shop\lock"), (r"\\?\UNC\host\shop", r"\\host\shop")]
-)
-def test_a_windows_long_path_prefix_is_no_link(monkeypatch, given, plain):
-    with monkeypatch.context() as patch:
-        patch.setattr(os.path, "realpath", lambda path: given)
-        assert location.real("any") == plain
+def test_the_home_folder_is_never_a_project(home):
+    Project(home).write("decisions", [])
+    assert "--global" in Project(home).gv("add", "rule", "Be brief", code=1).stderr
+    Project(home).exhaust()
+    (home / "scratch").mkdir()
+    Project(home / "scratch").add("rule", "Be brief")
+    assert Project(home).stored("failures") == Project(home).stored("preferences") == []

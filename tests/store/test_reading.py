@@ -1,15 +1,12 @@
 import json
+import os
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from goodvibes_memory import DamagedFileError, StoreError
-from goodvibes_memory.store.dates import is_ambiguous, iso_date
-from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import read_entries
-from goodvibes_memory.store.kinds import KINDS
-from tests.support import decision
+from tests.support import decision, failure
 
 CLEAN = [decision("Zoë’s café", files=["a.py"], pinned=True), decision("http://x // y, ]")]
 TEXT = json.dumps(CLEAN, indent=2, ensure_ascii=False)
@@ -18,8 +15,6 @@ FORMS = {
     "utf-16": TEXT.encode("utf-16"),
     "utf-16-be without a mark": TEXT.encode("utf-16-be"),
     "utf-32": TEXT.encode("utf-32"),
-    "windows-1252": TEXT.encode("cp1252"),
-    "mixed encodings": TEXT.encode().replace("é".encode(), b"\xe9"),
     "crlf": TEXT.replace("\n", "\r\n"),
     "cr": TEXT.replace("\n", "\r"),
     "tabs": TEXT.replace("  ", "\t"),
@@ -52,6 +47,25 @@ def test_an_ordinary_form_reads_as_its_clean_twin_is_added_to_and_is_fixed(proje
     project.gv("check")
     project.gv("check", "--fix", "--strict")
     assert [entry["id"] for entry in project.memory.read("decisions")] == [entry["id"] for entry in [*expected, added]]
+
+
+def test_bytes_that_are_not_utf_8_are_kept_and_the_encoding_is_named(project):
+    project.write("decisions", before := TEXT.encode("cp1252"))
+    assert "not saved as UTF-8" in project.gv("list").stderr
+    added = project.memory.add("decision", decision("Zoë in 東京"))
+    assert project.file("decisions").read_bytes().startswith(before[:-2])
+    assert project.memory.read("decisions")[2] == added
+    assert "not saved as UTF-8" in project.gv("check", "--fix", "--strict", code=1).stdout
+    assert "Zoë’s café" in project.file("decisions").read_text("cp1252")
+
+
+def test_a_flags_name_typed_by_hand_is_read_as_its_field(project):
+    typed = {"hold": "git push", "file": "a.py", "fix": "Pull first"}
+    project.write("failures", [failure("a", **typed)])
+    (entry,) = project.memory.read("failures")
+    assert (entry["holds"], entry["files"], entry["suggestion"]) == (["git push"], ["a.py"], "Pull first")
+    assert "Pull first" in project.before("git push")
+    project.gv("check", "--strict", code=1)
 
 
 @pytest.mark.parametrize("text", ["", " \n", "\ufeff", "// nothing yet", "{}", "[ /* none */ ]", '{"decisions": []}'])
@@ -97,15 +111,15 @@ def test_earlier_and_unknown_fields(project, kind, stored, fields):
     "|2026年7月13日"
     "|Monday, July 13, 2026|Mon, 13 Jul 2026 10:00:00 GMT|2026-07-13 23:30:00-08:00| 2026-07-13 |1783900800".split("|"),
 )
-def test_date_spellings(text):
-    assert iso_date(text) == "2026-07-13"
+def test_date_spellings(project, text):
+    project.write("decisions", [decision("a", date=text)])
+    assert project.memory.read("decisions")[0]["date"] == "2026-07-13"
 
 
 def test_an_ambiguous_date_is_kept_and_named(project):
-    assert is_ambiguous("03/04/2026") and not is_ambiguous("04/04/2026")
-    project.write("decisions", [decision("a", date="03/04/2026")])
+    project.write("decisions", [decision("a", date="03/04/2026"), decision("b", date="04/04/2026")])
     listed = project.gv("list")
-    assert "03/04/2026" in listed.stdout and "ambiguous" in listed.stderr
+    assert "03/04/2026" in listed.stdout and "2026-04-04" in listed.stdout and "ambiguous" in listed.stderr
     assert "ambiguous" in project.gv("check", "--fix").stdout
     assert project.stored("decisions")[0]["date"] == "03/04/2026"
 
@@ -119,11 +133,11 @@ def test_an_ambiguous_date_is_kept_and_named(project):
         ('[{"title": "a",\n "title": "b"}]', 2, 2, "repeated"),
         ("[" * 65 + "]" * 65, 1, 65, "64 deep"),
         ("[" * 100_000, 1, 65, "64 deep"),
-        ("[NaN]", 1, 2, "not a number"),
-        ("[-Infinity]", 1, 2, "not a number"),
+        ("[NaN]", 1, 2, "number"),
+        ("[Infinity]", 1, 2, "number"),
         ('/* [{"title": "a"}]', 1, 1, "not valid JSON"),
         ('"text"', 1, 1, "array"),
-        ("#\0s", 1, 4, "cut off"),
+        ("[\0{\0}", 1, 1, "cut off"),
         ("\0" * 64, 1, 1, "not valid JSON"),
     ],
     ids=lambda value: repr(value)[:20],
@@ -133,7 +147,7 @@ def test_a_damaged_file_is_named_and_never_written(project, text, line, column, 
     with pytest.raises(DamagedFileError) as caught:
         project.memory.add("decision", decision("new"))
     assert (caught.value.line, caught.value.column) == (line, column)
-    assert cause in str(caught.value) and "check --fix" in str(caught.value)
+    assert cause in str(caught.value)
     assert project.file("decisions").read_text() == text
 
 
@@ -148,13 +162,17 @@ PIECES = [*'[]{},:"\\ \n#', "//", "/*", "*/", '"title"', '"What"', '"date"', '"i
 
 
 @given(st.binary(max_size=60) | st.lists(st.sampled_from(PIECES), max_size=30).map(lambda p: "".join(p).encode()))
-def test_no_input_crashes_the_reader(data):
+def test_whatever_reads_can_be_added_to_and_all_else_is_refused_untouched(project, data):
+    project.write("decisions", data)
+    os.utime(project.file("decisions"), (1e9, 1e9))
     try:
-        document = Document(data, "f")
-    except DamagedFileError as error:
-        assert error.line >= 1
+        before = project.memory.read("decisions")
+    except DamagedFileError:
+        project.gv("add", "decision", "--title", "new", "--rationale", "r", code=1)
+        assert project.file("decisions").read_bytes() == data
     else:
-        assert all(len(read_entries(kind, document.values)) == len(document.lines()) for kind in KINDS)
+        added = project.memory.add("decision", decision("new é"))
+        assert project.memory.read("decisions") == [*before, added]
 
 
 def test_a_real_store_lists_whole_and_keeps_its_bytes(project, shared):

@@ -1,6 +1,6 @@
 import pytest
 
-from goodvibes_memory.store.redact import redact, redact_captured, redact_value
+from goodvibes_memory.store.redact import redact, redact_captured
 from tests.support import decision
 
 S = "Zq7" + "x9Kd" * 6
@@ -82,9 +82,12 @@ def test_a_plain_looking_secret_goes_where_its_place_is_plain(template, secret):
     assert redact(template % secret) == template % "[REDACTED]"
 
 
-def test_a_value_is_known_by_its_key():
-    assert redact_value("argon2id", "hash_password") == "argon2id"
-    assert redact_value({"db": {"password": S, "host": S}}) == {"db": {"password": "[REDACTED]", "host": S}}
+def test_a_value_is_known_by_its_key(project):
+    def stored(key, value):
+        return project.memory.add("preference", {"key": key, "value": value})["value"]
+
+    assert stored("hash_password", "argon2id") == "argon2id"
+    assert stored("db", {"password": S, "host": S}) == {"password": "[REDACTED]", "host": S}
 
 
 def test_only_new_text_is_redacted_and_check_reports_the_rest(project):

@@ -9,11 +9,6 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from goodvibes_memory import InvalidEntryError, StoreError, UnknownIdError
-from goodvibes_memory.store import adding, schema, splice, transaction
-from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import content, fix_of, read_entry
-from goodvibes_memory.store.kinds import DECISION, FAILURE, KINDS, kind_named
-from goodvibes_memory.store.store import Store
 from tests.support import REPO, YAML, Project, decision, posix_only
 
 TEXT = st.text('ab "\\/,]}\n東\ud800', max_size=6).map(lambda text: "t" + text)
@@ -66,11 +61,12 @@ def test_any_writes_on_any_readable_file_equal_the_same_changes_on_a_list(projec
             for change in steps:
                 apply(entries, change)
                 apply(expected, change)
-        found = [content(entry) for entry in project.memory.read("decisions")]
-        assert json.dumps(found, sort_keys=True) == json.dumps(expected, sort_keys=True)
-    document = Document(project.file("decisions").read_bytes(), "f")
-    assert document.values.count(None) == values.count(None)
-    assert len(document.source.comments()) == text.count(" note")
+        found = [{**entry, "id": "", "kind": ""} for entry in project.memory.read("decisions")]
+        assert json.dumps(found, sort_keys=True) == json.dumps(
+            [{**entry, "id": "", "kind": ""} for entry in expected], sort_keys=True
+        )
+    assert project.file("decisions").read_bytes().decode(encoding).count(" note") == text.count(" note")
+    assert project.gv("check", code=None).stdout.count("null is not an entry") == values.count(None)
 
 
 def test_a_plain_add_writes_exactly_the_fields_given(project):
@@ -112,7 +108,7 @@ def test_entries_typed_with_one_title_and_date_have_their_own_ids_in_any_order(p
     with pytest.raises(UnknownIdError, match="fits 2"):
         project.memory.remove(ids["one"][:8])
     project.memory.remove(ids["one"])
-    assert project.memory.get(ids["two"])["rationale"] == "two"
+    assert project.stored("decisions") == twins[1:]
 
 
 def deep(depth):
@@ -127,7 +123,7 @@ def deep(depth):
         ({"tags": "x"}, '"tags" must be a list'),
         ({"status": "done"}, "one of active"),
         ({"rationale": "x" * 70_000}, "64 KB"),
-        ({"extra": deep(63)}, "64 deep"),
+        ({"extra": deep(62)}, "64 deep"),
         ({"extra": float("nan")}, "not JSON"),
         ({"extra": {1, 2}}, "not JSON"),
     ],
@@ -139,25 +135,12 @@ def test_an_invalid_entry_is_refused(project, fields, cause):
 
 
 def test_the_deepest_entry_allowed_reads_back(project):
-    assert project.memory.add("decision", decision("a", extra=deep(62))) == project.memory.read("decisions")[0]
+    assert project.memory.add("decision", decision("a", extra=deep(61))) == project.memory.read("decisions")[0]
 
 
 def test_an_entrys_old_faults_do_not_block_an_edit(project):
     project.write("failures", [{"approach": "a"}])
     assert project.memory.resolve(project.memory.read("failures")[0]["id"], "b")["status"] == "resolved"
-
-
-@pytest.mark.parametrize("before", [b"", b"[]"], ids=["an empty file", "an empty array"])
-def test_a_write_starts_again_if_an_editor_saved_meanwhile(project, before):
-    project.write("decisions", before)
-
-    def change(draft):
-        if not draft.entries:
-            project.write("decisions", [decision("by hand")])
-        draft.entries.append(decision("ours"))
-
-    transaction.update(Store(str(project.root)), DECISION, change)
-    assert [entry["title"] for entry in project.stored("decisions")] == ["by hand", "ours"]
 
 
 def test_a_block_warns_that_it_redacted(project, caplog):
@@ -201,58 +184,32 @@ def test_the_files_mode_is_kept_and_state_is_private(project):
     assert stat.S_IMODE((project.root / ".goodvibes/state/gv-memory").stat().st_mode) == 0o700
 
 
-@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
-def test_each_schema_is_valid_described_and_fits_its_example(kind):
-    whole = json.loads((REPO / f"schemas/{kind.plural}.schema.json").read_text())
-    Draft202012Validator.check_schema(whole)
-    Draft202012Validator(whole).validate(whole["examples"][0])
-    assert schema.plainly_fits(whole["examples"][0][0], whole["items"])
-    assert tuple(whole["items"]["properties"]) == kind.fields
-    assert all(rules["description"] for rules in whole["items"]["properties"].values())
+@pytest.mark.parametrize("kind", ["decisions", "patterns", "failures", "preferences"])
+def test_each_schema_is_valid_described_and_fits_its_example(project, kind):
+    schema = json.loads((REPO / f"schemas/{kind}.schema.json").read_text("utf-8"))
+    Draft202012Validator.check_schema(schema)
+    Draft202012Validator(schema).validate(schema["examples"][0])
+    assert all(rules["description"] for rules in schema["items"]["properties"].values())
+    project.write(kind, schema["examples"][0])
+    project.gv("check", "--strict")
 
 
-@given(st.sampled_from(KINDS), st.data())
-def test_the_shortcut_agrees_with_jsonschema(kind, data):
-    values = JSON | st.sampled_from(["", " ", "active", "2026-07-02", "2026-02-30", "2026-07-02\n", "20260702", ["a"]])
-    rules = schema.entry_schema(kind)
-    entry = {name: "2026-07-02" for name in rules["required"] if data.draw(st.integers(0, 9))}
-    entry |= data.draw(st.dictionaries(st.sampled_from(kind.fields), values, max_size=2))
-    validator = Draft202012Validator(rules, format_checker=Draft202012Validator.FORMAT_CHECKER)
-    assert schema.plainly_fits(entry, rules) == validator.is_valid(entry)
-
-
-@pytest.mark.parametrize(("right", "wrong"), [("because of a", "mangled"), ("false", "0")])
-def test_nothing_is_written_that_does_not_read_back_as_intended(project, monkeypatch, right, wrong):
-    project.write("decisions", [decision("a", extra=True)])
-    real = splice.splice
-    monkeypatch.setattr(
-        splice, "splice", lambda *arguments, **options: real(*arguments, **options).replace(right, wrong)
-    )
-    with pytest.raises(StoreError, match="could not be changed safely"):
-        project.memory.add("decision", decision("b", extra=False))
-    assert project.stored("decisions") == [decision("a", extra=True)]
-
-
-@pytest.mark.parametrize("kind", ["decision", "preference"])
+@pytest.mark.parametrize("fields", ["decision title rationale", "preference key value"])
 @pytest.mark.parametrize("headline", ["entry %d", "one headline%.0s"])
 @pytest.mark.slow
-def test_the_work_of_a_batch_grows_with_its_size_alone(tmp_path, kind, headline):
+def test_the_work_of_a_batch_grows_with_its_size_alone(tmp_path, fields, headline):
+    kind, head, body = fields.split()
+
     def calls(size):
-        fields = kind_named(kind)
-        batch = [{fields.headline: headline % n, fields.body: f"why {n}"} for n in range(size)]
-        store = Store(str(Project.create(tmp_path / str(size)).root))
+        batch = json.dumps([{head: headline % n, body: f"why {n}"} for n in range(size)])
+        project = Project.create(tmp_path / str(size))
         with cProfile.Profile() as profile:
-            adding.add_all(store, fields, batch)
-        assert len(store.read(fields)) == size
+            project.add(kind, "--from", "-", input=batch)
+        assert len(project.stored(f"{kind}s")) == size
         return pstats.Stats(profile).total_calls
 
     calls(1)  # loads the modules
     assert calls(400) < 4.2 * calls(100)
-
-
-def test_a_batch_adds_a_repeated_entry_once(project):
-    added = adding.add_all(Store(str(project.root)), DECISION, [decision("a"), decision("b"), decision("a")])
-    assert [result.is_new for result in added] == [True, True, False] and len(project.stored("decisions")) == 2
 
 
 def test_unsetting_the_error_stops_the_hint(project):
@@ -268,4 +225,3 @@ def test_an_unresolved_failure_in_the_earlier_shape_has_its_prevention_for_a_fix
     project.write("failures", [{**earlier, "prevention": "Install the dev extra"}])
     hint = project.fail()
     assert "Install the dev extra" in hint and "UNRESOLVED" not in hint
-    assert fix_of(read_entry(FAILURE, earlier)) is None

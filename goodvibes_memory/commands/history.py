@@ -1,0 +1,80 @@
+"""An entry's past, from git."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.quoting import one_line
+from goodvibes_memory.store import Entry
+from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.entries import differing, find, kind_of, matching, read_entries
+from goodvibes_memory.store.files import Store
+from goodvibes_memory.store.git import git, run_git
+from goodvibes_memory.store.kinds import KINDS, Kind
+
+
+class Change(NamedTuple):
+    commit: str  # empty for what is not committed yet
+    author: str
+    date: str
+    subject: str
+    action: str  # added, changed or removed
+    fields: list[str]
+    entry: Entry
+
+    def __str__(self) -> str:
+        return one_line(
+            f"{self.commit[:8]} {self.date[:10]} {self.author} {self.action} {', '.join(self.fields)} ({self.subject})",
+            400,
+        )
+
+
+def history(store: Store, reference: str) -> list[Change]:
+    """Each commit that added, changed or removed the entry with this id, oldest first."""
+    found = matching(store.read_all(), reference)
+    for kind in [kind_of(find(found, reference))] if found else KINDS:
+        if changes := list(_changes(store, kind, reference)):
+            return changes
+    raise StoreError(f"Neither the files nor any commit has an entry with the id {reference!r}.")
+
+
+def commits(store: Store, kind: Kind, *options: str) -> list[list[str]]:
+    """Those that touched a file, newest first: each one's id, parents, author, date and subject."""
+    log = git(
+        store.root,
+        "log",
+        "--full-history",
+        "--topo-order",
+        "--format=%H%x00%P%x00%aN%x00%aI%x00%s",
+        *options,
+        "--",
+        store.path(kind),
+    )
+    return [line.split("\0") for line in log.split("\n") if line]
+
+
+def file_at(store: Store, kind: Kind, revision: str) -> bytes:
+    folder, name = os.path.split(store.path(kind))
+    return run_git(folder if os.path.isdir(folder) else store.root, "cat-file", "blob", f"{revision}:./{name}").stdout
+
+
+def entries_at(store: Store, kind: Kind, commit: str) -> list[Entry]:
+    """With no commit, those in the file now. A damaged version has none."""
+    try:
+        document = Document(file_at(store, kind, commit) if commit else store.data(kind), "")
+    except StoreError:
+        return []
+    return list(filter(None, read_entries(kind, document.values)))
+
+
+def _changes(store: Store, kind: Kind, reference: str) -> Iterator[Change]:
+    for commit, parents, *details in [*commits(store, kind, "--reverse"), ["", "HEAD", "", "", "not committed yet"]]:
+        now, *before = (
+            [*matching(entries_at(store, kind, one), reference), {}][0] for one in [commit, *parents.split()]
+        )
+        if all(differing(now, old) for old in before or [{}]):  # else it is as one of the parents had it
+            old = max(before, key=bool, default={})
+            action = "changed" if old else "added"
+            fields = differing(old, now) if old and now else []
+            yield Change._make([commit, *details, action if now else "removed", fields, now or old])

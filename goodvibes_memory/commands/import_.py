@@ -1,0 +1,91 @@
+"""import: add the entries of an export or of another project. This project's own entries win."""
+
+import os
+from typing import Any
+
+import click
+
+from goodvibes_memory.commands.common import Place, read_rows, tell
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.quoting import one_line
+from goodvibes_memory.store import Entry
+from goodvibes_memory.store.adding import essence
+from goodvibes_memory.store.draft import Draft
+from goodvibes_memory.store.entries import headline, is_live, read_entry, stored_key
+from goodvibes_memory.store.files import Store
+from goodvibes_memory.store.kinds import KINDS, PREFERENCE, Kind, kind_named
+from goodvibes_memory.store.location import named_root
+from goodvibes_memory.store.writing import editing
+
+
+@click.command("import")
+@click.argument("path", type=click.Path(exists=True, allow_dash=True))
+@click.option("--apply", is_flag=True, help="Write the entries. Without this, only say what would be added.")
+@click.pass_obj
+def import_command(place: Place, path: str, apply: bool) -> None:
+    """Add the entries of a JSON Lines export or of another project. Never overwrites.
+
+    \b
+    Examples:
+      gv-memory import memory.jsonl
+      gv-memory import memory.jsonl --apply
+      gv-memory --root ../api export | gv-memory import - --apply
+    """
+    store, rows = place.open(), _rows_in(path)
+    if apply:
+        with editing(store, *KINDS) as drafts:
+            added = _take_all(drafts, rows)
+    else:
+        added = _take_all({kind: Draft(store, kind, store.document(kind)) for kind in KINDS}, rows)
+    for entry in added:
+        click.echo("\t".join(one_line(text, 200) for text in (entry["id"], entry["kind"], headline(entry))))
+    counts = f"{len(added)}; already here: {len(rows) - len(added)}."
+    tell(f"Added: {counts}" if apply else f"Would add: {counts} This was a dry run; --apply writes.")
+
+
+def _rows_in(path: str) -> list[Any]:
+    if not os.path.isdir(path):
+        return read_rows(path)
+    other = Store(named_root(path))
+    if not other.exists():
+        raise StoreError(f"{path} holds no memory. Name a project's folder, or a file that `gv-memory export` wrote.")
+    return [{"kind": kind.name} | entry for kind in KINDS for entry in other.read(kind)]
+
+
+def _take_all(drafts: dict[Kind, Draft], rows: list[Any]) -> list[Entry]:
+    own = [entry for draft in drafts.values() for entry in draft.entries]
+    known = {key: entry for entry in own for key in _identities(entry)}
+    values = {entry["key"]: entry["id"] for entry in filter(is_live, drafts[PREFERENCE].entries)}
+    ids = {}  # each incoming id, and what that entry is called here
+    added = []
+    for number, row in enumerate(rows, 1):
+        try:
+            draft = drafts[kind_named(row["kind"])]
+            draft.takes_ambiguous_dates = True
+            stored = {stored_key(name): value for name, value in row.items() if name != "kind"}
+            entry = draft.admit(read_entry(draft.kind, stored) or stored, {}) | {"kind": draft.kind.name}
+        except (StoreError, LookupError, TypeError, AttributeError) as error:
+            advice = "Entries of one kind go in with `gv-memory add KIND --from FILE`."
+            cause = error if isinstance(error, StoreError) else f'it has no "kind". Nothing was written. {advice}'
+            raise StoreError(f"Row {number}: {cause}") from None
+        id = entry["id"]
+        ours = next((known[key] for key in _identities(entry) if key in known), entry)
+        if ours is entry:
+            if id in draft.taken:  # two projects numbered their entries alike
+                del entry["id"]
+            draft.give_id(entry)
+            draft.entries.append(entry)
+            added.append(entry)
+            known[essence(entry)] = entry
+        ids[id] = ours["id"]
+    for entry in added:
+        if entry.get("superseded_by") in ids:
+            entry["superseded_by"] = ids[entry["superseded_by"]]
+        elif entry["kind"] == PREFERENCE.name and is_live(entry) and entry["key"] in values:
+            entry.update(status="superseded", superseded_by=values[entry["key"]])
+    return added
+
+
+def _identities(entry: Entry) -> list[str]:
+    """An entry with any of these in common is a version of this one."""
+    return [essence(entry), f"{entry['kind']} {entry['id']} {headline(entry)}"]

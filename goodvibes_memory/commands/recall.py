@@ -1,0 +1,114 @@
+"""recall, list and show."""
+
+import sys
+from difflib import get_close_matches
+from typing import Any
+
+import click
+
+from goodvibes_memory import api
+from goodvibes_memory.commands.common import Place, json_option, print_result, read_input, since_option
+from goodvibes_memory.commands.history import history
+from goodvibes_memory.quoting import CLOSE, OPEN, one_line
+from goodvibes_memory.recall import lines
+from goodvibes_memory.recall.search import Query
+from goodvibes_memory.recall.sources import found_in
+from goodvibes_memory.store.entries import fix_of, is_live
+from goodvibes_memory.store.kinds import kind_named
+from goodvibes_memory.store.writing import refuse_hidden_store
+
+_all_option = click.option("--all", "superseded", is_flag=True, help="Include superseded entries.")
+
+
+@click.command("recall", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("query", nargs=-1)
+@click.option("--error", metavar="TEXT", help="What the hook would show for this output; - is stdin.")
+@click.option("--file", metavar="PATH", help="Only entries about this file.")
+@click.option("--kind", "kinds", metavar="KIND", multiple=True, help="Only this kind.")
+@click.option("--tag", "tags", metavar="TAG", multiple=True, help="Only entries with this tag.")
+@since_option
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Default for a query: 10.")
+@click.option("--budget", type=click.IntRange(min=1), metavar="CHARS", help="Default: 4000, unless --limit is given.")
+@_all_option
+@click.option("--semantic", is_flag=True, help="Rank by meaning as well (needs the semantic extra).")
+@json_option
+@click.pass_obj
+def recall_command(place: Place, /, query: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Search the memory. With no query, print the standing rules and the digest.
+
+    \b
+    Examples:
+      gv-memory recall why not redis
+      gv-memory recall --file src/db.py
+      gv-memory recall --kind failure --since 7d
+      gv-memory recall --no-verify
+      make 2>&1 | gv-memory recall --error -
+    """
+    for word in query:  # --no-verify is part of the query. A word that is nearly an option of ours is a slip
+        close = get_close_matches(word, [option.opts[0] for option in recall_command.params], cutoff=0.85)
+        if close and word.startswith("--"):
+            raise click.NoSuchOption(word, possibilities=close)
+    if options["error"] == "-":
+        options["error"] = read_input("-").decode("utf-8-sig", "replace")
+    store = place.open()
+    entries, text = api.recall(store, Query(" ".join(query).strip(), also=place.also, **options))
+    if not store.exists():
+        refuse_hidden_store(store)
+    if sys.stdout.isatty():  # a person needs no warning label
+        text = text.replace(f"{OPEN}\n", "").replace(f"\n{CLOSE}", "")
+    if entries and not as_json:
+        click.echo(text)
+    else:
+        print_result(entries, [], as_json, otherwise=text or "No match.")
+
+
+@click.command("list")
+@click.argument("kind", required=False)
+@_all_option
+@json_option
+@click.pass_obj
+def list_command(place: Place, kind: str | None, superseded: bool, as_json: bool) -> None:
+    """List this store's entries, one a line.
+
+    \b
+    Examples:
+      gv-memory list
+      gv-memory list failures --all --json
+    """
+    store = place.open()
+    entries = found_in(store, store.read(kind_named(kind)) if kind else store.read_all())
+    entries = [entry for entry in entries if superseded or is_live(entry)]
+    if not entries:
+        refuse_hidden_store(store)
+    if as_json or not entries:
+        print_result(entries, [], as_json, otherwise="No entries to show.")
+        return
+    for entry in entries:
+        title = lines.title(entry) + "".join(f" [{mark}]" for mark in lines.marks(entry))
+        if lines.is_lesson(entry) and fix_of(entry) != entry["approach"]:
+            title += f" | Fix: {fix_of(entry)}"
+        click.echo(
+            "\t".join(one_line(str(cell), 2000) for cell in (entry["id"], entry["kind"], entry.get("date", ""), title))
+        )
+
+
+@click.command("show")
+@click.argument("id")
+@click.option("--history", "with_history", is_flag=True, help="Who added, changed or removed it, from git.")
+@json_option
+@click.pass_obj
+def show_command(place: Place, id: str, with_history: bool, as_json: bool) -> None:
+    """Show one entry in full. A unique prefix of its id will do.
+
+    \b
+    Examples:
+      gv-memory show 3f9a
+      gv-memory show 3f9a --history
+    """
+    if with_history:
+        changes = history(place.open(), id)
+        print_result([change._asdict() for change in changes], list(map(str, changes)), as_json)
+        return
+    entry = api.look_up(place.open(), id)
+    rows = [f"{name}: {lines.as_text(value)}".replace("\n", "\n  ") for name, value in entry.items()]
+    print_result(entry, rows + [f"[{mark}]" for mark in lines.marks(entry)], as_json)

@@ -1,0 +1,8 @@
+"""The hook as `init` wires it."""
+
+import os
+
+from goodvibes_memory.hook import serve
+
+serve(is_wired=True)
+os._exit(0)  # taking the interpreter apart would be a tenth of the hook's time

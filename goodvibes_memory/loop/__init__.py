@@ -1,1 +1,0 @@
-"""Notice errors: count repeats, note sightings, ask for lessons, and make the one automatic write."""

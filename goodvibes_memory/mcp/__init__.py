@@ -1,1 +1,0 @@
-"""The door for clients that speak the Model Context Protocol."""

@@ -1,1 +1,0 @@
-"""Each verb, written once for the command line, the MCP server and the Python API."""

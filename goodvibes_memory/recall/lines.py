@@ -1,0 +1,100 @@
+"""An entry as one line: whole where it is promised, and brief where it stands among many."""
+
+import re
+from collections.abc import Iterable
+
+from goodvibes_memory.quoting import inert, one_line
+from goodvibes_memory.recall.by_file import is_gone
+from goodvibes_memory.recall.sources import GLOBAL, Found, day
+from goodvibes_memory.store import Entry
+from goodvibes_memory.store.entries import NO_REASON, fix_of, is_live, kind_of, recorded_error, safe_id, strings
+from goodvibes_memory.store.jsontext import dump
+
+MAX_TEXT = 4000  # bytes of one entry that are told
+_BRIEF = 200  # characters of each part of a brief line
+
+
+def is_rule(entry: Entry) -> bool:
+    """`add rule` makes up a key that ends in a hash. It is never told."""
+    return entry["kind"] == "preference" and bool(re.search(" #[0-9a-f]{8}$", entry["key"]))
+
+
+def is_lesson(entry: Entry) -> bool:
+    return bool(fix_of(entry)) and "fix_did_not_help" not in entry
+
+
+def is_unexplained(entry: Entry) -> bool:
+    """Six red runs are often just debugging, so an automatic entry is no hint until somebody gives it a fix."""
+    return bool(recorded_error(entry)) and not fix_of(entry)
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else dump(value, None)
+
+
+def title(entry: Entry) -> str:
+    if is_rule(entry):
+        return as_text(entry.get("value"))
+    if entry["kind"] == "preference":
+        return f"{entry['key']} = {as_text(entry.get('value'))}"
+    return str(entry[kind_of(entry).headline])
+
+
+def marks(entry: Found) -> list[str]:
+    missing = [named for named in strings(entry, "files") if entry.label != GLOBAL and is_gone(named, entry.base)]
+    applying = {
+        "in conflict: its key has another value": entry.is_in_conflict,
+        f"from {entry.label}": entry.label,
+        "pinned": entry.get("pinned") is True,
+        "superseded": not is_live(entry),
+        f"gone: {', '.join(missing)}": missing,
+    }
+    return list(filter(applying.get, applying))
+
+
+def brief(entry: Found) -> str:
+    return _opening(entry) + " | ".join(one_line(part, _BRIEF) for part in _parts(entry)[:2])
+
+
+def whole(entry: Found) -> str:
+    text = inert(" ".join(" | ".join(_parts(entry)).split())).encode()
+    rest = f"… (`gv-memory show {safe_id(entry)}` has the rest)" * (len(text) > MAX_TEXT)
+    return _opening(entry) + text[:MAX_TEXT].decode(errors="ignore") + rest
+
+
+def within(budget: int, entries: Iterable[Found]) -> list[Found]:
+    """The leading entries whose brief lines fit."""
+    chosen = []
+    for entry in entries:
+        budget -= len(brief(entry)) + 1
+        if budget < 0:
+            break
+        chosen.append(entry)
+    return chosen
+
+
+def _opening(entry: Found) -> str:
+    kind = entry["kind"]
+    if is_lesson(entry):
+        kind = "lesson"
+    if is_rule(entry):
+        kind = "rule"
+    moments = [f"{name}: {', '.join(strings(entry, name))}" for name in ("files", "holds") if strings(entry, name)]
+    label = ", ".join(filter(None, [kind, day(entry.get("date")), *marks(entry), *moments]))
+    return f"- [{one_line(entry['id'], 64)}] ({one_line(label, _BRIEF)}) "
+
+
+def _parts(entry: Entry) -> list[str]:
+    """What an entry says, the main thing first."""
+    body = strings(entry, "notes" if entry["kind"] == "preference" else kind_of(entry).body)
+    if error := recorded_error(entry):
+        about = [error]
+    else:
+        about = [title(entry), *(text for text in body if text != NO_REASON)]
+    fix = fix_of(entry)
+    if is_lesson(entry):
+        about = [text for text in about if text != fix]
+        return [fix, f"About: {': '.join(about)}"] if about else [fix]
+    if fix:
+        about.insert(1, f"Did not help: {fix}")
+    return about + [f"Turned down: {text}" for text in strings(entry, "alternatives")]

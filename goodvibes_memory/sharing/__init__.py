@@ -1,1 +1,0 @@
-"""Memory between branches, clones and projects: merging, history, export and import."""

@@ -1,0 +1,97 @@
+"""The one way to change the four files: lock, read again, validate, log for undo, and rename a synced file."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from goodvibes_memory.errors import StoreError
+from goodvibes_memory.store import disk, short_hash, undo
+from goodvibes_memory.store.document import Document
+from goodvibes_memory.store.draft import Draft
+from goodvibes_memory.store.files import Store
+from goodvibes_memory.store.git import git
+from goodvibes_memory.store.kinds import Kind
+from goodvibes_memory.store.location import MEMORY, home
+from goodvibes_memory.store.merge import Merge
+from goodvibes_memory.store.state import State, clone_state
+
+_TRIES = 10
+_SAVE_TIME = 1  # seconds for which an empty file is taken to be in the middle of an editor's save
+
+
+@contextmanager
+def editing(store: Store, *kinds: Kind) -> Iterator[dict[Kind, Draft]]:
+    """Write what the block does to the drafts, in the order given. If it raises, or is invalid, nothing is written."""
+    with locked(store):
+        drafts = {kind: Draft(store, kind, _read_again(store, kind)) for kind in kinds}
+        yield drafts
+        rendered = {draft: draft.render() for draft in drafts.values()}
+        changed = [draft for draft in rendered if rendered[draft] != draft.document.data]
+        for draft in changed:
+            disk.refuse_read_only(store.path(draft.kind))
+        for draft in changed:
+            undo.log_changes(store, draft.kind, draft.changes)  # first, so that a kill loses nothing
+            _save(draft, rendered[draft])
+
+
+@contextmanager
+def locked(store: Store) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # only writers pay for loading it
+
+    # Local entries are shared by a clone's worktrees, and so is their second lock.
+    states = [store.state, clone_state(store.root)] if store.is_local else [store.state]
+    with ExitStack() as held:
+        for path in dict.fromkeys(map(_lock_path, states)):
+            try:
+                held.enter_context(FileLock(path, timeout=store.patience))
+            except Timeout:
+                raise StoreError("Another process holds the memory's lock. Try again when it is done.") from None
+            except OSError as error:
+                raise disk.unwritable(path, error) from None
+        yield
+
+
+def refuse_hidden_store(store: Store) -> None:
+    """A sparse checkout can hide the files. They are not empty then, and a new one would replace the team's."""
+    for line in git(store.root, "ls-files", "-z", "-t", "--full-name", "--", MEMORY).split("\0"):
+        if line.startswith("S ") and not os.path.exists(os.path.join(store.root, MEMORY, os.path.basename(line))):
+            raise StoreError(
+                "A sparse checkout hides the memory. In the repository's top folder, run: "
+                f"git sparse-checkout add {line[2:].rpartition('/memory/')[0]}"
+            )
+
+
+def _lock_path(state: State) -> str:
+    path = state.path("lock")  # refuses a link out of the project
+    try:
+        os.close(os.open(state.prepare("lock"), os.O_RDWR | os.O_CREAT, 0o666))
+    except (OSError, StoreError):  # the folder is root's, or behind a sandbox
+        return os.path.join(tempfile.gettempdir(), f"gv-memory-{short_hash(state.base, home())}.lock")
+    return path
+
+
+def _read_again(store: Store, kind: Kind) -> Document:
+    path = store.path(kind)
+    if not os.path.exists(path):
+        if store.is_shared:
+            refuse_hidden_store(store)
+    elif not os.path.getsize(path) and abs(time.time() - os.path.getmtime(path)) < _SAVE_TIME:
+        time.sleep(_SAVE_TIME)
+    return store.document(kind)
+
+
+def _save(draft: Draft, data: bytes) -> None:
+    """Editors take no lock. If one has saved since the draft was read, the two changes are merged."""
+    store, kind, base = draft.store, draft.kind, draft.document
+    current, merged = base, data
+    for _ in range(_TRIES):
+        if store.replace(kind, current.data, merged):
+            return
+        current = _read_again(store, kind)
+        merge = Merge(kind, base, current, Document(data, base.name))
+        if merge.conflicts:
+            raise StoreError(f"{base.name} changed meanwhile: {merge.conflicts[0]}. Nothing was written; try again.")
+        merged = current.encode(merge.our_way)
+    raise StoreError(f"{base.name} keeps changing. Nothing was written; try again.")

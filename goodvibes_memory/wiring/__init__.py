@@ -1,1 +1,0 @@
-"""Connect a project to its clients and to git, take that back, and test it."""
