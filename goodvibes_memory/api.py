@@ -78,7 +78,7 @@ class Memory:
     ) -> list[Entry]:
         """The best matches, as `gv-memory recall --json` gives them. With no query or filter, a session's first."""
         filters = (error, file, _several(kind), _several(tags), since, superseded)
-        found, _ = recall(self._store, Query(query.strip(), *filters, limit, budget, _several(also), semantic))
+        found, *_ = recall(self._store, Query(query.strip(), *filters, limit, budget, _several(also), semantic))
         return list(map(dict, found))
 
     def add(self, kind: str, entry: Mapping[str, Any], *, supersedes: str | None = None) -> Entry:
@@ -102,8 +102,8 @@ class Memory:
             for old in replaced:
                 supersede(drafts[kind], entry, find(drafts[kind_of(old)].entries, old["id"]))
         for name in before.keys() & differing(before, entry):
-            store.tell(QUOTE, f"Before, {name}: {dump(before[name], None)}")
-        given.advise(store, entry, new)
+            store.tell(QUOTE, f"Before, {name}: {dump(before[name])}")
+        given.advise(store, entry)
         return entry
 
     def resolve(self, id: str, fix: str) -> Entry:
@@ -124,12 +124,12 @@ class Memory:
         with self.edit(entry["kind"]) as entries:
             entries.remove(find(entries, entry["id"]))
         self._store.tell(REMARK, f"To undo this: {self._store.command('restore', safe_id(entry))}")
-        self._store.tell(QUOTE, f"Removed: {dump(entry, None)}")
+        self._store.tell(QUOTE, f"Removed: {dump(entry)}")
         return entry
 
     def restore(self, id: str) -> Entry:
         """Put back a version of an entry that has gone from the files, and return it."""
-        version = undo.named(undo.missing(self._store), id)
+        version = undo.named(self._store, id)
         with editing(self._store, version.kind) as drafts:
             return put_back(drafts[version.kind], version)
 
@@ -140,7 +140,7 @@ class Memory:
             yield drafts[kind_named(kind)].entries
 
 
-def recall(store: Store, query: Query) -> tuple[list[Found], str]:
+def recall(store: Store, query: Query) -> tuple[list[Found], list[str], str]:
     return search(store, query, sightings.count_by_key(clone_state(store.root)))
 
 
@@ -151,7 +151,7 @@ def look_up(store: Store, id: str) -> Found:
 
 
 def add_all(
-    store: Store, name: str, rows: Sequence[Any], supersedes: str | None, *, is_from_file: bool = False
+    store: Store, name: str, rows: Sequence[Any], supersedes: str | None, is_from_file: bool = False
 ) -> list[Entry]:
     """All of the rows in one write, or none."""
     kind = kind_named(name)
@@ -161,17 +161,17 @@ def add_all(
     added = []
     # In this order, a crash between two files leaves two live entries rather than none.
     with editing(store, kind, *map(kind_of, replaced)) as drafts:
-        adder = Adder(drafts[kind], is_from_file=is_from_file and not replaced)
+        adder = Adder(drafts[kind], is_from_file and not replaced)
         olds = [find(drafts[kind_of(old)].entries, old["id"]) for old in replaced]
         for number, row in enumerate(rows, 1):
             try:
                 added.append(adder.add(_new_fields(store, name, row, olds)))
             except InvalidEntryError as error:
-                raise InvalidEntryError(f"Row {number}: " * is_from_file + str(error)) from None
+                raise InvalidEntryError(f"Row {number}: {error}" if is_from_file else error) from None
         for old in olds:
             supersede(drafts[kind], added[0], old)
-    for entry, row in zip(added[:10], rows, strict=False):
-        given.advise(store, entry, row)
+    for entry in added[:10]:
+        given.advise(store, entry)
     if len(added) == 1:
         given.name_the_closest(store, added[0], drafts[kind].entries)
     return added
@@ -181,9 +181,10 @@ def _new_fields(store: Store, name: str, row: Any, superseded: list[Entry]) -> E
     if not isinstance(row, Mapping):
         raise InvalidEntryError("An entry must be an object with fields. Nothing was written.")
     fields = given.prepared(singular(name), dict(row), store.root)
-    keeps_errors = kind_named(name) is FAILURE and "error" not in fields
     for old in superseded:
-        fields = inherited(fields, old, "files tags holds pinned" + " error errors fingerprint" * keeps_errors)
+        fields = inherited(fields, old, "files tags holds pinned")
+        if kind_named(name) is FAILURE and "error" not in fields:
+            fields = inherited(fields, old, "error errors fingerprint")
     return fields
 
 

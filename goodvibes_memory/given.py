@@ -4,8 +4,7 @@ import os
 import re
 from heapq import nlargest
 
-from goodvibes_memory.diagnosis.headline import MAX_HEADLINE
-from goodvibes_memory.diagnosis.root_error import Diagnosis
+from goodvibes_memory.diagnosis.root_error import MAX_HEADLINE, Diagnosis
 from goodvibes_memory.diagnosis.scrub import impersonal
 from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.errors import InvalidEntryError
@@ -13,17 +12,18 @@ from goodvibes_memory.quoting import one_line
 from goodvibes_memory.recall import lines
 from goodvibes_memory.recall.by_error import is_specific
 from goodvibes_memory.recall.by_file import fits, is_glob, is_gone
+from goodvibes_memory.recall.by_words import query_words
 from goodvibes_memory.recall.digest import crowding, standing_rules
 from goodvibes_memory.recall.sources import live_entries
-from goodvibes_memory.recall.words import query_words
 from goodvibes_memory.store import Entry, short_hash
 from goodvibes_memory.store.entries import NO_REASON, PLACEHOLDER, errors_of, is_live, recorded_error, safe_id, strings
 from goodvibes_memory.store.files import QUOTE, REMARK, Store
 from goodvibes_memory.store.git import git
-from goodvibes_memory.store.location import is_within, real, relative
-from goodvibes_memory.store.redact import home_as_tilde, redact
+from goodvibes_memory.store.location import home, is_within, real, relative
+from goodvibes_memory.store.redact import REDACTED, home_as_tilde, redact
 
 _CLOSE = 2 / 9  # of two headlines' words: one subject and another choice
+_ADDRESS = r"(?<![\w.+-])(?!git@)[\w.+-]+@[\w.-]+\.[A-Za-z]{2,}"
 
 
 def prepared(name: str, given: Entry, root: str) -> Entry:
@@ -35,22 +35,22 @@ def prepared(name: str, given: Entry, root: str) -> Entry:
         _prepare_failure(fields, root)
     if name == "lesson":
         if "suggestion" not in fields:
-            raise InvalidEntryError("A lesson needs a fix. Nothing was written.")
+            raise InvalidEntryError("A lesson needs a fix.")
         return {"approach": [*errors_of(fields), fields["suggestion"]][0], "reason": NO_REASON} | fields
     return _as_rule(fields) if name == "rule" else fields
 
 
-def advise(store: Store, entry: Entry, given: Entry) -> None:
+def advise(store: Store, entry: Entry) -> None:
     """Say what would keep a stored entry from reaching an agent."""
-    for named in strings(given, "files") if store.root != os.path.expanduser("~") else ():
-        if fits_no_file(_portable(named, store.root), store.root):
+    for named in strings(entry, "files"):
+        if fits_no_file(named, store.root):
             store.warn(f"{named} fits no file. Paths start from the project's top folder.")
-    errors = errors_of(entry) or strings({"error": recorded_error(entry)}, "error")
-    if not all(map(is_specific, errors)):
+    if not all(map(is_specific, errors_of(entry) or filter(None, [recorded_error(entry)]))):
         edit = store.command("edit", safe_id(entry), "--error", "TEXT")
-        store.warn(f"That error is too general, so it will not bring up this entry. Give its telling words: {edit}")
-    if standing_rules([entry]) and (advice := crowding(live_entries(Store(store.root)))):
-        store.warn(advice[1])
+        store.warn(f"That error is too general to bring up this entry. Give its telling words: {edit}")
+    if standing_rules([entry]):
+        for _, advice in crowding(live_entries(Store(store.root))):
+            store.warn(advice)
 
 
 def name_the_closest(store: Store, entry: Entry, others: list[Entry]) -> None:
@@ -62,19 +62,19 @@ def name_the_closest(store: Store, entry: Entry, others: list[Entry]) -> None:
 
     words = set(query_words(lines.title(entry)))
     live = [other for other in filter(is_live, others) if other is not entry]
-    close = [other for other in nlargest(3, live, key=likeness) if likeness(other) >= _CLOSE]
+    close = [other for other in nlargest(3, live, likeness) if likeness(other) >= _CLOSE]
     if close:
         edit = store.command("edit", safe_id(entry), "--supersedes", safe_id(close[0]))
-        store.tell(REMARK, f"It is close to {', '.join(map(safe_id, close))}. All are kept. To replace one: {edit}")
+        store.tell(REMARK, f"It is close to these, which are kept. To replace one: {edit}")
     for other in close:
         store.tell(QUOTE, f"[{safe_id(other)}] {one_line(lines.title(other), 80)}")
 
 
 def fits_no_file(named: str, root: str) -> bool:
-    if is_gone(named, root):
-        return True
-    listed = git(root, "ls-files", "-zco", "--exclude-standard")
-    return is_glob(named) and bool(listed) and not any(fits(path, named) for path in listed.split("\0"))
+    if root == home():  # the user's own entries are about any project
+        return False
+    listed = git(root, "ls-files", "-zco", "--exclude-standard") if is_glob(named) else ""
+    return not any(fits(path, named) for path in listed.split("\0")) if listed else is_gone(named, root)
 
 
 def _portable(path: str, root: str) -> str:
@@ -88,9 +88,8 @@ def _prepare_failure(fields: Entry, root: str) -> None:
     if "fix" in fields:
         fields["suggestion"] = fields.pop("fix")
     # A command that was run as printed must not replace somebody's fix with its placeholder.
-    placeholder = rf"(?i)\W*(?:<[^<>]*>|text|fix|todo|tbd|unresolved|{PLACEHOLDER})?\W*"
-    if isinstance(fields.get("suggestion"), str) and re.fullmatch(placeholder, fields["suggestion"]):
-        raise InvalidEntryError(f'"{fields["suggestion"]}" is a placeholder. Say what works. Nothing was written.')
+    if re.fullmatch(rf"(?i)\W*(<[^<>]*>|text|fix|todo|{PLACEHOLDER})?\W*", str(fields.get("suggestion"))):
+        raise InvalidEntryError("That fix is a placeholder. Say what works. Nothing was written.")
     for text in strings(fields, "error"):
         fields["error"] = _telling_words(text, root)
         fields["fingerprint"] = signature(Diagnosis(fields["error"], root).headline or fields["error"]).fingerprint
@@ -100,20 +99,17 @@ def _prepare_failure(fields: Entry, root: str) -> None:
 
 def _telling_words(error: str, root: str) -> str:
     """An error is often pasted. So it is redacted as a captured one is, and a whole output is cut to its root error."""
-    error = error.strip()
-    if len(error) > MAX_HEADLINE or "\n" in error or root in error:
+    if any([len(error) > MAX_HEADLINE, "\n" in error.strip(), root in error]):
         error = Diagnosis(error, root).headline or error
-    error = re.sub(r"(?<![\w.+-])(?!git@)[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}", "…", impersonal(error, root))
-    return one_line(error.replace("[REDACTED]", "…"), MAX_HEADLINE)
+    return one_line(re.sub(_ADDRESS, "…", impersonal(error, root)).replace(REDACTED, "…"), MAX_HEADLINE)
 
 
 def _as_rule(fields: Entry) -> Entry:
     """A preference whose key follows from all its words, so that no rule replaces another by chance."""
-    text = " ".join(strings(fields, "text") or strings(fields, "value"))
+    text = str(fields.pop("text", fields.get("value", "")))
     if not any(map(str.isalnum, text)):
-        raise InvalidEntryError('A rule needs its words, as "text". Nothing was written.')
+        raise InvalidEntryError('A rule needs its words, as "text".')
     if len(text.encode(errors="replace")) > lines.MAX_TEXT:
         raise InvalidEntryError("A rule may have 4,000 bytes. Split it, or keep it in a file and name that.")
     words = redact(home_as_tilde(text)).split()
-    key = f"{one_line(' '.join(words[:5]), 60)} #{short_hash(*words, length=8)}"
-    return {name: value for name, value in fields.items() if name != "text"} | {"key": key, "value": text}
+    return fields | {"key": f"{one_line(' '.join(words[:5]), 60)} #{short_hash(*words, length=8)}", "value": text}

@@ -42,12 +42,11 @@ def recall(store: Store, id: str = "", query: str = "", kind: str = "", tag: str
     """Search this project's rules, lessons, decisions and patterns. With no arguments, what a session starts with."""
     if id:
         entry = api.look_up(store, id)
-        return block([clipped(dump(entry), _MAX_REPLY - 500), *lines.marks(entry)])
+        return block([clipped(dump(entry, "  "), _MAX_REPLY - 500), *lines.marks(entry)])
     budget = _MAX_REPLY if "limit" in options else None
-    return (
-        api.recall(store, Query(query, kinds=kind.split(), tags=[tag] * bool(tag), budget=budget, **options))[1]
-        or "No match."
-    )
+    filters = Query(query, kinds=kind.split(), tags=[tag] if tag else [], budget=budget, **options)
+    _, texts, rest = api.recall(store, filters)
+    return f"{block(texts)}\n{rest}" if texts else rest or "No match."
 
 
 def add(store: Store, kind: str, supersedes: str | None = None, **fields: Any) -> str:

@@ -53,15 +53,17 @@ def for_a_model(messages: Sequence[str], quoted: Sequence[str]) -> str:
 
 
 def without_our_words(output: str) -> str:
-    """Output without the hints that it quotes, which are no new errors."""
+    """Output without the hints and refusals of ours that it quotes, which are no new errors."""
     if "project-notes" in output:
         output = re.sub(r"(?s)<project-notes>.*?(?:</project-notes>|\Z)", "", output)
-    if NAME not in output:  # spares a pass over every line of a long log
+    if "-memory" not in output and "Nothing was" not in output:  # spares a pass over every line of a long log
         return output
-    return "\n".join(line for line in output.split("\n") if f"{NAME}: " not in line)
+    return re.sub(
+        rf"(?m)^(?:.*{NAME}: |Usage: gv-memory.*\n.*\n\nError: |Error: .*(?:gv-memory |Nothing was )).*", "", output
+    )
 
 
-def command_line(words: Sequence[str], *, is_powershell: bool = False) -> str:
+def command_line(words: Sequence[str], is_powershell: bool = False) -> str:
     """A command that a shell runs with exactly these words."""
     quoted = []
     for word in words:

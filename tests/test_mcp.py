@@ -198,9 +198,7 @@ def test_an_update_sets_a_hold_and_supersedes(project):
 
 
 def test_the_tools_keep_their_arguments_and_add_takes_a_rule(project):
-    fields = (
-        "title rationale alternatives agent name description approach reason suggestion fix tool tried"
-    )
+    fields = "title rationale alternatives agent name description approach reason suggestion fix tool tried"
     fields += " error errors key value notes tags files holds pinned supersedes local"
     arguments = {
         "recall": ([], "query id error file kind tag since limit"),

@@ -98,6 +98,15 @@ class Archive:
         return is_new or not event.call
 
 
+def transcript_files(paths: Collection[Path]) -> set[Path]:
+    """Those in these files and folders, or else in every client's own."""
+    files = {file for path in paths for file in path.rglob("*") if file.suffix in (".jsonl", ".json", ".db")}
+    for client in () if paths else clients.every():
+        for pattern in client.transcripts:
+            files.update(Path(clients.users_folder(client.data_home or client.home)).glob(pattern))
+    return files.union(paths)
+
+
 def folder_for(transcript: Transcript, roots: list[str]) -> str:
     """The one of these projects in which a session started, if any."""
     for root in sorted(roots, reverse=True):

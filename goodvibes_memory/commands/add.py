@@ -8,23 +8,16 @@ from typing import Any
 import click
 
 from goodvibes_memory.api import UNSET, Memory, add_all
-from goodvibes_memory.commands.common import Place, read_rows, with_store_options
+from goodvibes_memory.commands.common import Place, print_row, read_rows, with_store_options
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.quoting import inert
 from goodvibes_memory.store import Entry, location
 from goodvibes_memory.store.entries import kind_of
 from goodvibes_memory.store.jsontext import load
 from goodvibes_memory.store.kinds import KINDS, LIST_FIELDS, Kind, entry_schema, kind_named, singular
 
 _NO_FLAG = "id pinned status superseded_by errors fingerprint fix_did_not_help".split()
-_EXAMPLES = {
-    "rule": '"Never edit a migration that has shipped" --file "db/*.sql"',
-    "lesson": '--error "pytest: command not found" --fix "Run uv run pytest"',
-    "decision": '--title "Use Postgres" --rationale "One less service" --alternative Redis',
-    "pattern": '--name "Thin handlers" --description "Logic lives in services/" --file src/api',
-    "failure": '--approach "Tests on SQLite" --reason "No SKIP LOCKED" --fix "Run make db"',
-    "preference": "--key test_runner --value vitest",
-}
+_FLAGS = {"suggestion": ["--fix", "--suggestion"], "notes": ["--notes"]}
+_NAMES = "rule lesson decision pattern failure preference".split()
 _supersedes_option = click.option("--supersedes", metavar="ID", help="The entry that this one replaces.")
 
 
@@ -32,10 +25,8 @@ def _field_options(*kinds: Kind) -> list[click.Parameter]:
     options: dict[str, click.Parameter] = {}
     for name, rule in (item for kind in kinds for item in entry_schema(kind)["properties"].items()):
         is_repeated = name in (*LIST_FIELDS, "error")
-        flags = ["--fix"] * (name == "suggestion") + ["--" + name.removesuffix("s" * is_repeated), name]
-        options[name] = click.Option(
-            flags, multiple=is_repeated, help=rule["description"] + " Repeatable." * is_repeated
-        )
+        flags = _FLAGS.get(name, [f"--{name.removesuffix('s')}"])
+        options[name] = click.Option([*flags, name], multiple=is_repeated, help=rule["description"])
     return [option for name, option in options.items() if name not in _NO_FLAG]
 
 
@@ -61,21 +52,26 @@ def _json_or_text(text: str) -> Any:
 
 class _Kinds(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_EXAMPLES)
+        return _NAMES
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return with_store_options(_add_command(singular(cmd_name))) if singular(cmd_name) in _EXAMPLES else None
+        return with_store_options(_add_command(singular(cmd_name))) if singular(cmd_name) in _NAMES else None
 
 
 @click.group("add", cls=_Kinds, subcommand_metavar="KIND [FLAGS]...")
 def add_command() -> None:
     """Add an entry, and print its id. Add --local to what is true of this machine only.
 
+    Repeat --file, --hold, --tag, --error, --alternative or --tried to give several.
+
     \b
     Examples:
       gv-memory add rule "Never push to main; open a pull request" --hold "git push"
       gv-memory add lesson --error "pytest: command not found" --fix "Run uv run pytest"
-      gv-memory add decision --help
+      gv-memory add decision --title "Use Postgres" --rationale "One less service" --alternative Redis
+      gv-memory add pattern --name "Thin handlers" --description "Logic lives in services/" --file src/api
+      gv-memory add failure --approach "Tests on SQLite" --reason "No SKIP LOCKED" --fix "Run make db"
+      gv-memory add preference --key test_runner --value vitest
     """
 
 
@@ -86,9 +82,7 @@ def _add_command(name: str) -> click.Command:
     if name == "rule":
         options = [click.Argument(["text"], required=False), *options[2:]]
 
-    @click.command(
-        name, params=options, help=f"Add a {name}.\n\n\b\nExample:\n  gv-memory add {name} {_EXAMPLES[name]}"
-    )
+    @click.command(name, params=options, help=f"Add a {name}. Examples: gv-memory add --help")
     @click.option("--pin", "pinned", flag_value=True, default=None, help="Tell it whole at the start of every session.")
     @_supersedes_option
     @click.option(
@@ -104,8 +98,8 @@ def _add_command(name: str) -> click.Command:
         for option in options:
             if option.name in needed and option.name not in fields and not source:
                 raise click.MissingParameter(param=option)
-        for entry in add_all(store, name, rows, supersedes, is_from_file=bool(source)):
-            click.echo(inert(entry["id"]))
+        for entry in add_all(store, name, rows, supersedes, bool(source)):
+            print_row(entry["id"])
 
     return command
 
@@ -144,7 +138,7 @@ def edit_command(place: Place, /, id: str, supersedes: str | None, unset: tuple[
         fields.setdefault("errors", UNSET)
     if fields.get("pinned") is False:
         fields["pinned"] = UNSET
-    click.echo(inert(memory.update(id, dict.fromkeys(unset, UNSET) | fields, supersedes=supersedes)["id"]))
+    print_row(memory.update(id, dict.fromkeys(unset, UNSET) | fields, supersedes=supersedes)["id"])
 
 
 @click.command("resolve")
@@ -158,4 +152,4 @@ def resolve_command(place: Place, id: str, fix: str) -> None:
     Example:
       gv-memory resolve 7c1e --fix "Install the dev extra: pip install -e '.[dev]'"
     """
-    click.echo(inert(Memory(place.open()).resolve(id, **_given({"fix": fix}))["id"]))
+    print_row(Memory(place.open()).resolve(id, fix)["id"])

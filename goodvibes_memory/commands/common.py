@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, TextIO
 
 import click
 
 from goodvibes_memory.errors import DamagedFileError, StoreError
-from goodvibes_memory.quoting import for_a_model, inert
+from goodvibes_memory.quoting import for_a_model, inert, one_line
 from goodvibes_memory.store import disk, location
 from goodvibes_memory.store.files import QUOTE, WARNING, LocalStore, Store
 from goodvibes_memory.store.jsontext import decode, dump, parse
@@ -34,27 +35,26 @@ class Place:
         return (LocalStore if self.is_local else Store)(root, lambda level, text: self.notes.setdefault(text, level))
 
     def tell_notes(self) -> None:
-        messages = ["Warning: " * (level == WARNING) + text for text, level in self.notes.items() if level > QUOTE]
-        tell(*messages, quoted=[text for text, level in self.notes.items() if level == QUOTE])
+        notes = self.notes.items()
+        messages = [f"Warning: {text}" if level == WARNING else text for text, level in notes if level > QUOTE]
+        tell(*messages, quoted=[text for text, level in notes if level == QUOTE])
 
 
 def with_store_options(command: click.Command) -> click.Command:
     """Let --local follow the verb. The options that leave the project may not, so that a verb is safe to allow."""
-    if not any(option.name == "local" for option in command.params):
-        for flag in ("--local", "--global", "--also", "--root"):
-            is_flag = flag in ("--local", "--global")
-            command.params.append(
-                click.Option([flag], is_flag=is_flag, hidden=True, expose_value=False, callback=_choose)
-            )
+    command = copy(command)
+    command.params = copy(command.params)
+    for flag in ("--local", "--global", "--also", "--root"):
+        is_flag = flag in ("--local", "--global")
+        command.params.append(click.Option([flag], is_flag=is_flag, hidden=True, expose_value=False, callback=_choose))
     return command
 
 
-def _choose(ctx: click.Context, option: click.Parameter, is_given: bool) -> None:
-    if is_given and option.name != "local":
-        spelled = option.opts[0] + " DIR" * (option.name != "global")
-        raise click.UsageError(f"It goes before the command: {ctx.command_path.replace(' ', f' {spelled} ', 1)} ...")
-    if is_given:
-        ctx.obj.is_local = True
+def _choose(ctx: click.Context, option: click.Parameter, value: object) -> None:
+    if value and option.name != "local":
+        flag = option.opts[0] if value is True else f"{option.opts[0]} {value}"
+        raise click.UsageError(f"It goes before the command: {ctx.command_path.replace(' ', f' {flag} ', 1)} ...")
+    ctx.obj.is_local |= bool(value)
 
 
 def read_input(path: str) -> bytes:
@@ -69,7 +69,7 @@ def read_rows(path: str) -> list[Any]:
     text = decode(read_input(path), path)
     lines = text.strip().split("\n")
     if lines[0].startswith("{") and lines[0].rstrip().endswith("}"):
-        text = "[" + "\n".join(line + "," * bool(line.strip()) for line in lines) + "]"
+        text = "[" + "\n".join(line and f"{line}," for line in map(str.strip, lines)) + "]"
     try:
         value = parse(text)
     except DamagedFileError as error:
@@ -91,10 +91,14 @@ def tell(*messages: str, quoted: Sequence[str] = ()) -> None:
         click.echo(for_reader(sys.stderr, messages, quoted), err=True)
 
 
-def print_result(value: Any, lines: Sequence[str], as_json: bool = False, *, otherwise: str = "") -> None:
+def print_row(*cells: str) -> None:
+    click.echo("\t".join(one_line(cell, 2000) for cell in cells))
+
+
+def print_result(value: Any, lines: Sequence[str], as_json: bool, otherwise: str = "") -> None:
     """The value as JSON, or else the lines, which quote stored text."""
     if as_json:
-        click.echo(inert(dump(value), keep="\n"))
+        click.echo(inert(dump(value, "  "), keep="\n"))
     elif lines:
         click.echo(for_reader(sys.stdout, [], lines))
     elif otherwise:

@@ -5,7 +5,6 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import click
@@ -16,14 +15,11 @@ from goodvibes_memory.clients.base import Client
 from goodvibes_memory.commands import wiring
 from goodvibes_memory.commands.common import Place, json_option, print_result
 from goodvibes_memory.commands.init import project_changes
-from goodvibes_memory.errors import StoreError
 from goodvibes_memory.event import POSIX
 from goodvibes_memory.hook import FAULT_LOG, mode_in
-from goodvibes_memory.quoting import inert
 from goodvibes_memory.store.files import Store
 from goodvibes_memory.store.git import git
 from goodvibes_memory.store.kinds import FAILURE
-from goodvibes_memory.store.location import resource
 
 _INIT = "Run `gv-memory init`."
 
@@ -44,23 +40,16 @@ def doctor_command(place: Place, as_json: bool) -> None:
     Example:
       gv-memory doctor
     """
-    results: list[Result] = []
-    try:
-        results += _examine(place.open())
-    except StoreError as error:
-        results.append(Result("broken", str(error)))
-    print_result([result._asdict() for result in results], [], as_json)
-    for level, finding, fix in results * (not as_json):
-        click.echo(inert(f"{level:8}{finding}. {fix}".strip(), keep="\n"))
+    results = list(_examine(place.open()))
+    texts = [f"{level:8}{finding}. {fix}" for level, finding, fix in results]
+    print_result([result._asdict() for result in results], texts, as_json)
     if any(result.level == "broken" for result in results):
         raise SystemExit(1)
 
 
 def _examine(store: Store) -> Iterator[Result]:
-    wired = list(filter(wiring.is_wired, clients.every()))
-    changes = list(project_changes(store, []))
-    for client in wired or wiring.clients_in_use(store.root):
-        changes += wiring.file_change(wiring.hooks_path(client), wiring.users_hooks(client), wiring.hooks_path(client))
+    wired = list(filter(wiring.is_wired, clients.every())) or wiring.clients_in_use(store.root)
+    changes = [*project_changes(store, []), *(change for client in wired for change in wiring.hook_change(client))]
     for change in changes:
         yield Result("broken", f"init would {change.verb} {change.what}", _INIT)
     if not changes:
@@ -68,29 +57,22 @@ def _examine(store: Store) -> Iterator[Result]:
         yield from map(_try_hook, wired)
     if rule := git(store.root, "check-ignore", "-v", store.path(FAILURE)):
         yield Result("warning", "git ignores the memory", f"To share it, remove the rule {rule.split()[0]}.")
-    if mode_in(store.root) != "on":
-        yield Result(
-            "warning", f"the hook is {mode_in(store.root)}", "Unset GV_MEMORY_HOOK, and run `gv-memory hook on`."
-        )
+    if (mode := mode_in(store.root)) != "on":
+        yield Result("warning", f"the hook is {mode}", "Unset GV_MEMORY_HOOK, and run `gv-memory hook on`.")
     for line in filter(None, store.state.lines(FAULT_LOG)[-5:]):
-        fix = f"Mend its cause, then delete {store.state.path(FAULT_LOG)}."
-        yield Result("warning", f"hook fault: {line.decode(errors='replace')}", fix)
+        yield Result("warning", f"hook fault: {line.decode()}", f"Mend it, then delete {store.state.path(FAULT_LOG)}.")
 
 
 def _try_hook(client: Client) -> Result:
     """Send the wired command a failure that a scratch store has the lesson for."""
-    sample = json.loads(Path(resource("hooks", "samples.json")).read_bytes())[client.name]
+    sample = json.dumps(json.loads(wiring.bundled("samples.json"))[client.name])
     shell = ["sh", "-c"] if client.shell == POSIX else ["powershell", "-NoProfile", "-Command"]
     with tempfile.TemporaryDirectory() as scratch:
         Memory(scratch).add("lesson", {"error": "No module named 'yaml'", "fix": "Use uv"})
         env = os.environ | {"GV_MEMORY_ROOT": scratch, "GV_MEMORY_HOOK": "on"}
         done = subprocess.run(
-            [*shell, wiring.hook_command(client)], env=env, input=json.dumps(sample).encode(), capture_output=True
+            [*shell, wiring.hook_command(client)], env=env, input=sample.encode(), capture_output=True
         )
     if b"Use uv" in done.stdout:
-        return Result(
-            "ok", f"the hook for {client.name} answered a sample", f"If it says nothing there, {client.next_step}."
-        )
-    return Result(
-        "broken", f"the hook for {client.name} did not answer a sample", f"Install the package again. {_INIT}"
-    )
+        return Result("ok", f"the hook for {client.name} answers", f"If it is silent there, {client.next_step}.")
+    return Result("broken", f"the hook for {client.name} does not answer", f"Install the package again. {_INIT}")

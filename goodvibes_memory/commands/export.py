@@ -36,7 +36,7 @@ def export_command(place: Place, form: str, out: str) -> None:
     """
     store = place.open()
     entries = [entry for kind in KINDS for entry in store.read(kind)]  # raises, so no backup lacks a damaged file
-    text = "".join(inert(dump({"kind": entry["kind"], "id": entry["id"], **entry}, None)) + "\n" for entry in entries)
+    text = "".join(inert(dump({"kind": entry["kind"], "id": entry["id"], **entry})) + "\n" for entry in entries)
     if form == "markdown":
         if out == "-":
             raise click.UsageError("Markdown is a folder of notes. Name it with --out.")
@@ -76,7 +76,7 @@ def _path(entry: Entry) -> str:
 
 
 def _page(entry: Entry) -> str:
-    properties = [inert(f"{name}: {dump(entry[name], None)}") for name in _PROPERTIES if name in entry]  # JSON is YAML
+    properties = [inert(f"{name}: {dump(entry[name])}") for name in _PROPERTIES if name in entry]  # JSON is YAML
     parts = ["\n".join(["---", *properties, "---"]), f"# {_text(one_line(title(entry), 200))}"]
     for name, value in entry.items():
         if name not in _PROPERTIES:

@@ -1,17 +1,17 @@
 """An entry's past, from git."""
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.store import Entry
-from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import differing, find, kind_of, matching, read_entries
+from goodvibes_memory.store.entries import differing, matching, read_entries
 from goodvibes_memory.store.files import Store
 from goodvibes_memory.store.git import git, run_git
+from goodvibes_memory.store.jsontext import Document
 from goodvibes_memory.store.kinds import KINDS, Kind
+from goodvibes_memory.store.location import relative
 
 
 class Change(NamedTuple):
@@ -24,16 +24,15 @@ class Change(NamedTuple):
     entry: Entry
 
     def __str__(self) -> str:
+        fields = ", ".join(self.fields)
         return one_line(
-            f"{self.commit[:8]} {self.date[:10]} {self.author} {self.action} {', '.join(self.fields)} ({self.subject})",
-            400,
+            f"{self.commit[:8]} {self.date[:10]} {self.author} {self.action} {fields} ({self.subject})", 400
         )
 
 
 def history(store: Store, reference: str) -> list[Change]:
     """Each commit that added, changed or removed the entry with this id, oldest first."""
-    found = matching(store.read_all(), reference)
-    for kind in [kind_of(find(found, reference))] if found else KINDS:
+    for kind in KINDS:
         if changes := list(_changes(store, kind, reference)):
             return changes
     raise StoreError(f"Neither the files nor any commit has an entry with the id {reference!r}.")
@@ -41,28 +40,19 @@ def history(store: Store, reference: str) -> list[Change]:
 
 def commits(store: Store, kind: Kind, *options: str) -> list[list[str]]:
     """Those that touched a file, newest first: each one's id, parents, author, date and subject."""
-    log = git(
-        store.root,
-        "log",
-        "--full-history",
-        "--topo-order",
-        "--format=%H%x00%P%x00%aN%x00%aI%x00%s",
-        *options,
-        "--",
-        store.path(kind),
-    )
+    form = "--format=%H%x00%P%x00%aN%x00%aI%x00%s"
+    log = git(store.root, "log", "--full-history", "--topo-order", form, *options, "--", store.path(kind))
     return [line.split("\0") for line in log.split("\n") if line]
 
 
 def file_at(store: Store, kind: Kind, revision: str) -> bytes:
-    folder, name = os.path.split(store.path(kind))
-    return run_git(folder if os.path.isdir(folder) else store.root, "cat-file", "blob", f"{revision}:./{name}").stdout
+    return run_git(store.root, "cat-file", "blob", f"{revision}:./{relative(store.path(kind), store.root)}").stdout
 
 
 def entries_at(store: Store, kind: Kind, commit: str) -> list[Entry]:
     """With no commit, those in the file now. A damaged version has none."""
     try:
-        document = Document(file_at(store, kind, commit) if commit else store.data(kind), "")
+        document = Document(file_at(store, kind, commit) if commit else store.data(kind))
     except StoreError:
         return []
     return list(filter(None, read_entries(kind, document.values)))

@@ -5,16 +5,15 @@ from typing import Any
 
 import click
 
-from goodvibes_memory.commands.common import Place, read_rows, tell
+from goodvibes_memory.commands.common import Place, print_row, read_rows, tell
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.quoting import one_line
 from goodvibes_memory.store import Entry
 from goodvibes_memory.store.adding import essence
 from goodvibes_memory.store.draft import Draft
-from goodvibes_memory.store.entries import headline, is_live, read_entry, stored_key
+from goodvibes_memory.store.entries import headline, is_live, read_entry
 from goodvibes_memory.store.files import Store
 from goodvibes_memory.store.kinds import KINDS, PREFERENCE, Kind, kind_named
-from goodvibes_memory.store.location import named_root
+from goodvibes_memory.store.location import has_store, named_root
 from goodvibes_memory.store.writing import editing
 
 
@@ -38,7 +37,7 @@ def import_command(place: Place, path: str, apply: bool) -> None:
     else:
         added = _take_all({kind: Draft(store, kind, store.document(kind)) for kind in KINDS}, rows)
     for entry in added:
-        click.echo("\t".join(one_line(text, 200) for text in (entry["id"], entry["kind"], headline(entry))))
+        print_row(entry["id"], entry["kind"], headline(entry))
     counts = f"{len(added)}; already here: {len(rows) - len(added)}."
     tell(f"Added: {counts}" if apply else f"Would add: {counts} This was a dry run; --apply writes.")
 
@@ -47,9 +46,9 @@ def _rows_in(path: str) -> list[Any]:
     if not os.path.isdir(path):
         return read_rows(path)
     other = Store(named_root(path))
-    if not other.exists():
-        raise StoreError(f"{path} holds no memory. Name a project's folder, or a file that `gv-memory export` wrote.")
-    return [{"kind": kind.name} | entry for kind in KINDS for entry in other.read(kind)]
+    if not has_store(other.root):
+        raise StoreError(f"{path} holds no memory. Name a project's folder, or an export.")
+    return [entry for kind in KINDS for entry in other.read(kind)]
 
 
 def _take_all(drafts: dict[Kind, Draft], rows: list[Any]) -> list[Entry]:
@@ -60,21 +59,19 @@ def _take_all(drafts: dict[Kind, Draft], rows: list[Any]) -> list[Entry]:
     added = []
     for number, row in enumerate(rows, 1):
         try:
-            draft = drafts[kind_named(row["kind"])]
+            if not (isinstance(row, dict) and "kind" in row):
+                raise StoreError('it has no "kind". Entries of one kind go in with `gv-memory add KIND --from FILE`.')
+            draft = drafts[kind_named(str(row.pop("kind")))]
             draft.takes_ambiguous_dates = True
-            stored = {stored_key(name): value for name, value in row.items() if name != "kind"}
-            entry = draft.admit(read_entry(draft.kind, stored) or stored, {}) | {"kind": draft.kind.name}
-        except (StoreError, LookupError, TypeError, AttributeError) as error:
-            advice = "Entries of one kind go in with `gv-memory add KIND --from FILE`."
-            cause = error if isinstance(error, StoreError) else f'it has no "kind". Nothing was written. {advice}'
-            raise StoreError(f"Row {number}: {cause}") from None
+            entry = draft.admit(read_entry(draft.kind, row) or row, {}) | {"kind": draft.kind.name}
+        except StoreError as error:
+            raise StoreError(f"Row {number}: {error}") from None
         id = entry["id"]
         ours = next((known[key] for key in _identities(entry) if key in known), entry)
         if ours is entry:
             if id in draft.taken:  # two projects numbered their entries alike
                 del entry["id"]
-            draft.give_id(entry)
-            draft.entries.append(entry)
+            draft.append(entry)
             added.append(entry)
             known[essence(entry)] = entry
         ids[id] = ours["id"]

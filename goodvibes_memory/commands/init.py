@@ -1,7 +1,6 @@
 """init, uninstall, hook and mcp."""
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -49,39 +48,34 @@ def init_command(
     """
     store = _open(place)
     chosen = list(map(clients.load, dict.fromkeys(names))) or wiring.clients_in_use(store.root)
-    changes = list(project_changes(store, chosen, mcp=mcp, allow=allow))  # first, so that a refusal changes nothing
+    changes = list(project_changes(store, chosen, mcp, allow))  # all of them first, so that a refusal changes nothing
     if spread is not None:
-        changes += wiring.file_change(inside(store.root, _SPREAD_FILE), wiring.spread_line(spread), _SPREAD_FILE)
-    has_changed = _apply(changes, dry_run)
-    wiring.refuse_unsafe_python(store.root * store.is_shared)
+        line = "" if spread else "memory/*.json -gv-memory-spread\n"
+        changes += wiring.file_change(inside(store.root, _SPREAD_FILE), line, _SPREAD_FILE)
+    _apply(changes, dry_run)
+    wiring.refuse_unsafe_python(store)
     left = []
     for client in chosen:
-        path, hooks = wiring.hooks_path(client), wiring.users_hooks(client)
         try:
-            if _apply(wiring.file_change(path, hooks, path), dry_run):
-                has_changed = True
+            if _apply(wiring.hook_change(client), dry_run):
                 tell(f"For {client.name}, {client.next_step}.")
         except StoreError as error:
-            left.append(f"{error}\nOr add this to it yourself:\n{as_text(hooks)}")
+            left.append(f"{error}\nOr add this to it yourself:\n{as_text(wiring.users_hooks(client))}")
     if left:
         tell(*left)
         raise SystemExit(1)
-    if mcp and not (find_spec("mcp") and shutil.which("gv-memory")):
-        tell("Clients start the MCP server as `gv-memory`, which must be on PATH.", str(missing_extra("It", "mcp")))
-    if any("prettier" in name or "biome" in name for name in os.listdir(store.root)):
-        tell("Have your formatter ignore .goodvibes/memory and the skills, or it will rewrite each new entry.")
-    tell(
-        "Commit the project's new files. `gv-memory doctor` tests the wiring." if has_changed else "Nothing to change."
-    )
+    if mcp and not find_spec("mcp"):
+        tell(str(missing_extra("The MCP server", "mcp")))
+    tell("`gv-memory doctor` tests the wiring. Commit the project's new files.")
 
 
-def project_changes(store: Store, chosen: list[Client], *, mcp: bool = False, allow: bool = False) -> Iterator[Change]:
+def project_changes(store: Store, chosen: list[Client], mcp: bool = False, allow: bool = False) -> Iterator[Change]:
     refuse_hidden_store(store)
     for kind in KINDS:
         if not os.path.exists(store.path(kind)):
             yield Change("create", store.name(kind), partial(store.replace, kind, b"", b"[]\n"))
     if store.is_shared:
-        yield from wiring.project_changes(store.root, wiring.wired(store.root, chosen, mcp=mcp, allow=allow))
+        yield from wiring.project_changes(store.root, wiring.wired(store.root, chosen, mcp, allow))
         if clone_state(store.root).read(MODE) == UNINSTALLED.encode():
             yield _mode_change(store, "on")
 
@@ -102,12 +96,12 @@ def uninstall_command(place: Place, dry_run: bool) -> None:
     store = _open(place)
     if store.is_shared:
         changes = list(wiring.project_changes(store.root, wiring.unwired(store.root) | {_SPREAD_FILE: ""}))
-        changes += [_mode_change(store, UNINSTALLED)] * (mode_in(store.root) != "off")
+        if mode_in(store.root) != "off":
+            changes.append(_mode_change(store, UNINSTALLED))
     else:
         paths = map(wiring.hooks_path, clients.every())
-        changes = [change for path in paths for change in wiring.file_change(path, "", path)]
-    if not _apply(changes, dry_run):
-        tell("Nothing to change.")
+        changes = [change for path in paths for change in wiring.file_change(path, "")]
+    _apply(changes, dry_run)
 
 
 @click.command("hook")
@@ -144,7 +138,7 @@ def mcp_command(place: Place, project: str | None) -> None:
     """
     from goodvibes_memory.mcp import serve
 
-    is_named = any([project, place.root, place.is_global, os.environ.get("GV_MEMORY_ROOT")])
+    is_named = any([project, place.root, place.is_global, os.getenv("GV_MEMORY_ROOT")])
     serve(place.open(project or ".").root if is_named else None)
 
 
@@ -166,5 +160,5 @@ def _apply(changes: Iterable[Change], dry_run: bool) -> bool:
     for verb, what, make in changes:
         if not dry_run:
             make()
-        click.echo(f"Would {verb} {what}" if dry_run else f"{verb.capitalize()}{'d' * verb.endswith('e')} {what}")
+        click.echo(f"would {verb} {what}" if dry_run else f"{verb} {what}")
     return bool(changes)

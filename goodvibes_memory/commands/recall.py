@@ -1,20 +1,19 @@
 """recall, list and show."""
 
-import sys
 from difflib import get_close_matches
 from typing import Any
 
 import click
 
 from goodvibes_memory import api
-from goodvibes_memory.commands.common import Place, json_option, print_result, read_input, since_option
+from goodvibes_memory.commands.common import Place, json_option, print_result, print_row, read_input, since_option
 from goodvibes_memory.commands.history import history
-from goodvibes_memory.quoting import CLOSE, OPEN, one_line
 from goodvibes_memory.recall import lines
 from goodvibes_memory.recall.search import Query
-from goodvibes_memory.recall.sources import found_in
+from goodvibes_memory.recall.sources import found_in, is_lesson
 from goodvibes_memory.store.entries import fix_of, is_live
 from goodvibes_memory.store.kinds import kind_named
+from goodvibes_memory.store.location import has_store
 from goodvibes_memory.store.writing import refuse_hidden_store
 
 _all_option = click.option("--all", "superseded", is_flag=True, help="Include superseded entries.")
@@ -51,15 +50,12 @@ def recall_command(place: Place, /, query: tuple[str, ...], as_json: bool, **opt
     if options["error"] == "-":
         options["error"] = read_input("-").decode("utf-8-sig", "replace")
     store = place.open()
-    entries, text = api.recall(store, Query(" ".join(query).strip(), also=place.also, **options))
-    if not store.exists():
+    entries, texts, rest = api.recall(store, Query(" ".join(query).strip(), also=place.also, **options))
+    if not has_store(store.root):
         refuse_hidden_store(store)
-    if sys.stdout.isatty():  # a person needs no warning label
-        text = text.replace(f"{OPEN}\n", "").replace(f"\n{CLOSE}", "")
-    if entries and not as_json:
-        click.echo(text)
-    else:
-        print_result(entries, [], as_json, otherwise=text or "No match.")
+    print_result(entries, texts, as_json, rest or "No match.")
+    if texts and rest and not as_json:
+        click.echo(rest)
 
 
 @click.command("list")
@@ -81,15 +77,13 @@ def list_command(place: Place, kind: str | None, superseded: bool, as_json: bool
     if not entries:
         refuse_hidden_store(store)
     if as_json or not entries:
-        print_result(entries, [], as_json, otherwise="No entries to show.")
+        print_result(entries, [], as_json, "No entries to show.")
         return
     for entry in entries:
         title = lines.title(entry) + "".join(f" [{mark}]" for mark in lines.marks(entry))
-        if lines.is_lesson(entry) and fix_of(entry) != entry["approach"]:
+        if is_lesson(entry) and fix_of(entry) != entry["approach"]:
             title += f" | Fix: {fix_of(entry)}"
-        click.echo(
-            "\t".join(one_line(str(cell), 2000) for cell in (entry["id"], entry["kind"], entry.get("date", ""), title))
-        )
+        print_row(entry["id"], entry["kind"], str(entry.get("date", "")), title)
 
 
 @click.command("show")

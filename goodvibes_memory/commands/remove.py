@@ -16,7 +16,7 @@ from goodvibes_memory.store import undo
 from goodvibes_memory.store.dates import utc_day
 from goodvibes_memory.store.entries import differing, matching
 from goodvibes_memory.store.files import Store
-from goodvibes_memory.store.kinds import KINDS
+from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.location import find_root, home, other_worktrees
 from goodvibes_memory.store.state import LOCAL, State, clone_state
 from goodvibes_memory.store.writing import locked
@@ -40,10 +40,10 @@ def remove_command(place: Place, id: str, purge: bool) -> None:
     if not purge:
         Memory(store).remove(id)
         return
-    entry = Memory(store).remove(id) if matching(store.read_all(), id) else undo.named(undo.missing(store), id).entry
+    entry = Memory(store).remove(id) if matching(store.read_all(), id) else undo.named(store, id).entry
     place.notes.clear()  # they quote the entry
     with locked(store):
-        undo.drop(store, lambda version: undo.stem(version.entry) == undo.stem(entry))
+        undo.drop(store, entry)
     roots = {store.root, find_root("."), home()}
     for state in [*map(clone_state, roots), *map(State, roots.union(*map(other_worktrees, roots)))]:
         for path in (state.path(name) for name in state.names() if not name.startswith(_KEPT_BY_A_PURGE)):
@@ -68,8 +68,7 @@ def restore_command(place: Place, ids: tuple[str, ...], as_json: bool) -> None:
     store = place.open()
     if ids:
         entries = list(map(Memory(store).restore, ids))
-        print_result(entries, [], as_json)
-        click.echo("".join(inert(entry["id"]) + "\n" for entry in entries if not as_json), nl=False)
+        click.echo(inert(dump(entries) if as_json else "\n".join(entry["id"] for entry in entries), keep="\n"))
         return
     rows, texts = [], []
     for version in _held_nowhere(store):
@@ -77,17 +76,14 @@ def restore_command(place: Place, ids: tuple[str, ...], as_json: bool) -> None:
         fields = differing(version.other, version.entry) if version.other else []
         rows.append(entry | {"gone": {"why": version.why, "date": utc_day(version.time), "fields": fields}})
         texts.append(f"{lines.brief(entry)} [{' '.join([version.why, *fields])}]")
-    print_result(rows, texts, as_json, otherwise="Nothing has gone from the files.")
+    print_result(rows, texts, as_json, "Nothing has gone from the files.")
 
 
 def _held_nowhere(store: Store) -> list[undo.Version]:
     versions = undo.missing(store)
     for root in other_worktrees(store.root):
-        entries = undo.by_stem(type(store)(root).read_all())
-        versions = [version for version in versions if version.root != root or not version.is_in(entries)]
-    for kind in KINDS:
+        versions = undo.not_in(type(store)(root).read_all(), versions)
+    for kind in {version.kind for version in versions}:
         for commit, *_ in commits(store, kind, "--all", f"-{_MAX_COMMITS}"):
-            if any(version.kind is kind for version in versions):
-                entries = undo.by_stem(entries_at(store, kind, commit))
-                versions = [version for version in versions if not version.is_in(entries)]
+            versions = undo.not_in(entries_at(store, kind, commit), versions)
     return versions

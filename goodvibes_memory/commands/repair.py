@@ -1,116 +1,114 @@
 """`check --fix`: finish a conflict that git's index holds, rewrite loose forms, and follow renames."""
 
-import os
+import json
 import re
 import time
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from goodvibes_memory.commands.history import file_at
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.recall.by_file import is_gone, plain_part
 from goodvibes_memory.store import Entry
-from goodvibes_memory.store.document import Document, has_foreign_bytes
-from goodvibes_memory.store.draft import array_in
-from goodvibes_memory.store.entries import field_names, strings
+from goodvibes_memory.store.entries import read_fields, renamed, stored_key, strings
 from goodvibes_memory.store.files import Store
-from goodvibes_memory.store.findings import in_strict_form, loose_forms
 from goodvibes_memory.store.git import git
-from goodvibes_memory.store.jsontext import as_typed, comments, decode, dump, same
+from goodvibes_memory.store.jsontext import Document, as_typed, comments, decode, dump, plain_json
 from goodvibes_memory.store.kinds import Kind
+from goodvibes_memory.store.layout import array_in
 from goodvibes_memory.store.merge import Merge
 from goodvibes_memory.store.writing import editing, locked
 
 
 def repair(store: Store, kind: Kind) -> Iterator[str]:
     """Yields what was done. Raises StoreError, with the file untouched, where only a person can decide."""
-    if not store.data(kind):
+    old = store.data(kind)
+    if not old:
         return
-    with locked(store):
-        old = store.data(kind)
-        document = Document(_finished_merge(store, kind, old), store.name(kind))
-        new = _strict(kind, document)
-        if new != old:
-            backup = f"backups/{time.strftime('%Y%m%dT%H%M%S')}-{os.urandom(2).hex()}-{kind.filename}"
+    merged = _finished_merge(store, kind, old)
+    new = _rewritten(kind, Document(merged, store.name(kind)))
+    if new != old:
+        backup = f"backups/{time.time_ns()}-{kind.filename}"
+        with locked(store):
             store.state.write(old, backup)
             if not store.replace(kind, old, new):
                 raise StoreError("it changed meanwhile. Run this again.")
-            done = "rewrote its loose forms" if document.data == old else "merged both sides; `git add` it to go on"
-            yield f"{done}. The file as it was is {store.state.path(backup)}"
+        done = "rewrote its loose forms" if merged == old else "merged both sides; `git add` it to go on"
+        yield f"{done}. Its backup is {store.state.path(backup)}"
     with editing(store, kind) as drafts:
         for entry in drafts[kind].entries:
             for named in strings(entry, "files"):
-                if is_gone(named, store.root) and (renamed := _new_name(named, store.root)):
-                    entry["files"] = [renamed if path == named else path for path in entry["files"]]
-                    yield f"{named} is now {renamed}"
+                if moved := _new_name(named, store.root):
+                    entry["files"][entry["files"].index(named)] = moved
+                    yield f"{named} is now {moved}"
+
+
+def is_plain(document: Document) -> bool:
+    is_distinct = len(set(map(as_typed, document.values))) == len(document.values)
+    is_json = json.detect_encoding(document.data) == "utf-8" and plain_json(document.text) == document.text
+    return all([is_distinct, is_json, not document.wrapper])
+
+
+def in_strict_form(kind: Kind, stored: Any) -> Any:
+    """Where today's shape says less, as with a time of day, the original stays beside it."""
+    if not isinstance(stored, dict):
+        return stored
+    strict = {stored_key(name): value for name, value in read_fields(kind, stored).items()}
+    for name, value in renamed(kind, stored).items():
+        if name in ("date", "status") and strict.get(name, value) != value:
+            strict.setdefault(f"original_{name}", value)
+    return strict
 
 
 def _finished_merge(store: Store, kind: Kind, data: bytes) -> bytes:
     stages = [file_at(store, kind, f":{stage}") for stage in (1, 2, 3)]
     # Without markers, git may have left just our side, as it does with a file that it takes for binary.
-    if not (stages[1] and stages[2] and (b"<<<<<<<" in data or data == stages[1])):
+    if not (all(stages[1:]) and (b"<<<<<<<" in data or data == stages[1])):
         return data
-    base, ours, theirs = (Document(stage, "a side of the conflict") for stage in stages)
-    merge = Merge(kind, base, ours, theirs)
-    known = {line.strip(" \t\r,") for side in (base, ours, theirs) for line in side.text.split("\n")}
-    lines = [line for line in decode(data, "").split("\n") if not re.match(r"[<=>|]{7}", line)]
-    if not known.issuperset(line.strip(" \t\r,") for line in lines):  # the index knows nothing of that
-        merge.conflicts.append("somebody has typed in the file since git stopped")
+    sides = list(map(Document, stages))
+    merge = Merge(kind, *sides)
     if merge.conflicts:
-        raise StoreError(
-            f"{'; '.join(merge.conflicts[:5])}. Settle the conflict by hand, and keep both sides' entries."
-        )
-    return ours.encode(merge.our_way)
+        raise StoreError(f"both sides changed {', '.join(merge.conflicts[:5])}. Settle it by hand.")
+    unmarked = re.sub(r"(?m)^[<=>|]{7}.*", "", decode(data, ""))
+    if _lines(unmarked) - _lines("\n".join(side.text for side in sides)):
+        raise StoreError("somebody has typed in it since git stopped. Settle it by hand.")
+    return sides[1].encode(merge.ways[0])
 
 
-def _strict(kind: Kind, document: Document) -> bytes:
+def _lines(text: str) -> set[str]:
+    return {line.strip(" \t\r,") for line in ["", *text.split("\n")]}
+
+
+def _rewritten(kind: Kind, document: Document) -> bytes:
     """Plain UTF-8 JSON in today's shape. What has no place there goes to a `comments` field."""
-    values = [_upgraded(kind, value) for value in document.values]
-    distinct = {as_typed(value): value for value in values if value is not None}
-    if has_foreign_bytes(document.text) or not (
-        loose_forms(document) or not same([*distinct.values()], document.values)
-    ):
+    values = [in_strict_form(kind, value) for value in document.values]
+    distinct: dict[str, Entry] = {as_typed(value): value for value in values if value is not None}
+    if not document.is_utf or (is_plain(document) and list(distinct) == list(map(as_typed, document.values))):
         return document.data
     array = array_in(document)
-    texts = ["\n".join(slot) for slot in array.slots]
-    beside = {key: value for key, value in document.top.items() if key != document.wrapper} if document.wrapper else {}
-    left = comments(f"{array.opening}\n{array.closing}") + [dump(beside, None)] * bool(beside)
-    for value, text in zip(values, texts, strict=True):
-        left += comments(text)
-        if left and isinstance(value, dict):
-            kept = distinct[as_typed(value)]
-            kept["comments"] = [*_as_list(kept.get("comments", [])), *left]
+    left = comments(f"{array.opening}\n{array.closing}")
+    if document.wrapper:
+        left += [f"{key}: {dump(value)}" for key, value in document.top.items() if key != document.wrapper]
+    for key, slot in zip(list(map(as_typed, values)), array.slots, strict=True):
+        left += comments("\n".join(slot))
+        if left and key.startswith("{"):
+            earlier = distinct[key].get("comments", [])
+            distinct[key]["comments"] = [*earlier, *left] if isinstance(earlier, list) else [earlier, *left]
             left = []
     if left:
-        raise StoreError("it has a comment, and no entry to hold it. Take the comment out.")
-    return Document(b"", "").encode(dump(list(distinct.values())) + "\n")
-
-
-def _as_list(value: object) -> list[object]:
-    return value if isinstance(value, list) else [value]
-
-
-def _upgraded(kind: Kind, stored: Entry) -> Entry:
-    """Where today's shape says less, as with a time of day, the original stays beside it."""
-    if not isinstance(stored, dict):
-        return stored
-    strict = in_strict_form(kind, stored)
-    for name, value in zip(field_names(kind, tuple(stored)), stored.values(), strict=True):
-        if name in ("date", "status") and strict.get(name, value) != value:
-            strict.setdefault(f"original_{name}", value)
-    return strict
+        raise StoreError("it has a comment, and no entry to hold it.")
+    return Document(b"").encode(dump(list(distinct.values()), "  ") + "\n")
 
 
 def _new_name(named: str, root: str) -> str:
     """What a missing path is called now; empty if git does not know. A glob moves with its folder."""
     start = path = plain_part(named)
     for _ in range(10):  # it may have moved several times
+        if not is_gone(path, root):
+            return named.replace(start, path, 1) if path not in (start, "") else ""
         last = git(root, "log", "-1", "--format=%H", "--", f":(literal){path}")
         path = _moved(path, root, "HEAD") or _moved(path, root, f"{last}^!")
-        if not path:
-            break
-        if not is_gone(path, root):
-            return named.replace(start, path, 1)
     return ""
 
 

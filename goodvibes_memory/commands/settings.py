@@ -10,31 +10,31 @@ from goodvibes_memory.store.layout import rewritten
 
 # By these we know our own work: a hook's command, as this release or 0.3.0 wrote it, and a permission rule.
 OUR_HOOK = re.compile(r"-m goodvibes_memory\.hook|\bgit .* gv-memory-hook --client")
-OUR_RULE = re.compile(r"\w+\((.*/)?gv-memory(\.exe)?'? ((--local )?(recall|show|add|resolve):|\*--\w+)\*\)")
+OUR_RULE = re.compile(
+    r"\w+\(.*(gv-memory(\.exe)?'?|goodvibes_memory) ((--local )?(recall|show|add|resolve):|\*--\w+)\*\)"
+)
 _OUR_LINES = re.compile(rf"(?s)# {NAME}: begin\r?\n.*?# {NAME}: end\r?\n")
 
 
 def with_lines(text: str, lines: str) -> str:
     """A text file with these lines between our two marker comments. With none, the markers go too."""
-    marked = f"# {NAME}: begin\n{lines}# {NAME}: end\n" * bool(lines)
+    marked = f"# {NAME}: begin\n{lines}# {NAME}: end\n" if lines else ""
     if "\r\n" in text:
         marked = marked.replace("\n", "\r\n")
     if _OUR_LINES.search(text):
         return _OUR_LINES.sub(lambda _: marked, text)
     if not lines or lines.partition("\n")[0] in text.splitlines():  # the user has written it
         return text
-    return text + "\n" * (text[-1:] not in ("", "\n")) + marked
+    return re.sub(r"(?<=[^\n])\Z", "\n", text) + marked
 
 
 def with_settings(text: str, ours: dict[str, Any], name: str) -> str:
     """A JSON file that has these settings of ours, and no others. Empty if nothing else is left in it."""
-    if not uncommented(text).strip():
-        return text + f"{dump(ours)}\n" * bool(ours)
     if not (ours or re.search("gv-memory|goodvibes", text)):
         return text
+    if not uncommented(text).strip():
+        return text + dump(ours, "  ") + "\n"
     theirs = parse(text, name)
-    if not isinstance(theirs, dict):
-        raise StoreError(f"{name} should hold an object. Mend it, and try again.")
     merged = _merged(theirs, ours, name)
     if merged in ({}, {"version": 1}) and merged != theirs and not comments(text):
         return ""
@@ -43,9 +43,7 @@ def with_settings(text: str, ours: dict[str, Any], name: str) -> str:
 
 def _merged(theirs: Any, ours: Any, name: str) -> Any:
     if type(theirs) is not type(ours):
-        raise StoreError(
-            f"{name} has {dump(theirs, None)[:40]} where {dump(type(ours)())} belongs. Mend it, and try again."
-        )
+        raise StoreError(f"{name} has {dump(theirs)[:40]} where {dump(type(ours)())} belongs. Mend it.")
     if isinstance(ours, list):
         return _merged_list(theirs, ours)
     merged = {}
@@ -80,7 +78,7 @@ def _without_our_hook(item: Any) -> Any:
     """None if all of a list's item is ours. Somebody may have added their own hook to our group."""
     if isinstance(item, str):
         return None if OUR_RULE.fullmatch(item) else item
-    if not OUR_HOOK.search(dump(item, None)):
+    if not OUR_HOOK.search(dump(item)):
         return item
     rest = _merged_list(item.get("hooks", []), [])
     return item | {"hooks": rest} if rest else None

@@ -9,16 +9,16 @@ import click
 from goodvibes_memory.commands.common import Place, json_option, print_result, since_option
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.hook import sightings
+from goodvibes_memory.hook.sightings import ASKED_AFTER, ASKED_AT_FAILURE, MET, ROUTINE
 from goodvibes_memory.hook.turn import TOLD_LOG
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.recall import lines
 from goodvibes_memory.recall.by_error import Sought
-from goodvibes_memory.recall.search import first_second
+from goodvibes_memory.recall.search import first_day
 from goodvibes_memory.recall.sources import gather, live_entries
+from goodvibes_memory.store.dates import utc_day
 from goodvibes_memory.store.entries import fix_of
 from goodvibes_memory.store.state import clone_state, json_or_none
-
-_MAX_LESSONS = 10  # rows of `stats`
 
 
 class _Message(NamedTuple):
@@ -47,17 +47,18 @@ def log_command(place: Place, session: str, as_json: bool) -> None:
     messages = _messages(store.root)
     names = [message.session.partition("/")[0] for message in messages if message.session.startswith(session)]
     if session and not names:
-        raise StoreError(f"This clone's log has no session {session}. Without --session, you get the last one.")
-    wanted = [session] if session in names else names[-1:]
+        raise StoreError(f"This clone's log has no session {session}.")
+    wanted = session if session in names else "".join(names[-1:])
     titles = {entry["id"]: lines.title(entry) for entry in gather(store)}
     rows = []
     for message in messages:
         name, _, agent = message.session.partition("/")
         when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(message.time))
-        for moment, id, subject in message.told * (name in wanted):
+        for moment, id, subject in message.told:
             rows.append({"time": when, "session": name, "agent": agent, "moment": moment, "id": id, "for": subject})
+    rows = [row for row in rows if row["session"] == wanted]
     texts = [one_line(" ".join([*row.values(), "-", titles.get(row["id"], "removed since")]), 240) for row in rows]
-    print_result(rows, texts, as_json, otherwise="No entry was told.")
+    print_result(rows, texts, as_json, "No entry was told.")
 
 
 @click.command("stats")
@@ -71,27 +72,23 @@ def stats_command(place: Place, since: str | None, as_json: bool) -> None:
     Example:
       gv-memory stats --since 30d
     """
-    store, start = place.open(), first_second(since)
-    messages = [message for message in _messages(store.root) if message.time >= start]
-    noted = [one for one in sightings.read(clone_state(store.root)) if one.time >= start]
-    met = [one for one in noted if one.what in (sightings.MET, sightings.ROUTINE)]
-    requests = [one for one in noted if one.what in (sightings.ASKED_AFTER, sightings.ASKED_AT_FAILURE)]
+    store, first = place.open(), first_day(since)
+    messages = [message for message in _messages(store.root) if utc_day(message.time) >= first]
+    noted = [one for one in sightings.read(clone_state(store.root)) if utc_day(one.time) >= first]
+    met = [one for one in noted if one.what in (MET, ROUTINE)]
+    requests = [one for one in noted if one.what in (ASKED_AFTER, ASKED_AT_FAILURE)]
     entries = list(filter(fix_of, live_entries(store)))
     lesson_of = {}  # by headline
     for headline in {one.headline for one in noted}:
         lesson_of[headline] = next(filter(Sought.for_headline(headline).concerns, entries), {"id": None})["id"]
-    told = Counter(word for message in messages for moment, id, _ in message.told for word in (moment, id))
-    sessions = Counter((lesson_of[one.headline], one.key == lesson_of[one.headline]) for one in met)
+    told = Counter(word for message in messages for note in message.told for word in note[:2])
     errors = Counter(lesson_of[one.headline] or one.key for one in met)
-    lessons = {
-        id: {
-            "fix": fix,
-            "shown": told[id],
-            "sessions_before": sessions[id, False],
-            "sessions_after": sessions[id, True],
-        }
-        for id, fix in ((entry["id"], fix_of(entry)) for entry in entries)
-    }
+    after = Counter(one.key for one in met)  # once an error has a lesson, it is noted under that id
+    lessons = {}
+    for entry in sorted(entries, key=lambda entry: -errors[entry["id"]]):
+        id = entry["id"]
+        before = max(errors[id] - after[id], 0)
+        lessons[id] = {"fix": fix_of(entry), "shown": told[id], "sessions_before": before, "sessions_after": after[id]}
     found: dict[str, Any] = {
         "sessions": len({one.session.partition("/")[0] for one in messages} | {one.session for one in noted}),
         "errors": len(errors),
@@ -99,12 +96,11 @@ def stats_command(place: Place, since: str | None, as_json: bool) -> None:
         "requests": len(requests),
         "answered": sum(bool(lesson_of[one.headline]) for one in requests),
         "characters": sum(message.characters for message in messages),
-        "told": {moment: told[moment] for moment in ("start", "prompt", "file", "hold", "error")},
+        "told": {moment: told[moment] for moment in "start prompt file hold error".split()},
         "never_shown": [id for id in lessons if not told[id]],
-        "still_recurring": [id for id in lessons if sessions[id, True] > 1],
+        "still_recurring": [id for id in lessons if after[id] > 1],
     }
-    texts = [one_line(f"{name.replace('_', ' ')}: {value}".replace("'", ""), 200) for name, value in found.items()]
-    for id in sorted(lessons, key=lambda id: -errors[id])[:_MAX_LESSONS]:
-        counts = "shown {shown}, met by {sessions_before} sessions before and {sessions_after} after: {fix}"
-        texts.append(one_line(f"[{id}] {counts.format(**lessons[id])}", 140))
-    print_result(found | {"lessons": lessons}, texts, as_json)
+    texts = [f"{name.replace('_', ' ')}: {value}".replace("'", "") for name, value in found.items()]
+    counts = "[{}] shown {shown}, met by {sessions_before} sessions before and {sessions_after} after: {fix}"
+    texts += [counts.format(id, **lessons[id]) for id in list(lessons)[:10]]
+    print_result(found | {"lessons": lessons}, [one_line(text, 160) for text in texts], as_json)

@@ -6,6 +6,7 @@ Hooks run outside a client's sandbox. So they stand in the user's own settings, 
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,14 +20,15 @@ from goodvibes_memory.clients.base import Client
 from goodvibes_memory.commands.settings import OUR_RULE, with_lines, with_settings
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.event import POSIX
+from goodvibes_memory.hook.turn import PROGRAM
 from goodvibes_memory.quoting import NAME, command_line
 from goodvibes_memory.store import disk
-from goodvibes_memory.store.draft import SPREAD
+from goodvibes_memory.store.files import Store
 from goodvibes_memory.store.git import git, run_git
 from goodvibes_memory.store.jsontext import decode
 from goodvibes_memory.store.location import PACKAGE, clone_dir, inside, is_within, real, resource, top_level
 
-HOOK = [sys.executable, "-I", "-m", "goodvibes_memory.hook", "--client"]
+_HOOK = [sys.executable, "-I", "-m", "goodvibes_memory.hook", "--client"]
 _CLAUDES_RULES = ".claude/settings.local.json"
 _OPENCODES_RULES = ".opencode/plugins/goodvibes-memory-local.js"
 _ALLOWED = ["recall", "show", "add", "resolve", "--local add", "--local resolve"]
@@ -64,23 +66,28 @@ def is_wired(client: Client) -> bool:
 
 def hook_command(client: Client) -> str:
     """It is silent and exits 0 even when this Python has gone. Otherwise Gemini and Copilot would block every call."""
-    if client.shell == POSIX:
-        return f"{command_line([*HOOK, client.name])} 2>/dev/null; exit 0"
-    return f"try {{ {command_line([*HOOK, client.name], is_powershell=True)} 2>$null }} catch {{}}; exit 0"
+    command = command_line([*_HOOK, client.name], client.shell != POSIX)
+    return (
+        f"{command} 2>/dev/null; exit 0" if client.shell == POSIX else f"try {{ {command} 2>$null }} catch {{}}; exit 0"
+    )
 
 
-def refuse_unsafe_python(root: str) -> None:
+def hook_change(client: Client) -> Iterator[Change]:
+    return file_change(hooks_path(client), users_hooks(client))
+
+
+def refuse_unsafe_python(store: Store) -> None:
     advice = "No hook was wired. Install goodvibes-memory with pipx, and run `gv-memory init` again."
     for path in (real(os.path.dirname(sys.executable)), real(PACKAGE)):
-        if root and is_within(path, top_level(root) or root):
+        if store.is_shared and is_within(path, top_level(store.root)):
             raise StoreError(f"{path} is inside the project, where an agent could change what the hook runs. {advice}")
-    if subprocess.run([*HOOK[:-1], "--help"], capture_output=True).returncode:
+    if subprocess.run([*PROGRAM, "--version"], capture_output=True).returncode:
         raise StoreError(f"{sys.executable} cannot import goodvibes-memory in isolated mode. {advice}")
 
 
 def users_hooks(client: Client) -> Any:
     if client.hooks_file.endswith(".js"):
-        return _template("opencode.js", [*HOOK, client.name])
+        return bundled("opencode.js", *_HOOK, client.name)
     tools: dict[str, list[str]] = {}
     for name, _, names in (key.partition(" ") for key in client.events):
         tools.setdefault(name, []).append(names)
@@ -100,7 +107,7 @@ def unwired(root: str) -> Wanted:
     return wanted
 
 
-def wired(root: str, chosen: list[Client], *, mcp: bool, allow: bool) -> Wanted:
+def wired(root: str, chosen: list[Client], mcp: bool, allow: bool) -> Wanted:
     """What was asked for, now or by an earlier `init`."""
     wanted = unwired(root)
     if clone_dir(root):
@@ -112,13 +119,12 @@ def wired(root: str, chosen: list[Client], *, mcp: bool, allow: bool) -> Wanted:
             wanted[client.mcp_file] = client.mcp_settings(NAME, ["gv-memory", "mcp", "--project", "."])
     names = {client.name for client in chosen if allow}
     # Hints name the program by its path when it is off PATH.
-    programs = ["gv-memory", command_line([os.path.join(os.path.dirname(sys.executable), "gv-memory")])]
-    starts = [f"{program} {verb}" for program in programs for verb in _ALLOWED]
+    starts = [f"{program} {verb}" for program in ("gv-memory", command_line(PROGRAM)) for verb in _ALLOWED]
     if "claude" in names or OUR_RULE.search(_text(root, _CLAUDES_RULES)):
         rules = [f"{tool}({start}:*)" for tool in ("Bash", "PowerShell") for start in starts]
         wanted[_CLAUDES_RULES] = {"permissions": {"allow": rules}}
     if "opencode" in names or _text(root, _OPENCODES_RULES):
-        wanted[_OPENCODES_RULES] = _template("opencode-allow.js", starts)
+        wanted[_OPENCODES_RULES] = bundled("opencode-allow.js", *starts)
     return wanted
 
 
@@ -128,19 +134,15 @@ def project_changes(root: str, wanted: Wanted) -> Iterator[Change]:
             yield from file_change(inside(root, name), ours, name)
     if clone_dir(root):
         if problem := run_git(root, "rev-parse").stderr.decode(errors="replace").strip():
-            raise StoreError(f"git cannot work in this clone, so the merge driver was not set up. It says:\n{problem}")
+            raise StoreError(f"git cannot work in this clone, and says:\n{problem}")
         if wanted[_CLAUDES_RULES] or wanted[_OPENCODES_RULES]:  # rules are never committed
             exclude = os.path.join(clone_dir(root), "info", "exclude")
-            yield from file_change(exclude, f"**/{_CLAUDES_RULES}\n**/{_OPENCODES_RULES}\n", exclude)
+            yield from file_change(exclude, f"**/{_CLAUDES_RULES}\n**/{_OPENCODES_RULES}\n")
         yield from _git_settings(root, _merge_command() if wanted[".gitattributes"] else "")
 
 
-def spread_line(is_on: bool) -> str:
-    return "" if is_on else f"memory/*.json -{SPREAD}\n"
-
-
-def file_change(path: str, ours: Any, name: str) -> Iterator[Change]:
-    old = disk.read_bytes(path)
+def file_change(path: str, ours: Any, name: str = "") -> Iterator[Change]:
+    old, name = disk.read_bytes(path), name or path
     before = decode(old, name)
     if name.endswith(".json"):
         after = with_settings(before, ours or {}, name)
@@ -156,7 +158,7 @@ def file_change(path: str, ours: Any, name: str) -> Iterator[Change]:
 
 
 def _write(path: str, old: bytes, new: bytes) -> None:
-    if not disk.replace(path, new, expected=old):
+    if not disk.replace(path, new, old):
         raise StoreError(f"{path} changed meanwhile, and was left alone. Run this again.")
 
 
@@ -180,7 +182,7 @@ def _configure(root: str, arguments: list[str]) -> None:
 
 def _merge_command() -> str:
     """If the driver cannot start, git would keep our side with no markers. So the shell then merges by lines."""
-    driver = command_line([sys.executable, "-I", "-m", "goodvibes_memory", "merge"]).replace("%", "%%")
+    driver = command_line([*PROGRAM, "merge"]).replace("%", "%%")
     return (
         f"ours=$(git hash-object %A); {driver} %O %A %B && exit 0; "
         '[ "$ours" != "$(git hash-object %A)" ] || git merge-file -L ours -L base -L theirs %A %O %B; exit 1'
@@ -193,13 +195,13 @@ def _skills(client: Client) -> Wanted:
 
 
 def _has_server(root: str, client: Client) -> bool:
-    text = _text(root, client.mcp_file)
-    return f'"{NAME}"' in text or f"mcp_servers.{NAME}" in text
+    return bool(re.search(f'"{NAME}"|mcp_servers.{NAME}', _text(root, client.mcp_file)))
 
 
-def _template(name: str, words: list[str]) -> str:
+def bundled(name: str, *words: str) -> str:
+    """A file in hooks/, with these words filled in."""
     return Path(resource("hooks", name)).read_text("utf-8").replace("WORDS", json.dumps(words))
 
 
 def _text(root: str, name: str) -> str:
-    return decode(disk.read_bytes(os.path.join(root, name)), name) if Path(root, name).is_file() else ""
+    return decode(disk.read_bytes(f"{root}/{name}"), name) if Path(root, name).is_file() else ""

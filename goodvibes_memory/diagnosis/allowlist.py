@@ -54,7 +54,7 @@ def shape(steps: list[Step], known: Collection[str] = ()) -> str:
             else:
                 parts.append(allowed(word, known))
         parts.append(step.command.then)
-    return re.sub(f"{GAP}( {GAP})+", GAP, " ".join(parts)).replace(" ;", ";").strip()
+    return re.sub(f"{GAP}( {GAP})+", GAP, " ".join(parts)).replace(" ;", ";").strip()[:300]
 
 
 def _programs(step: Step) -> list[str]:

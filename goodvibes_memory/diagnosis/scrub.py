@@ -1,9 +1,22 @@
-"""Take out of a text what is personal, and what changes from one attempt to the next."""
+"""Take out of an error's text what is secret or personal, and what changes from one attempt to the next."""
 
 import re
 
 from goodvibes_memory.diagnosis.vocabulary import phrases, says
-from goodvibes_memory.store.redact import home_as_tilde, redact_captured
+from goodvibes_memory.store.redact import (
+    HINTS,
+    PLACE,
+    REDACTED,
+    SHAPES,
+    Place,
+    home_as_tilde,
+    is_random,
+    looks_secret,
+    mentions,
+    without,
+    without_password_flags,
+    without_shapes,
+)
 
 # After a host, a number is a port and tells errors apart. After a file it is a line, and does not.
 _NO_HOST = r"(?<!\.(?:com|org|net|dev|svc))(?<!\.io)(?<!\.local)(?<!localhost)(?<!\d)"
@@ -42,6 +55,30 @@ _VARYING = (
         "",
     ),
 )
+
+_CAPTURED_SHAPES = (
+    (("@",), r"https?://(?P<secret>[^\s/@:]{1,512})(?::[^\s/@]{0,512})?@"),
+    (("', '",), r"'--?[\w-]*(?:pass\w*|token|secret|key)', '(?P<secret>[^']+)'"),  # Python quotes a list of arguments
+    # An error may quote a script's command, as in "Command failed: ...".
+    (
+        ("@",),
+        r"""(?:(?<![^\s"'=])\w{1,64}:|sqlplus \w+/)(?P<secret>[^\s/@]{1,128})@(?!sha256|\d+(?:\.\d+){0,2}\b[^.])""",
+    ),
+    (
+        (" -u", "-user", "-auth", " -a ", " -pass"),
+        r"""(?:\s-[uU]|-user|--auth|https? -a|\s-pass\w*)[ =]["']?[\w.@-]{1,128}[:%](?!\d+\s)(?P<secret>[^\s"']+)""",
+    ),
+    (
+        ("stdin", "sudo -s", "--with-token", "passwd"),
+        r"""\b(?:echo|printf) (?:-n )?["']?(?P<secret>[^|\n"']{1,200}?)["']? ?\|[^|\n]{0,200}?"""
+        r"(?:-stdin|sudo -S|--with-token|passwd)",
+    ),
+)
+# A short word or number, a version, a relative path.
+_HARMLESS = r"[A-Za-z]{1,5}\+*|\d{1,5}|v?\d+(?:\.\d+)+|[\w.-]+/[\w./$*-]*|\w+\.[a-z]{1,3}"
+_SETTING_A_VALUE = r"(?:config(?:ure)?(?: set| --\w+)*|setx) \S+$"
+_QUOTED_PASSWORD = r"(?i)(?:password|securestring|(?:user |['`] )\S* ?identified by)$"
+_PROSE = "is was not must cannot requires missing invalid or and to for option flag argument".split()
 
 
 def impersonal(text: str, root: str, here: str = ".") -> str:
@@ -87,3 +124,50 @@ def _temporary(match: re.Match[str]) -> str:
     name = match[0].rpartition("/")[2]
     is_random = re.search(r"^tmp|(?=\w{6})(?:[a-z]\w*[A-Z]|[A-Za-z]\d+[A-Za-z]|\d{4})", name)
     return "<tmp>" if is_random else f"<tmp>/{name}"
+
+
+def redact_captured(text: str) -> str:
+    """For an error's text, in local state or pasted as an --error. The allow-list guards what the hook commits."""
+    text = without_shapes(text, SHAPES + _CAPTURED_SHAPES)
+    if mentions(text, ("=", "x-", "identified by", "securestring", *HINTS)):
+        text = without(text, PLACE, _may_be_secret)
+    return re.sub(r"[A-Za-z0-9_+-]{16,}", _unless_readable, without_password_flags(text, bool))
+
+
+def _may_be_secret(place: Place) -> bool:
+    if not place.is_assignment:
+        return not place.value.startswith("-") and place.value not in _PROSE and _is_secret_in_prose(place)
+    is_code = place.words[-1] in ("pin", "otp", "sid", "sig", "salt")
+    if place.is_about_credential or is_code or " secret" in place.before:
+        return True
+    if is_random(place.value, 8) and " " not in place.value and not place.value.isdigit():
+        return True
+    # Flags, keyword arguments and known settings take words. A variable or a query may take anything.
+    is_known_setting = place.is_setting and not mentions(place.name, HINTS)
+    takes_anything = place.name.isupper() or place.before.endswith(("?", "&"))
+    return takes_anything and not is_known_setting and not re.fullmatch(_HARMLESS, place.value)
+
+
+def _is_secret_in_prose(place: Place) -> bool:
+    """An error that names a credential mostly goes on with what is wrong, and that must stay."""
+    lead = place.before + place.name
+    if place.name.startswith("-") and (place.is_about_credential or "secret set" in lead):
+        return True
+    if place.is_about_credential and re.search(_SETTING_A_VALUE, lead):
+        return True
+    if place.is_quoted and re.search(_QUOTED_PASSWORD, lead):
+        return True
+    if place.joint and place.words[-1] in ("password", "passwd", "passphrase") and not place.is_in_sentence:
+        return True
+    if place.joint and place.is_credential and place.is_quoted:
+        return not place.value.isupper()  # or it names the one that is missing
+    if place.is_about_credential:
+        return looks_secret(place.value) if place.is_credential else is_random(place.value, 8)
+    is_near = place.name.lower().startswith("x-") or mentions(place.before, HINTS)
+    return is_near and is_random(place.value, 16) and "/" not in place.value
+
+
+def _unless_readable(match: re.Match[str]) -> str:
+    word = match[0]
+    is_commit_or_symbol = re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}|_+Z.*", word) is not None
+    return REDACTED if is_random(word, 20) and not is_commit_or_symbol else word

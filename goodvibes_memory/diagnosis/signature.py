@@ -6,14 +6,13 @@ stores, so a later release can work any of it out again.
 """
 
 import re
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 from goodvibes_memory.diagnosis.ranks import SUMMARY, Line
-from goodvibes_memory.diagnosis.scrub import slashed
-from goodvibes_memory.diagnosis.tokens import ABSENT, tokens
+from goodvibes_memory.diagnosis.scrub import redact_captured, slashed
 from goodvibes_memory.diagnosis.vocabulary import ABSENCE, ASSERTING, BARE, FILLER, says
 from goodvibes_memory.store import short_hash
-from goodvibes_memory.store.redact import redact_captured
 
 _PROGRAM = r"(?:[^:]*/)?([a-z][a-z\d-]*?)[\d.]*: "  # `/usr/bin/python3.12: `
 _ADVICE = r"\. +(?:Either|Please|Try|Use|Run|See|Check|Make|Consider|Are|Did|You|Visit|Ensure)(?: |$)"
@@ -35,6 +34,14 @@ _REWORDINGS = (
     ("_", r"\b[a-z]{2,8}_(?=[a-zA-Z]*\d+[a-zA-Z]+\d)[a-zA-Z\d]{12,}\b", ""),  # an id such as req_7f3kQ2…
 )
 
+WORD, NUMBER, NAME, QUOTED = range(4)  # how surely a token names the thing that is wrong
+ABSENT = "absent"  # stands for every way to say that something is not there
+
+_TOKEN = r"""(?<!\w)['"`]([^'"`]{1,200})['"`](?!\w)|([\w@$~/][\w@$/.+#-]*)"""
+_STRAIGHT = str.maketrans("‘’“”", "'" * 4)  # a pattern that holds these is slow to compile
+_RANDOM = r"(?a)\d{9,}|(?=.*\d)(?=.*[a-f])[\da-f]{7,}"
+_KIND = rf"[A-Z][^\W_]*\d|ERR_.*|.*(?:Error|Exception)|{ABSENT}"  # these say what kind of error, not which
+
 
 class Signature:
     def __init__(self, headline: str) -> None:
@@ -42,17 +49,16 @@ class Signature:
         message, self.test = _split(headline, " (test: ")
         message, self.place = _split(message, " (in ")
         self.message, self.target = _split(message, " (for ")
-        self._reworded = _reworded(self.message)
-        self.sequence, self.names = _identifying(self._reworded)
-        self.words = frozenset(self.sequence)
+        sequence, self.names = _identifying(_reworded(self.message))
+        self.words = frozenset(sequence)
         self.classes = frozenset(word for word in self.words if word.endswith(("Error", "Exception")))
         self.is_assertion = says(self.message.lower().replace("unexpected", ""), ASSERTING)
+        self.is_failed_assertion = "AssertionError" in self.classes or bool(self.test and self.is_assertion)
         # A name identifies an error wherever it happens. Without one, the test or file is part of what it is.
         self.stands_alone = bool(self.names) and not self.is_assertion
         # The word that best tells it from others. Every wording of it must have this one.
-        plain = [word for word in self.sequence if word not in self.classes]
-        self.lead = self.names[0] if self.names else max(plain or self.sequence, key=len, default="")
-        self._fewest_words = 2 if self.names else 3  # fewer fit too many errors
+        plain = [word for word in sequence if word not in self.classes]
+        self.lead = self.names[0] if self.names else max(plain or sequence, key=len, default="")
         self._values = {word for word in self.words if word in self.names or word[0].isdigit()}
 
     @cached_property
@@ -69,7 +75,7 @@ class Signature:
     @cached_property
     def fingerprint(self) -> str:
         subject = self.place or ("" if self.stands_alone else self.test)
-        return self._hash(self.sequence, subject)
+        return self._hash(self.words, subject)
 
     @cached_property
     def fingerprints(self) -> tuple[str, ...]:
@@ -80,7 +86,7 @@ class Signature:
             subjects.append("")
         return tuple(dict.fromkeys([self.fingerprint, *(self._hash(words, subject) for subject in subjects)]))
 
-    def _hash(self, words: list[str], subject: str) -> str:
+    def _hash(self, words: Iterable[str], subject: str) -> str:
         return "v1:" + short_hash(*sorted(set(words)) or [self.message], subject, self.target)
 
     @cached_property
@@ -105,19 +111,10 @@ class Signature:
         return all(self._has(name) for name in other.names if "-" not in name or name == other.lead)
 
     def is_quoted_in(self, text: str) -> bool:
-        """Whether a note repeats this error's words, in order. Its class or code may be left out."""
-        if self.target or not (self.stands_alone or _leaf(self.test) in text):
-            return False
-        label, _, rest = self._reworded.partition(": ")
-        quote = _identifying(rest)[0]
-        if " " in label or len(quote) < 3 or self.lead not in quote:
-            quote = self.sequence
-        if len(quote) < self._fewest_words:
-            return False
-        readings = (text, text.replace("`", " ").replace('"', " "))  # the note may put the whole error in quotes
-        quotes = (quote, _identifying(self.message)[0])  # reworded, and as the tool said it
-        sequences = [f" {' '.join(word for word, _ in tokens(reading))} " for reading in readings]
-        return any(f" {' '.join(words)} " in sequence for words in quotes for sequence in sequences)
+        """Whether a note repeats this error's message. Its class or code may be left out."""
+        label, _, rest = self.message.partition(": ")
+        quote = rest if " " not in label and self.lead in rest and rest.count(" ") > 1 else self.message
+        return self.stands_alone and _unquoted(quote) in _unquoted(text)
 
     def _fails_alike(self, other: "Signature") -> bool:
         """For one test. Each reporter words an assertion its own way, and a terse one gives only the name."""
@@ -134,7 +131,8 @@ class Signature:
         words = short.words - optional
         if len(words) < 3 and ABSENT in words and not words <= long.words:
             return False  # `undefined: api` is not `no such folder: src/api`
-        return len(words) >= short._fewest_words and short._has(long.lead) and all(map(long._has, words))
+        is_telling = len(words) >= (2 if short.names else 3)  # fewer fit too many errors
+        return is_telling and short._has(long.lead) and all(map(long._has, words))
 
     def _has(self, word: str) -> bool:
         """A path is longer or shorter with the folder that the command ran in."""
@@ -145,16 +143,6 @@ class Signature:
 def signature(headline: str) -> Signature:
     """One headline is compared many times, and splitting it into words is the cost."""
     return Signature(headline)
-
-
-class Verbatim(Signature):
-    """Part of an error. It says too little to stand for other wordings, but an entry may quote just this."""
-
-    def matches(self, other: Signature) -> bool:
-        return self.fingerprint == other.fingerprint
-
-    def is_quoted_in(self, text: str) -> bool:
-        return False
 
 
 def _reworded(message: str) -> str:
@@ -183,6 +171,10 @@ def _split(headline: str, opener: str) -> tuple[str, str]:
     return (message, subject[:-1]) if found and subject.endswith(")") else (headline, "")
 
 
+def _unquoted(text: str) -> str:
+    return re.sub(r"\W+", " ", f" {text} ")
+
+
 def _leaf(test: str) -> str:
     return test.rpartition(" > ")[2]
 
@@ -197,3 +189,61 @@ def _is_same_place(a: str, b: str) -> bool:
     """A short format gives the file without the underlined name, or no place at all."""
     short, long = sorted((a, b), key=len)
     return not short or f"{long}: ".startswith(f"{short}: ")
+
+
+def tokens(message: str, *, first_clause: bool = False) -> list[tuple[str, int]]:
+    """With `first_clause`, stop once what is wrong is named: the rest says who wanted it, which varies."""
+    found: list[tuple[str, int]] = []
+    says_absent = is_named = False
+    for match in re.finditer(_TOKEN, message.translate(_STRAIGHT)):
+        before = message[max(0, match.start() - 6) : match.start()]
+        is_new_clause = match[0] in ("and", "in", "at", "from") or before.endswith((", ", ". "))
+        if first_clause and is_named and (before.endswith("; ") or (says_absent and is_new_clause)):
+            break
+        word = _word(match, before)
+        says_absent |= word == ABSENT and match[0] != ABSENT
+        # A request's id differs each time. A revision that is not found does not.
+        is_sought = (says_absent or len(found) < 2) if match[1] else (says_absent and not is_named)
+        if not word or (re.fullmatch(_RANDOM, word.replace("-", "")) and not is_sought):
+            continue
+        weight = _weight(match, word, before, not found)
+        found.append((word, weight))
+        is_named |= weight >= NAME
+    return found
+
+
+@lru_cache(maxsize=256)
+def has_name(message: str) -> bool:
+    return any(weight for _, weight in tokens(message))
+
+
+def _word(match: re.Match[str], before: str) -> str:
+    """A token without what depends on the machine, the working folder or a flag. Nothing if it does not count."""
+    if before == "Errno " or match[1] == "…":
+        return ""
+    word = match[1] or match[2].rstrip(".-/")
+    if word.startswith(("/", "~/")) and not before.endswith("."):
+        word = "/".join(word.split("/")[1:][-2:])
+    if "::" in word:
+        word = re.sub(r"\b[a-z_]+::", "", word)
+    word = word.rpartition("./")[2].lstrip("/")
+    if match[1]:
+        return word
+    if word.lower() in ABSENCE:
+        return ABSENT
+    return "" if word.lower() in FILLER else word
+
+
+def _weight(match: re.Match[str], word: str, before: str, is_first: bool) -> int:
+    after = match.string[match.end() : match.end() + 2]
+    if is_first and word.isdigit() and after.startswith(":"):
+        return WORD  # an error's code, which only verbose output has
+    if not any(map(str.isalpha, word)):
+        return NUMBER if sum(map(str.isdigit, word)) >= 3 else WORD
+    if match[1]:
+        return QUOTED
+    if re.fullmatch(_KIND, word):
+        return WORD
+    is_last = before.endswith((": ", "-- ")) and after in ("", " (")
+    is_camel = word[0].islower() and not word.islower()
+    return NAME if is_last or is_camel or not word.isalpha() else WORD

@@ -8,7 +8,8 @@ from goodvibes_memory.event import POSIX
 from goodvibes_memory.store import short_hash
 
 NOWHERE = words("/dev/null $null nul NUL")
-_MAX_STEPS = 100
+_OURS = words("gv-memory goodvibes_memory")
+_MAX_STEPS = 200
 _KEYWORDS = words("if then elif else do while until ! {")
 # Words that only start the real program, and those of their options that take a value.
 _LAUNCHERS = words("time env sudo nice nohup exec timeout stdbuf npx pnpx bunx uvx xvfb-run rtk command")
@@ -22,7 +23,7 @@ _TAKE_A_VALUE = words("-X -W -k -s -o -eo -euo --user --with --python --project 
 # Exit 1 from these is an answer.
 _ANSWERS = words(
     "grep egrep fgrep zgrep rg ag ack diff cmp test [ [[ which type command hash whereis pgrep pkill pidof lsof fuser "
-    "ps printenv getent mountpoint pg_isready expr tty locate look diff3 sdiff colordiff"
+    "ps printenv getent mountpoint pg_isready expr tty locate look diff3 sdiff"
 )
 _ANSWERING_ARGUMENTS = {
     "git": "grep check-ignore --exit-code --is-ancestor --no-index --get show-ref config --error-unmatch",
@@ -47,9 +48,13 @@ _ANSWER_WITH_ANY_CODE = words("pg_isready systemctl getent mountpoint command ty
 # From these, "no such file" is an answer too.
 _PROBES = words("ls stat find du wc file tree grep egrep fgrep rg ag")
 # These show text that is already there, so an error in their output is somebody else's.
-_READERS = _ANSWERS | words(
-    "cat tac head tail less more bat nl sed awk gawk cut sort uniq tr wc tee jq yq strings zcat column find xargs "
-    "journalctl dmesg fold rev paste xxd od man base64 read gv-memory goodvibes_memory"
+_READERS = (
+    _ANSWERS
+    | _OURS
+    | words(
+        "cat tac head tail less more bat nl sed awk gawk cut sort uniq tr wc tee jq yq strings zcat column find xargs "
+        "journalctl dmesg fold rev paste xxd od man base64 read"
+    )
 )
 _HAVE_READING_ARGUMENTS = words("git docker docker-compose podman kubectl gh hg svn systemctl pm2 heroku fly")
 _READING_ARGUMENTS = words("log logs show diff blame status view describe reflog")
@@ -92,21 +97,19 @@ class Step:
     def __init__(self, command: Command, start: int, shell: str) -> None:
         self.command = command
         self.launch = command.words[:start]
-        path, *self.arguments = command.words[start:]
-        self.path = path
-        self.program = program_name(path)
+        self.path, *self.arguments = command.words[start:]
+        self.program = program_name(self.path)
         if shell != POSIX:
             self.program = _posix_name(self.program)
         is_script = bool(_INTERPRETERS.intersection(map(program_name, self.launch)))
-        is_own_script = "/" in path and not path.startswith(("/bin/", "/usr/", "/opt/homebrew/"))
-        self.is_ours = self.program in ("gv-memory", "goodvibes_memory")
+        is_own_script = "/" in self.path and not self.path.startswith(("/bin/", "/usr/", "/opt/homebrew/"))
         # `bin/test` is not the shell's `test`.
-        self._standard = "" if (is_own_script or is_script) and not self.is_ours else self.program
-        self.probes = self._standard in _PROBES
-        self.answers = self._standard in _ANSWERS or self._asks_a_question()
-        self.reads_files = self._standard in _READERS
+        standard = "" if (is_own_script or is_script) and self.program not in _OURS else self.program
+        self.probes = standard in _PROBES
+        self.answers = standard in _ANSWERS or self._asks_a_question()
+        self.reads_files = standard in _READERS
         self.reads = self.reads_files or self.answers or self._shows_records()
-        self.works = not self.reads and self._standard not in _CHORES
+        self.works = not self.reads and standard not in _CHORES
 
     def answers_with(self, exit_code: int) -> bool:
         """Whether this exit code means "no" rather than "I failed"."""
@@ -118,8 +121,8 @@ class Step:
     def shows_old_text(self) -> bool:
         """Whether it prints text that anyone may have written, errors included."""
         given = {self.program, *self.arguments}
-        if self.is_ours:  # our other output can be told by its form
-            return bool(given & {"--json", "export"})
+        if self.program in _OURS:  # our other output can be told by its form
+            return bool(given & {"--json", "export", "list"})
         if given >= {"gh", "api"} or any(word.endswith((".log", ".log.gz")) for word in given):
             return True
         if self.program in ("test", "[", "[[", "wc") or self.edits_in_place():
@@ -157,7 +160,7 @@ class Step:
 
 
 def parse(line: str, shell: str) -> list[Step]:
-    steps = steps_of(split(line, shell)[0][-2 * _MAX_STEPS :], shell)
+    steps = _steps_of(split(line, shell)[0][-_MAX_STEPS:], shell)
     if steps and steps[-1].command.then != "&":
         steps[-1].command.then = ""
     # A failure before `&&` skips the next pipeline, and is as hidden as that pipeline's own exit code.
@@ -169,7 +172,7 @@ def parse(line: str, shell: str) -> list[Step]:
     return steps
 
 
-def steps_of(commands: list[Command], shell: str) -> list[Step]:
+def _steps_of(commands: list[Command], shell: str) -> list[Step]:
     steps: list[Step] = []
     before = Command()
     open_branches = 0
@@ -191,6 +194,11 @@ def targets(steps: list[Step]) -> list[list[str]]:
     """What must run cleanly for this command line to count as passed."""
     work = [step for step in steps if step.works] or [step for step in steps if not step.is_filter][-1:]
     return [step.key() for step in work if step is work[-1] or _PREPARING_ARGUMENTS.isdisjoint(step.arguments)]
+
+
+def edited_by(steps: list[Step]) -> list[str]:
+    paths = [path for step in steps for path in step.command.writes]
+    return paths + [step.arguments[-1] for step in steps if step.edits_in_place()]
 
 
 def covers(passed: list[str], failed: list[str]) -> bool:

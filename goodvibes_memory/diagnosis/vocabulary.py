@@ -1,5 +1,7 @@
 """The words and marks by which tools say that something went wrong, or that it did not."""
 
+from collections.abc import Iterable
+
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -9,7 +11,7 @@ def phrases(text: str) -> tuple[str, ...]:
     return tuple(text.split("|"))
 
 
-def says(text: str, any_of: tuple[str, ...]) -> bool:
+def says(text: str, any_of: Iterable[str]) -> bool:
     for phrase in any_of:  # noqa: SIM110 (twice as fast as `any`, and it runs for every line of output)
         if phrase in text:
             return True

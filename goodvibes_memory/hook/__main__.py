@@ -2,7 +2,7 @@
 
 import os
 
-from goodvibes_memory.hook import serve
+from goodvibes_memory.hook import main
 
-serve(is_wired=True)
+main(is_wired=True)
 os._exit(0)  # taking the interpreter apart would be a tenth of the hook's time

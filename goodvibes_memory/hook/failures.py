@@ -1,156 +1,122 @@
 """After a command: tell the lesson for its error, count its repeats, and ask for a lesson once it is past."""
 
 import os
+import re
 import time
 
 from goodvibes_memory.diagnosis.allowlist import shape
-from goodvibes_memory.diagnosis.outcome import Failure, Pass, judge
-from goodvibes_memory.diagnosis.steps import Step, parse
+from goodvibes_memory.diagnosis.outcome import Failure, judge
+from goodvibes_memory.diagnosis.steps import Step, edited_by, parse
 from goodvibes_memory.event import DETACHED, EDITED, SHELL
 from goodvibes_memory.hook import index, sightings
-from goodvibes_memory.hook import loop as rules
-from goodvibes_memory.hook.loop import Loop, Loops
-from goodvibes_memory.hook.sightings import Sighting
-from goodvibes_memory.hook.turn import Turn
+from goodvibes_memory.hook.loop import EXHAUSTED, HARD, Loop, count, failing_program, settle
+from goodvibes_memory.hook.sightings import ASKED_AFTER, ASKED_AT_FAILURE, MENDED, MET, ROUTINE
+from goodvibes_memory.hook.turn import ADD_LESSON, Turn
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.recall import lines
 from goodvibes_memory.recall.by_error import Sought
-from goodvibes_memory.recall.sources import Found
+from goodvibes_memory.recall.sources import Found, is_lesson
 from goodvibes_memory.store.entries import safe_id
-from goodvibes_memory.store.files import Store
 from goodvibes_memory.store.location import clone_dir, find_root
 
 _ADVICE = {
-    3: "same error three times. Read the tool's official documentation or source before you retry.",
+    HARD: "same error three times. Read the tool's official documentation or source before you retry.",
     5: "same error five times. Look for reports of this error in issue trackers, or change approach.",
 }
 _MAX_FIRST_REQUESTS = 3  # to one agent, about errors that no other session has met
 _MAX_LISTED = 3
-_LONGEST_PAUSE = 16  # sessions between two requests that keep being ignored
 
 
 def follow(turn: Turn) -> None:
     event, session = turn.event, turn.session
-    loops = Loops(session.loops, turn.root, time.time())
-    if event.what == EDITED:
-        loops.note_edits(event.cwd, list(event.files))
-        return
     if event.job and not event.attempt:  # the end of a background command, which counts once
         event.attempt = session.jobs.pop(event.job, "")
     steps = parse(event.attempt, event.shell) if event.tool == SHELL else []
+    for path in [*event.files, *edited_by(steps)]:
+        # Dot-files and what lies outside the project are set-up, and an edit to them is a remedy.
+        if re.fullmatch(r"(?!.*\.log$)([/\\][^.][^/\\]*)+", os.path.join(event.cwd, path).partition(turn.root)[2]):
+            for fields in session.loops.values():
+                Loop(fields).is_edited = True
     if event.what == DETACHED:
         session.jobs[event.job] = shape(steps)
-        return
-    loops.note_edits(event.cwd, rules.edited_by(steps))
-    verdict = judge(event, turn.root)
-    if isinstance(verdict, Failure):
-        lessons = _tell_lessons(turn, verdict)
-        if turn.is_served and not _is_in_another_repository(turn, steps):
-            _after_failure(turn, verdict, loops.count(verdict, event), lessons)
-    elif verdict:
-        _after_pass(turn, verdict, loops.settle(verdict, event))
+    elif event.what != EDITED:
+        verdict = judge(event, turn.root)
+        if isinstance(verdict, Failure):
+            _after_failure(turn, verdict)
+        elif verdict:
+            _after_pass(turn, verdict.steps)
 
 
 def _known(turn: Turn, sought: Sought) -> list[Found]:
-    candidates = index.select(turn, "errors", sought.could_concern)
-    return [entry for entry in candidates if not lines.is_unexplained(entry) and sought.concerns(entry)]
+    return list(filter(sought.concerns, index.select(turn, "errors", sought.could_concern)))
 
 
-def _tell_lessons(turn: Turn, failure: Failure) -> list[Found]:
-    entries = _known(turn, Sought(failure.diagnosis, failure.error))
-    for entry in entries:
-        if not turn.had(entry, "error"):
-            resolve = turn.command(entry.store().flags(turn.event.cwd), f'resolve {safe_id(entry)} --fix "..."')
+def _after_failure(turn: Turn, failure: Failure) -> None:
+    known = _known(turn, Sought(failure.diagnosis, failure.error))
+    for entry in known:
+        if "error" not in turn.moments_of(entry):
+            resolve = turn.command(f'resolve {safe_id(entry)} --fix "..."', entry.store().flags(turn.event.cwd))
             heading = f"this error has been seen before. If the fix is wrong, correct it: {resolve}"
-            turn.tell("error", heading, entry, lines.whole(entry), rules.failing_program(failure))
-    return list(filter(lines.is_lesson, entries))
-
-
-def _is_in_another_repository(turn: Turn, steps: list[Step]) -> bool:
-    folder = os.path.join(turn.event.cwd, *(word for step in steps if step.program == "cd" for word in step.arguments))
-    root = find_root(os.path.expanduser(folder)) if folder.isprintable() else turn.root
-    return clone_dir(root) not in ("", clone_dir(turn.root))
-
-
-def _after_failure(turn: Turn, failure: Failure, loop: Loop, lessons: list[Found]) -> None:
+            turn.tell("error", heading, entry, lines.whole(entry), failing_program(failure))
+    if not turn.is_served or _is_in_another_repository(turn, failure.steps):
+        return
+    loop = count(turn.session.loops, failure, time.time())
     if loop.count == 1 and loop.headline:
-        past = sightings.read(turn.state, loop.key)
-        key = lessons[0]["id"] if lessons else loop.key
-        _note(turn, key, sightings.MET if loop.is_open else sightings.ROUTINE, loop)
-        others, mended = (_sessions(turn, past, what) for what in (sightings.MET, sightings.MENDED))
-        is_obstacle = len(others - mended) > len(mended)
-        if all([is_obstacle, loop.is_open, not lessons, _is_due(past, sightings.ASKED_AT_FAILURE)]):
-            # Ask now, for this agent may give up as others did.
-            reason = f"{len(others) + 1} sessions have met this error. Once you know what works, record it"
-            _ask(turn, reason, [loop], sightings.ASKED_AT_FAILURE)
-    # No manual knows why this project's test is red.
-    if loop.count in _ADVICE and not rules.is_failed_assertion(failure):
+        _note_the_meeting(turn, loop, list(filter(is_lesson, known)))
+    if (
+        loop.count in _ADVICE and not failure.error.is_failed_assertion
+    ):  # no manual knows why this project's test is red
         turn.say(_ADVICE[loop.count])
-    if loop.count == rules.EXHAUSTED:
+    if loop.count == EXHAUSTED:
         from goodvibes_memory.hook.recording import record
 
         record(turn, failure, loop)
 
 
-def _after_pass(turn: Turn, verdict: Pass, past: list[Loop]) -> None:
-    due: list[Loop] = []
-    first_times: list[Loop] = []
-    for loop in past:
-        if loop.count < rules.PHASES[0] and rules.is_explained_by_an_edit(loop, verdict.steps, turn.event):
-            _note(turn, loop.key, sightings.MENDED, loop)
-        elif not loop.was_asked and _wants_a_lesson(turn, loop):
-            history = sightings.read(turn.state, loop.key)
-            if _is_due(history, sightings.ASKED_AFTER):
-                (due if _sessions(turn, history, sightings.MET) else first_times).append(loop)
-        if loop.entry_id and loop.is_mended:
-            _offer_the_entry(turn, loop.entry_id)
-    if first_times and turn.session.first_requests < _MAX_FIRST_REQUESTS:
-        turn.session.first_requests += 1
-        due = first_times + due
-    for loop in due:
-        loop.was_asked = True
-    if due:
-        reason = "you got past this. If the next agent will meet it too, record what works"
-        _ask(turn, reason, due[-_MAX_LISTED:], sightings.ASKED_AFTER)
+def _is_in_another_repository(turn: Turn, steps: list[Step]) -> bool:
+    moves = [os.path.expanduser(word) for step in steps if step.program == "cd" for word in step.arguments]
+    return clone_dir(find_root(os.path.join(turn.event.cwd, *moves))) not in ("", clone_dir(turn.root))
 
 
-def _wants_a_lesson(turn: Turn, loop: Loop) -> bool:
-    if loop.entry_id:
-        return False
-    return not any(map(lines.is_lesson, _known(turn, Sought.for_headline(loop.headline))))
+def _note_the_meeting(turn: Turn, loop: Loop, lessons: list[Found]) -> None:
+    """If others have met the error, ask now: this agent may give up as they did."""
+    past = sightings.History(turn.state, loop.key, turn.event.session)
+    _note(turn, loop, MET if loop.is_open else ROUTINE, lessons[0]["id"] if lessons else loop.key)
+    others, mended = past.sessions(MET), past.sessions(MENDED)
+    if all([len(others - mended) > len(mended), loop.is_open, not lessons, past.is_due(ASKED_AT_FAILURE)]):
+        _ask(turn, f"{len(others) + 1} sessions have met this error. Once you know what works", loop, ASKED_AT_FAILURE)
 
 
-def _ask(turn: Turn, reason: str, loops: list[Loop], when: str) -> None:
-    if turn.is_quiet:
-        return
-    add = turn.command(Store(turn.root).flags(turn.event.cwd), 'add lesson --error "..." --fix "..."')
-    how = "Give a few of the error's exact words, with one --error for each error of one cause, and no backticks."
-    quotes = [one_line(f"`{loop.program}`: {loop.headline}", 340) for loop in loops]
+def _after_pass(turn: Turn, steps: list[Step]) -> None:
+    due = []
+    may_ask_first = turn.session.first_requests < _MAX_FIRST_REQUESTS
+    for loop in settle(turn.session.loops, steps, time.time()):
+        if loop.entry_id:
+            resolve, remove = map(turn.command, [f'resolve {loop.entry_id} --fix "..."', f"remove {loop.entry_id}"])
+            turn.say(
+                f"you got past an error that is on record. Say what fixed it: {resolve}. If it was routine: {remove}."
+            )
+        elif loop.count < HARD and loop.is_edited and loop.passed_unchanged(steps):
+            _note(turn, loop, MENDED, loop.key)
+        elif not any(map(is_lesson, _known(turn, Sought.for_headline(loop.headline)))):
+            past = sightings.History(turn.state, loop.key, turn.event.session)
+            if past.is_due(ASKED_AFTER) and (may_ask_first or past.sessions(MET)):
+                due.append((loop, not past.sessions(MET)))
+    turn.session.first_requests += any(is_first for _, is_first in due)
+    for loop, _ in due[-_MAX_LISTED:]:
+        _ask(turn, "you got past this. If the next agent will meet it too", loop, ASKED_AFTER)
+
+
+def _ask(turn: Turn, reason: str, loop: Loop, when: str) -> None:
     turn.say(
-        f"{reason}: {add}. {how} Add --local if it is true only of this machine. If it was routine, skip this.", *quotes
+        f"{reason}, record the fix: {turn.command(ADD_LESSON)}. Give a few of the error's exact words, with one "
+        "--error for each error of one cause, and no backticks. Add --local if it is true only of this machine. "
+        "If it was routine, skip this.",
+        one_line(f"`{loop.program}`: {loop.headline}", 340),
     )
-    for loop in loops:
-        _note(turn, loop.key, when, loop)
+    if not turn.is_quiet:
+        _note(turn, loop, when, loop.key)
 
 
-def _offer_the_entry(turn: Turn, id: str) -> None:
-    flags = Store(turn.root).flags(turn.event.cwd)
-    resolve, remove = (turn.command(flags, rest) for rest in (f'resolve {id} --fix "..."', f"remove {id}"))
-    turn.say(f"the error that you met six times is gone. Record what fixed it: {resolve}. If it was routine: {remove}.")
-
-
-def _note(turn: Turn, key: str, what: str, loop: Loop) -> None:
-    session = turn.event.session.partition("/")[0]  # an agent and its subagents are one session
-    sightings.add(turn.state, Sighting(key, what, time.time(), session, loop.headline, "".join(loop.tried[:1])))
-
-
-def _sessions(turn: Turn, history: list[Sighting], what: str) -> set[str]:
-    """The other sessions to which that happened."""
-    return {one.session for one in history if one.what == what} - {turn.event.session.partition("/")[0]}
-
-
-def _is_due(history: list[Sighting], request: str) -> bool:
-    """After two such requests that brought no lesson, each doubles the number of sessions until the next."""
-    kinds = [one.what for one in reversed(history)]
-    ignored = kinds.count(request)
-    return ignored < 2 or kinds[: kinds.index(request)].count(sightings.MET) >= min(1 << (ignored - 2), _LONGEST_PAUSE)
+def _note(turn: Turn, loop: Loop, what: str, key: str) -> None:
+    sightings.add(turn.state, key, what, turn.event.session, loop.headline, "".join(loop.tried[:1]))

@@ -1,7 +1,6 @@
-"""A cache of the entries that a file, a command or an error can bring up. Most events concern none, and this tells so
-without reading a store.
+"""A cache of the entries that a file, a command or an error can bring up.
 
-After a stamp, each line has an entry's triggers and then the entry itself, all apart by tabs.
+Most events concern none, and it tells so without reading a store, or loading the code that does.
 """
 
 from __future__ import annotations
@@ -11,49 +10,48 @@ import time
 from collections.abc import Callable
 
 from goodvibes_memory.errors import StoreError
+from goodvibes_memory.hook.turn import Turn
 from goodvibes_memory.store import TYPE_CHECKING, short_hash
 from goodvibes_memory.store.location import MEMORY, clone_dir, home, other_worktrees, stores_above
 from goodvibes_memory.store.state import DAY, LOCAL, STATE
 
 if TYPE_CHECKING:
-    from goodvibes_memory.hook.turn import Turn
     from goodvibes_memory.recall.sources import Found
 
 
-def select(turn: Turn, field: str, is_wanted: Callable[[list[str], str], int]) -> list[Found]:
-    """The entries that `is_wanted` picks by their triggers and their JSON. `field` is files, holds or errors."""
-    name = f"{field}-{short_hash(turn.root)}.index"
-    stamp = _stamp(turn.root, field)
-    saved, _, text = turn.state.read(name).decode(errors="replace").partition("\n")
+def select(turn: Turn, field: str, fit: Callable[[list[str], str], int]) -> list[Found]:
+    """The entries that fit, the best first. `fit` gets an entry's files, holds or errors, and its JSON."""
+    name, stamp = f"{field}-{short_hash(turn.root)}.index", _stamp(turn.root, field)
+    saved, *rows = turn.state.read(name).decode(errors="replace").split("\n")
     if saved != stamp:
-        from goodvibes_memory.hook.indexing import build
+        from goodvibes_memory.recall.sources import packed
 
-        text = build(turn.root, field)
+        rows = packed(turn.root, field)
         try:  # noqa: SIM105 (contextlib is slow to load)
-            turn.state.write(f"{stamp}\n{text}".encode(), name)
+            turn.state.write("\n".join([stamp, *rows]).encode(), name)
         except StoreError:  # then it is built each time
             pass
-    rows = (line.split("\t") for line in text.split("\n") if line)
-    fits = {row[-1]: fit for row in rows if (fit := is_wanted(row[:-1], row[-1]))}
-    chosen = sorted(fits, key=fits.__getitem__, reverse=True)
-    if not chosen:
+    fits = {}
+    for row in rows:
+        text, *triggers = row.split("\t")
+        if closeness := fit(triggers, text):
+            fits[text] = closeness
+    if not fits:
         return []
-    from goodvibes_memory.hook.indexing import unpack
+    from goodvibes_memory.recall.sources import unpacked
 
-    return list(map(unpack, chosen))
+    return list(map(unpacked, sorted(fits, key=fits.__getitem__, reverse=True)))
 
 
 def _stamp(root: str, field: str) -> str:
-    """Changes whenever a file of a store that is read here does."""
-    projects = [root, *stores_above(root)]
-    facts: list[object] = [projects]
-    if field == "errors":  # other worktrees' lessons count for a week
+    """Changes whenever a file of a store that is read here does, and daily, as other worktrees' lessons expire."""
+    projects = [root, *stores_above(root), home()]
+    if field == "errors":
         projects += other_worktrees(root)
-        facts.append(time.time() // DAY)
-    folders = [os.path.join(project, place) for project in projects for place in (MEMORY, f"{STATE}/{LOCAL}")]
-    for folder in [*folders, os.path.join(home(), MEMORY), os.path.join(clone_dir(root), "gv-memory", LOCAL)]:
+    facts: list[object] = [projects, time.time() // DAY]
+    folders = [f"{project}/{place}" for project in projects for place in (MEMORY, f"{STATE}/{LOCAL}")]
+    for folder in [*folders, f"{clone_dir(root)}/gv-memory/{LOCAL}"]:
         for parent, _, names in os.walk(folder):
-            for path in filter(os.path.exists, (os.path.join(parent, name) for name in names)):
-                status = os.stat(path)
-                facts.append([path, status.st_size, status.st_mtime_ns, status.st_ino])
+            for status in map(os.stat, filter(os.path.exists, [f"{parent}/{name}" for name in names])):
+                facts.append([status.st_size, status.st_mtime_ns, status.st_ino])
     return short_hash(repr(facts))

@@ -5,9 +5,8 @@ import re
 from goodvibes_memory.hook.turn import Turn
 from goodvibes_memory.quoting import without_our_words
 from goodvibes_memory.recall import lines
-from goodvibes_memory.recall.by_words import clear_fits
-from goodvibes_memory.recall.sources import current, gather
-from goodvibes_memory.recall.words import query_words
+from goodvibes_memory.recall.by_words import clear_fits, query_words
+from goodvibes_memory.recall.sources import current, gather, is_unexplained
 from goodvibes_memory.store.files import Store
 
 _MAX_ENTRIES = 3
@@ -24,7 +23,7 @@ def tell(turn: Turn) -> None:
     pairs = current(gather(Store(turn.root)))
     fitting = [pairs[number][1] for number in clear_fits([entry for entry, _ in pairs], sentences)]
     # The best are chosen first, so that a prompt that comes twice does not bring the next best.
-    best = {entry["id"]: entry for entry in fitting if not lines.is_unexplained(entry)}
+    best = {entry["id"]: entry for entry in fitting if not is_unexplained(entry)}
     for entry in list(best.values())[:_MAX_ENTRIES]:
-        if not turn.had(entry):
+        if not turn.moments_of(entry):
             turn.tell("prompt", "these entries may bear on this task.", entry, lines.brief(entry))

@@ -1,7 +1,5 @@
 """One hook call: its event, its project, and the message that it sends."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -14,10 +12,13 @@ from goodvibes_memory.event import EDITED, POSIX, READ, START, SUCCEEDED, Event
 from goodvibes_memory.hook.session import Session
 from goodvibes_memory.quoting import NAME, block, command_line
 from goodvibes_memory.store import Entry, Json, short_hash
-from goodvibes_memory.store.state import LOCAL, STATE, State
+from goodvibes_memory.store.location import home, root_flags
+from goodvibes_memory.store.state import State, clone_state
 
-MAX_MESSAGE = 9000  # bytes. Clients cut longer ones
 TOLD_LOG = "told.log"
+ADD_LESSON = 'add lesson --error "..." --fix "..."'
+PROGRAM = [sys.executable, "-I", "-m", "goodvibes_memory"]  # gv-memory, where that is off PATH
+_MAX_MESSAGE = 9000  # bytes. Clients cut longer ones
 _SAME_START = 10  # seconds within which two starts are two deliveries of one
 _ALLOWANCE = 40  # entries that prompts and files bring in one context, apart from those that are promised
 
@@ -26,14 +27,13 @@ Note = namedtuple("Note", "heading line moment id subject", defaults=["", "", ""
 
 
 class Turn:
-    is_served = True  # otherwise the project has no store, and only the user's own entries are told
-
-    def __init__(self, event: Event, root: str, state: State, *, is_quiet: bool) -> None:
+    def __init__(self, event: Event, root: str, is_served: bool, is_quiet: bool) -> None:
         self.event = event
         self.root = root
-        self.state = state
+        self.is_served = is_served  # otherwise the project has no store, and only the user's own entries are told
         self.is_quiet = is_quiet
-        self.session = Session(state, event.session)
+        self.state = clone_state(root) if is_served else State(home())
+        self.session = Session(self.state, event.session)
         self.notes: list[Note] = []
 
     def is_second_delivery(self) -> bool:
@@ -48,33 +48,27 @@ class Turn:
         self.session.calls = dict([*calls.items(), (key, time.time())][-30:])
         return is_known
 
-    def has_chores(self) -> bool:
-        names_a_memory_file = ".json" in self.event.attempt and ".goodvibes" in self.event.attempt + self.event.cwd
-        has_waiting_entries = os.path.exists(os.path.join(self.root, STATE, LOCAL))
-        return any([names_a_memory_file, has_waiting_entries, self.session.unwritten])
-
-    def had(self, entry: Entry, *moments: str) -> bool:
-        """Whether this context has had the entry, with this text, at one of these moments or else at any."""
-        past = self.session.told.get(text_key(entry), [])
-        return bool(set(past).intersection(moments or past))
+    def moments_of(self, entry: Entry) -> list[str]:
+        """Those at which this context has had the entry, with this text."""
+        return self.session.told.get(text_key(entry), [])
 
     def has_allowance(self) -> bool:
-        return sum(not {"file", "prompt"}.isdisjoint(past) for past in self.session.told.values()) < _ALLOWANCE
+        return sum(past[-1] in ("file", "prompt") for past in self.session.told.values()) < _ALLOWANCE
 
     def tell(self, moment: str, heading: str, entry: Entry, line: str, subject: str = "") -> None:
-        if not self.is_quiet:
-            self.session.told.setdefault(text_key(entry), []).append(moment)
-            self.notes.append(Note(heading, line, moment, entry.get("id", ""), subject))
+        self.session.told.setdefault(text_key(entry), []).append(moment)
+        self.notes.append(Note(heading, line, moment, entry["id"], subject))
 
-    def say(self, heading: str, *lines: str) -> None:
-        self.notes += [Note(heading, line) for line in lines or [""]]
+    def say(self, heading: str, line: str = "") -> None:
+        self.notes.append(Note(heading, line))
 
     def finish(self) -> str:
         """This event's notes, then those that waited. What does not fit waits for the next event."""
-        notes = [] if self.is_quiet else self.notes + [Note(*note) for note in self.session.waiting]
+        if self.is_quiet:
+            return ""
+        notes = self.notes + list(map(Note._make, self.session.waiting))
         count = fitting(notes) if self.event.takes_reply else 0
-        self.session.waiting = [list(note) for note in notes[count:]]
-        sent = notes[:count]
+        sent, self.session.waiting = notes[:count], notes[count:]
         if 0 < count < len(notes):
             sent.append(Note(f"more notes follow with the next message: {len(notes) - count}."))
         return self.send(sent)
@@ -82,53 +76,49 @@ class Turn:
     def send(self, notes: list[Note]) -> str:
         """The text of these notes, which is logged for `log` and `stats`."""
         text = _message(notes)
-        if text or self.event.what == START:
+        if text:
             told = [note[2:] for note in notes if note.id]
             self.state.append(TOLD_LOG, json.dumps([time.time(), self.event.session, len(text), told]), 2**20)
         return text
 
-    def command(self, flags: list[str], rest: str) -> str:
-        """A command of ours that the agent can run as printed. `flags` choose the store."""
+    def command(self, rest: str, flags: list[str] | None = None) -> str:
+        """A command of ours that the agent can run as printed. `flags` choose another store than the project's."""
         name = "gv-memory.exe" if os.name == "nt" else "gv-memory"
-        beside = os.path.join(os.path.dirname(sys.executable), name)
-        program = [beside] if os.path.exists(beside) else [sys.executable, "-m", "goodvibes_memory"]
-        is_on_path = any(
-            os.path.isfile(os.path.join(folder, name)) for folder in os.environ.get("PATH", "").split(os.pathsep)
-        )
-        if is_on_path and "UV" not in os.environ:  # uv puts its own environment on the hook's PATH only
-            program = ["gv-memory"]
-        return f"`{command_line(program + flags, is_powershell=self.event.shell != POSIX)} {rest}`"
+        is_on_path = any(os.path.isfile(f"{folder}/{name}") for folder in os.getenv("PATH", "").split(os.pathsep))
+        # uv puts its own environment on the hook's PATH only.
+        program = ["gv-memory"] if is_on_path and "UV" not in os.environ else PROGRAM
+        words = program + (root_flags(self.root, self.event.cwd) if flags is None else flags)
+        return f"`{command_line(words, self.event.shell != POSIX)} {rest}`"
 
 
-def concerns_the_loop(event: Event, loops: dict[str, Json]) -> bool:
+def concerns_the_loop(event: Event, loops: Json) -> bool:
     """A quick look at a tool call. Most are passes that hide no failure and end no count."""
-    if event.what == READ:
-        return False
-    if event.what not in (SUCCEEDED, EDITED) or could_hide_failure(event.attempt, event.output):
-        return True
-    return any(loop["is_open"] or loop["program"] in event.attempt for loop in loops.values())
+    if event.what not in (SUCCEEDED, EDITED):
+        return event.what != READ
+    is_awaited = any(loop["is_open"] or loop["program"] in event.attempt for loop in loops.values())
+    return is_awaited or could_hide_failure(event.attempt, event.output)
 
 
 def text_key(entry: Entry) -> str:
-    return short_hash(repr(dict(entry)), length=10)
+    return short_hash(repr(entry))
 
 
 def fitting(notes: list[Note]) -> int:
-    """How many of these notes one message takes, with room left for a line that counts the rest."""
+    """How many of these notes one message takes. Each heading costs a block, and a last line may count the rest."""
     size, heading = 100, None
     for count, note in enumerate(notes):
-        size += len(_message([note]).encode()) + 1
-        if note.heading == heading:  # they share the heading and the block
-            size -= len(_message([note._replace(line=" ")]).encode()) - 1
-        heading = note.heading
-        if size > MAX_MESSAGE:
+        size += len(note.line.encode()) + note.line.count("<") * 2 + 1  # a `<` may become a wider character
+        if note.heading != heading:
+            heading = note.heading
+            size += len(_message([Note(heading, " ")]).encode())
+        if size > _MAX_MESSAGE:
             return max(count, 1)
     return len(notes)
 
 
 def _message(notes: list[Note]) -> str:
     parts = []
-    for heading, group in groupby(notes, key=lambda note: note.heading):
+    for heading, group in groupby(notes, lambda note: note.heading):
         parts.append(f"{NAME}: {heading}")
         if lines := [note.line for note in group if note.line]:
             parts.append(block(lines))

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from goodvibes_memory.diagnosis.allowlist import GAP, common_words
 from goodvibes_memory.diagnosis.root_error import Diagnosis
-from goodvibes_memory.diagnosis.signature import Signature, signature
-from goodvibes_memory.diagnosis.tokens import ABSENT
+from goodvibes_memory.diagnosis.signature import ABSENT, Signature, signature
 from goodvibes_memory.store import Entry, short_hash
 from goodvibes_memory.store.entries import errors_of, phrases_of, recorded_error
 
@@ -35,9 +34,9 @@ class Sought:
 
     def concerns(self, entry: Entry) -> bool:
         """Whether the entry should be told for this output."""
-        if any(map(self._has_phrase, phrases_of(entry))):
-            return True
-        return any(_tells_of(entry, error) for error in self._errors)
+        if entry["kind"] != "failure":
+            return False
+        return any(map(self._has_phrase, phrases_of(entry))) or any(_tells_of(entry, error) for error in self._errors)
 
     def _has_phrase(self, phrase: str) -> bool:
         """As whole words: `port 80` does not stand in `port 8080`. A gap stands for any part of the root error."""
@@ -54,9 +53,11 @@ def is_specific(text: str) -> bool:
     error = signature(text)
     if error.target:  # it names no cause, but its command may
         return error.message.endswith("with no message") and GAP not in error.target
+    if error.test:
+        return True
     if not error.names_cause or error.message.endswith(":"):
         return False
-    if error.names or error.test or (error.place and GAP not in text and len(error.words) > 1):
+    if error.names or (error.place and GAP not in text and len(error.words) > 1):
         return True
     if GAP in text:  # where something is said to be absent, the gap was its name
         return ABSENT not in error.words and len(error.words) >= _FEWEST_AROUND_A_GAP

@@ -3,11 +3,20 @@
 import re
 from collections.abc import Iterable
 
-from goodvibes_memory.quoting import inert, one_line
+from goodvibes_memory.quoting import one_line
 from goodvibes_memory.recall.by_file import is_gone
-from goodvibes_memory.recall.sources import GLOBAL, Found, day
+from goodvibes_memory.recall.sources import GLOBAL, Found, day, is_lesson
 from goodvibes_memory.store import Entry
-from goodvibes_memory.store.entries import NO_REASON, fix_of, is_live, kind_of, recorded_error, safe_id, strings
+from goodvibes_memory.store.entries import (
+    NO_REASON,
+    fix_of,
+    headline,
+    is_live,
+    kind_of,
+    recorded_error,
+    safe_id,
+    strings,
+)
 from goodvibes_memory.store.jsontext import dump
 
 MAX_TEXT = 4000  # bytes of one entry that are told
@@ -19,17 +28,13 @@ def is_rule(entry: Entry) -> bool:
     return entry["kind"] == "preference" and bool(re.search(" #[0-9a-f]{8}$", entry["key"]))
 
 
-def is_lesson(entry: Entry) -> bool:
-    return bool(fix_of(entry)) and "fix_did_not_help" not in entry
-
-
-def is_unexplained(entry: Entry) -> bool:
-    """Six red runs are often just debugging, so an automatic entry is no hint until somebody gives it a fix."""
-    return bool(recorded_error(entry)) and not fix_of(entry)
+def is_promised(entry: Entry) -> bool:
+    """Whether it comes whole with its files."""
+    return entry["kind"] == "preference" or entry.get("pinned") is True
 
 
 def as_text(value: object) -> str:
-    return value if isinstance(value, str) else dump(value, None)
+    return value if isinstance(value, str) else dump(value)
 
 
 def title(entry: Entry) -> str:
@@ -37,7 +42,7 @@ def title(entry: Entry) -> str:
         return as_text(entry.get("value"))
     if entry["kind"] == "preference":
         return f"{entry['key']} = {as_text(entry.get('value'))}"
-    return str(entry[kind_of(entry).headline])
+    return headline(entry)
 
 
 def marks(entry: Found) -> list[str]:
@@ -57,9 +62,10 @@ def brief(entry: Found) -> str:
 
 
 def whole(entry: Found) -> str:
-    text = inert(" ".join(" | ".join(_parts(entry)).split())).encode()
-    rest = f"… (`gv-memory show {safe_id(entry)}` has the rest)" * (len(text) > MAX_TEXT)
-    return _opening(entry) + text[:MAX_TEXT].decode(errors="ignore") + rest
+    text = one_line(" | ".join(_parts(entry)), MAX_TEXT + 1).encode()
+    if len(text) > MAX_TEXT:
+        text = text[:MAX_TEXT] + f"… (`gv-memory show {safe_id(entry)}` has the rest)".encode()
+    return _opening(entry) + text.decode(errors="ignore")
 
 
 def within(budget: int, entries: Iterable[Found]) -> list[Found]:
@@ -80,17 +86,16 @@ def _opening(entry: Found) -> str:
     if is_rule(entry):
         kind = "rule"
     moments = [f"{name}: {', '.join(strings(entry, name))}" for name in ("files", "holds") if strings(entry, name)]
-    label = ", ".join(filter(None, [kind, day(entry.get("date")), *marks(entry), *moments]))
+    label = ", ".join(filter(None, [kind, day(entry), *marks(entry), *moments]))
     return f"- [{one_line(entry['id'], 64)}] ({one_line(label, _BRIEF)}) "
 
 
 def _parts(entry: Entry) -> list[str]:
     """What an entry says, the main thing first."""
     body = strings(entry, "notes" if entry["kind"] == "preference" else kind_of(entry).body)
+    about = [title(entry), *(text for text in body if text != NO_REASON)]
     if error := recorded_error(entry):
         about = [error]
-    else:
-        about = [title(entry), *(text for text in body if text != NO_REASON)]
     fix = fix_of(entry)
     if is_lesson(entry):
         about = [text for text in about if text != fix]

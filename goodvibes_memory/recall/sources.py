@@ -2,16 +2,18 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 
 from goodvibes_memory.errors import StoreError
+from goodvibes_memory.quoting import inert
 from goodvibes_memory.store import Entry
-from goodvibes_memory.store.dates import is_iso, utc_day
-from goodvibes_memory.store.entries import fix_of, is_live
+from goodvibes_memory.store.dates import is_iso
+from goodvibes_memory.store.entries import fix_of, is_live, phrases_of, recorded_error, strings
 from goodvibes_memory.store.files import LocalStore, Store
-from goodvibes_memory.store.jsontext import as_typed
-from goodvibes_memory.store.kinds import FAILURE, KINDS, Kind
-from goodvibes_memory.store.location import home, named_root, other_worktrees, relative, stores_above
+from goodvibes_memory.store.jsontext import dump, load
+from goodvibes_memory.store.kinds import FAILURE
+from goodvibes_memory.store.location import has_store, home, named_root, other_worktrees, relative, stores_above
 from goodvibes_memory.store.state import DAY, LOCAL
 from goodvibes_memory.store.undo import logged
 
@@ -31,23 +33,36 @@ class Found(Entry):
         return (LocalStore if self.label == LOCAL else Store)(self.root)
 
 
-def gather(store: Store, kinds: Sequence[Kind] = KINDS, also: Sequence[str] = ()) -> list[Found]:
+Pair = tuple[Found, Found]  # an entry, and the live one that it stands for: itself, or its last successor
+
+
+def is_lesson(entry: Entry) -> bool:
+    return bool(fix_of(entry)) and "fix_did_not_help" not in entry
+
+
+def is_unexplained(entry: Entry) -> bool:
+    """Six red runs are often just debugging, so an automatic entry is no hint until somebody gives it a fix."""
+    return bool(recorded_error(entry)) and not fix_of(entry)
+
+
+def gather(store: Store, also: Sequence[str] = ()) -> list[Found]:
     """Every entry, superseded or not. The nearest store's come first."""
-    lessons = _worktree_lessons(store) if FAILURE in kinds else {}
+    if not store.is_shared:
+        return found_in(store, store.read_all())
+    lessons = _worktree_lessons(store)
     entries = list(lessons.values())
     for source, label in _sources(store, also):
-        own = found_in(source, source.read_all(kinds), label, store.root)
+        own = found_in(source, source.read_all(), label, store.root)
         entries += [entry for entry in own if label or entry["id"] not in lessons]
     return entries
 
 
 def found_in(source: Store, entries: list[Entry], label: str = "", project: str = "") -> list[Found]:
     found = list(map(Found, entries))
-    values: dict[str, set[str]] = {}
-    preferences = [entry for entry in found if entry["kind"] == "preference" and is_live(entry)]
-    for entry in preferences:
-        values.setdefault(entry["key"], set()).add(as_typed(entry.get("value")))
-    for entry in preferences:
+    values = defaultdict(set)
+    for entry in _live_preferences(found):
+        values[entry["key"]].add(repr(entry.get("value")))
+    for entry in _live_preferences(found):
         entry.is_in_conflict = len(values[entry["key"]]) > 1
     for entry in found:
         entry.label, entry.root = label, source.root
@@ -57,89 +72,95 @@ def found_in(source: Store, entries: list[Entry], label: str = "", project: str 
     return found
 
 
-def current(entries: list[Found], also: Sequence[str] = ()) -> list[tuple[Found, Found]]:
-    """Each entry, newest first, with the live one that it stands for: itself, or its last successor.
-
-    A preference hides those of its key in the stores further away.
-    """
+def current(entries: list[Found], also: Sequence[str] = ()) -> list[Pair]:
+    """Newest first. A preference hides the other values of its key in the stores further away."""
     by_id = {entry["id"]: entry for entry in reversed(entries)}
-    nearest = {entry["key"]: entry for entry in reversed(entries) if entry["kind"] == "preference" and is_live(entry)}
+    nearest = {entry["key"]: entry for entry in reversed(_live_preferences(entries))}
     pairs = []
     for entry in newest_first(entries):
-        live = _last_successor(entry, by_id)
-        if live and (live.label in also or not _is_hidden(live, nearest)):
-            pairs.append((entry, live))
+        live = entry
+        for _ in range(100):  # a merge can make a circle
+            if is_live(live):
+                nearer = nearest[live["key"]] if live["kind"] == "preference" else live
+                if live.label in (nearer.label, *also) or nearer.get("value") == live.get("value"):
+                    pairs.append((entry, live))
+                break
+            live = by_id.get(str(live.get("superseded_by")), live)
     return pairs
 
 
-def live_entries(store: Store, kinds: Sequence[Kind] = KINDS, also: Sequence[str] = ()) -> list[Found]:
-    return [entry for entry, live in current(gather(store, kinds, also), also) if entry is live]
+def live_entries(store: Store, also: Sequence[str] = ()) -> list[Found]:
+    return [entry for entry, live in current(gather(store, also), also) if entry is live]
 
 
 def newest_first(entries: list[Found]) -> list[Found]:
     """Within a day, later in the file is newer."""
-    days = {date: day(date) for date in {str(entry.get("date")) for entry in entries}}
-    return sorted(reversed(entries), key=lambda entry: days[str(entry.get("date"))], reverse=True)
+    return sorted(reversed(entries), key=day, reverse=True)
 
 
-def day(date: object) -> str:
-    """A date in the future is a slip, and counts as today's."""
-    return min(str(date), utc_day()) if is_iso(str(date)) else ""
+def day(entry: Entry) -> str:
+    date = str(entry.get("date"))
+    return date if is_iso(date) else ""
 
 
-def _last_successor(entry: Found | None, by_id: dict[str, Found]) -> Found | None:
-    for _ in range(100):  # a merge can make a circle
-        if not entry or is_live(entry):
-            return entry
-        entry = by_id.get(str(entry.get("superseded_by")))
-    return None
+def packed(root: str, field: str) -> list[str]:
+    """For the hook's index: a line for each entry that has files, holds or errors. Tabs part its JSON from those."""
+    rows = []
+    for entry, live in current(gather(Store(root))):
+        triggers = strings(entry, field)
+        if field == "files":  # those of a superseded entry lead to its successor
+            is_indexed = bool(triggers)
+            triggers.insert(0, entry.base)
+        elif field == "holds":
+            is_indexed = entry is live and bool(triggers)
+        else:
+            is_indexed = entry is live and entry["kind"] == "failure"
+            triggers = phrases_of(entry)
+        if is_indexed and not is_unexplained(live):
+            rows.append("\t".join(map(inert, [dump([vars(live), live]), *triggers])))
+    return rows
 
 
-def _is_hidden(entry: Found, nearest: dict[str, Found]) -> bool:
-    if entry["kind"] != "preference":
-        return False
-    nearer = nearest[entry["key"]]
-    # One value can have another moment in each store, and all of those must come.
-    return nearer.label != entry.label and nearer.get("value") != entry.get("value")
+def unpacked(text: str) -> Found:
+    origin, fields = load(text)
+    entry = Found(fields)
+    vars(entry).update(origin)
+    return entry
+
+
+def _live_preferences(entries: list[Found]) -> list[Found]:
+    return [entry for entry in entries if entry["kind"] == "preference" and is_live(entry)]
 
 
 def _sources(store: Store, also: Sequence[str]) -> list[tuple[Store, str]]:
     """Each with its label: the project's store and those above it, the other projects named, and the user's own."""
-    if not store.is_shared:
-        return [(store, "")]
     found: list[tuple[Store, str]] = []
     for root in (store.root, *stores_above(store.root)):
         found.append((LocalStore(root, store.tell), LOCAL))
         found.append((Store(root, store.tell), "" if root == store.root else relative(root, store.root)))
     for path in also:
-        found.append((Store(named_root(path), store.tell), path))
-        if not found[-1][0].exists():
+        if not has_store(named_root(path)):
             raise StoreError(f"{path} has no .goodvibes/memory. Name the other project's top folder.")
+        found.append((Store(named_root(path), store.tell), path))
     return [*found, (Store(home(), store.tell), GLOBAL)]
 
 
 def _worktree_lessons(store: Store) -> dict[str, Found]:
     """By id, the lessons that the clone's other worktrees have written within a week, and still have."""
-    others = other_worktrees(store.root) if store.is_shared else []
+    others = other_worktrees(store.root)
     lessons: dict[str, Found] = {}
     for version in logged(store, since=time.time() - 7 * DAY) if others else ():
         entry = {name: value for name, value in version.entry.items() if name not in ("pinned", "holds")}
         # To tag a lesson that came through git is not to write it.
-        if version.why != "lost" or fix_of(entry) in ("", fix_of(version.other)):
-            continue
-        lessons.pop(entry["id"], None)
-        if (
-            version.root in others
-            and _has_text(Store(version.root), version.text)
-            and not _has_text(store, version.text)
-        ):
-            label = f"{WORKTREE} {os.path.basename(version.root)}"
-            (lessons[entry["id"]],) = found_in(store, [entry], label)
+        if version.why == "lost" and fix_of(entry) not in ("", fix_of(version.other)):
+            lessons.pop(entry["id"], None)
+            if version.root in others and _has(version.root, version.text) and not _has(store.root, version.text):
+                (lessons[entry["id"]],) = found_in(store, [entry], f"{WORKTREE} {os.path.basename(version.root)}")
     return lessons
 
 
-def _has_text(store: Store, text: str) -> bool:
+def _has(root: str, text: str) -> bool:
     try:
-        return text.encode("utf-8", "replace") in store.data(FAILURE)
+        return text.encode(errors="replace") in Store(root).data(FAILURE)
     except StoreError:
         return False

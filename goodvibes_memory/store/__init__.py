@@ -8,7 +8,7 @@ To be sure that no entry can be lost, read these in order:
 - layout: how a change keeps every other byte.
 - disk: the atomic replacement.
 
-`jsontext`, `entries` and `dates` read what people type. `adding`, `validation` and `redact` decide what goes in.
+`jsontext`, `entries` and `dates` read what people type. `adding` and `redact` decide what goes in.
 `merge` joins two versions of a file, and `undo` keeps a copy of each change.
 """
 

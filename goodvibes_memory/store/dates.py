@@ -27,8 +27,8 @@ def iso_date(text: str) -> str:
     return min(readings) if len(readings) == 1 else text
 
 
-def is_ambiguous(text: str) -> bool:
-    return not is_iso(text) and len(_readings(text)) > 1
+def is_ambiguous(date: object) -> bool:
+    return not is_iso(str(date)) and len(_readings(str(date))) > 1
 
 
 @lru_cache(maxsize=4096)

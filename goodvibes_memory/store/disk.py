@@ -2,105 +2,90 @@
 
 import os
 import time
+from collections.abc import Callable
+from os.path import dirname, exists, getsize, join
 
 from goodvibes_memory.errors import StoreError
+from goodvibes_memory.store import Json
 
 MAX_FILE = 64 * 2**20
-# Windows denies access to a file for as long as another process reads or replaces it.
-_TRIES = 500 if os.name == "nt" else 1
 
 
 def read_bytes(path: str) -> bytes:
     """A missing file is empty. An unreadable one is not."""
-    for tries_left in reversed(range(_TRIES)):
-        try:
-            refuse_oversize(path, os.path.getsize(path))
-            if not os.path.isfile(path):  # reading a pipe would wait for ever
-                raise StoreError(f"{path} is not a regular file. Move it out of the way.")
-            with open(path, "rb") as file:
-                return file.read()
-        except FileNotFoundError:
-            break
-        except OSError as error:
-            if not tries_left:
-                raise StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
-            _pause()
-    return b""
+    try:
+        with _retried(open, path, "rb") as file:
+            refuse_oversize(path, getsize(path))
+            return bytes(file.read())
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise StoreError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def refuse_oversize(name: str, size: int) -> None:
     if size > MAX_FILE:
-        raise StoreError(f"{name} is over the limit of 64 MB a file. Move its older entries to another file.")
+        raise StoreError(f"{name} is over the limit of 64 MB. Move its older entries to another file.")
 
 
 def refuse_read_only(path: str) -> None:
-    if os.path.exists(path) and not os.stat(path).st_mode & 0o222:
-        raise StoreError(f"{path} is read-only. Make it writable and try again.")
+    if exists(path) and not os.stat(path).st_mode & 0o222:
+        raise StoreError(f"{path} is read-only. Make it writable.")
 
 
-def replace(path: str, data: bytes, *, expected: bytes | None = None, scratch: str = "") -> bool:
+def replace(path: str, data: bytes, expected: bytes | None = None, scratch: str = "") -> bool:
     """Replace a file, unless it no longer holds `expected`. It keeps its mode and, where it can, its owner.
 
-    The temporary file goes in `scratch` if that is on the same disk, so that a killed writer leaves nothing in sight.
+    The temporary file goes in `scratch` if it can, so that a killed writer leaves nothing in sight.
     """
     refuse_oversize(path, len(data))
     refuse_read_only(path)
-    folder = os.path.dirname(os.path.abspath(path))
-    temporary = ""
+    folder, temporary = dirname(path), ""
     try:
-        if expected == b"" and os.path.exists(path) and not read_bytes(path):
+        if expected == b"" and exists(path) and not getsize(path):
             with open(path, "ab") as file:  # a slow script may have it open, and a rename would lose all that it saves
                 return bool(file.write(data))
         os.makedirs(folder, exist_ok=True)
-        if not scratch or os.stat(scratch).st_dev != os.stat(folder).st_dev:
-            scratch = folder
-        temporary = os.path.join(scratch, f".{os.urandom(8).hex()}.tmp")
+        if os.access(scratch, os.W_OK) and os.stat(scratch).st_dev == os.stat(folder).st_dev:
+            folder = scratch
+        temporary = join(folder, f".{os.urandom(8).hex()}.tmp")
         with open(temporary, "xb") as file:
-            _copy_access(path, temporary)
+            if exists(path):
+                _copy_access(os.stat(path), temporary)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        return _rename(temporary, path, expected)
+        if expected is not None and read_bytes(path) != expected:
+            return False
+        _retried(os.replace, temporary, path)
+        return True
     except OSError as error:
         raise unwritable(path, error) from None
     finally:
-        if os.path.exists(temporary):
+        if exists(temporary):
             os.unlink(temporary)
 
 
 def unwritable(path: str, error: OSError) -> StoreError:
     return StoreError(
-        f"Cannot write {path}: {error.strerror}. It is unchanged. Check its permissions and the disk. In a sandbox, "
-        "ask the user to approve this command outside it, or to start you in the project's top folder."
+        f"Cannot write {path}: {error.strerror}. It is unchanged. In a sandbox, ask the user to approve this command "
+        "outside it, or to start you in the project's top folder."
     )
 
 
-def _copy_access(path: str, temporary: str) -> None:
-    if not os.path.exists(path):
+def _copy_access(old: os.stat_result, path: str) -> None:
+    os.chmod(path, old.st_mode)
+    try:
+        os.chown(path, old.st_uid, old.st_gid)
+    except (OSError, AttributeError):  # only root can give a file away, and Windows has no such call
         return
-    old = os.stat(path)
-    os.chmod(temporary, old.st_mode)
-    if hasattr(os, "chown"):
-        try:
-            os.chown(temporary, old.st_uid, old.st_gid)
-        except OSError:  # only root can give a file away
-            return
 
 
-def _rename(temporary: str, path: str, expected: bytes | None) -> bool:
-    for tries_left in reversed(range(_TRIES)):
-        if expected is not None and read_bytes(path) != expected:
-            return False
+def _retried(action: Callable[..., Json], *arguments: str) -> Json:
+    """Windows denies access to a file for as long as another process reads or replaces it."""
+    for _ in range(500 if os.name == "nt" else 0):
         try:
-            os.replace(temporary, path)
-            break
+            return action(*arguments)
         except PermissionError:
-            if not tries_left:
-                raise
-            _pause()
-    return True
-
-
-def _pause() -> None:
-    """Uneven, so as not to fall in step with a reader that polls."""
-    time.sleep(0.001 + os.urandom(1)[0] / 50_000)
+            time.sleep(os.urandom(1)[0] / 40_000)  # uneven, so as not to fall in step with a reader that polls
+    return action(*arguments)

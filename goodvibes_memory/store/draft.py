@@ -1,179 +1,180 @@
-"""A file's entries as a list to change, and the rules that each change must pass before it is written."""
+"""A file's entries as a list to change, and the checks that each change must pass before it is written."""
+
+from collections import Counter, defaultdict
+from copy import deepcopy
+from functools import cache
 
 from goodvibes_memory.errors import InvalidEntryError, StoreError
 from goodvibes_memory.store import Entry, Json, short_hash
 from goodvibes_memory.store.dates import is_ambiguous
-from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.entries import content, derived_id, differing, read_entries, read_fields, with_fields
+from goodvibes_memory.store.entries import derived_id, differing, read_entries, renamed, stored_key
 from goodvibes_memory.store.files import Store
 from goodvibes_memory.store.git import git
-from goodvibes_memory.store.jsontext import as_typed, dump, load, same
-from goodvibes_memory.store.kinds import FAILURE, Kind
-from goodvibes_memory.store.layout import Container, Slot
+from goodvibes_memory.store.jsontext import Document, as_typed, dump, load, same
+from goodvibes_memory.store.kinds import FAILURE, Kind, entry_schema
+from goodvibes_memory.store.layout import Item, Slot, array_in
 from goodvibes_memory.store.redact import redact_field, without_home
-from goodvibes_memory.store.validation import faults
 
-MAX_ENTRY = 64 * 2**10
-SPREAD = "gv-memory-spread"  # the git attribute that `init --no-spread` turns off
-Items = list[tuple[int | None, Slot]]  # each with its place in the file as it was, or None if it is new
-
-
-def array_in(document: Document) -> Container:
-    top = Container(document.text)
-    if not document.wrapper:
-        return top
-    return Container(document.text, top.starts[list(document.top).index(document.wrapper)])
+_MAX_FIELD = 64 * 2**10
+_EXPECTED = {
+    "array": "must be a list of texts",
+    "string": "must be text",
+    "boolean": "must be true or false",
+    "pattern": "must not be empty",
+    "date": "must be a date, written YYYY-MM-DD",
+}
 
 
 class Draft:
     """Values that are no entries are not in `entries`, and stay in the file."""
 
+    takes_ambiguous_dates = False  # for entries that another store already holds
+
     def __init__(self, store: Store, kind: Kind, document: Document) -> None:
         self.store = store
         self.kind = kind
         self.document = document
+        self._array = array_in(document)
         self._before = read_entries(kind, document.values)
-        self._copies = read_entries(kind, Document(document.data, document.name).values)
-        self.entries = list(filter(None, self._copies))
+        self.entries = deepcopy(list(filter(None, self._before)))
         self.taken = {entry["id"].partition("-")[0] for entry in self.entries}
         self.referred_to: set[str] = set()  # ids that are written out, although they could be derived
         self.verbatim: dict[str, str] = {}  # by id: the text of an entry that is put back as it was
-        self.takes_ambiguous_dates = False  # for entries that another store already holds
-        self.changes: list[tuple[str | None, str | None]] = []  # each entry's text before and after, for `undo`
 
     def admit(self, entry: Entry, before: Entry) -> Entry:
         """An entry as it would be stored: what is new in it is redacted and validated."""
-        fields = self._as_json(entry)
+        try:
+            fields: Entry = load(f"[[{dump(entry)}]]")[0][0]  # as deep as in a wrapped file
+        except (TypeError, ValueError, RecursionError) as error:
+            raise self._invalid(f"it is not JSON within our limits ({error})") from None
         new = [name for name in differing(fields, before) if name in fields]
         for name in new:
             fields[name] = self._cleaned(fields, name)
         if fields.pop("kind", self.kind.name) not in (self.kind.name, f"{self.kind.name}s"):
             fields["_kind"] = entry["kind"]
-        found = faults(self.kind, fields)
         # A fault that the entry already had must not block a change to another field.
-        for name in faults(self.kind, before).keys() - new if before else ():
-            found.pop(name, None)
-        if self.takes_ambiguous_dates and is_ambiguous(str(fields.get("date"))):
-            del found["date"]
-        if found:
-            raise self._invalid("; ".join(found.values()))
+        excused = faults(self.kind, before).keys() - new if before else set()
+        if self.takes_ambiguous_dates and is_ambiguous(fields.get("date")):
+            excused.add("date")
+        if found := [fault for name, fault in faults(self.kind, fields).items() if name not in excused]:
+            raise self._invalid("; ".join(found))
         return fields
 
-    def give_id(self, entry: Entry) -> None:
-        """A new entry's id follows from its content, so clones agree on it."""
-        if "id" not in entry:
-            entry["id"] = derived_id(self.kind, entry)
-            while entry["id"] in self.taken:
-                entry["id"] = short_hash(entry["id"], as_typed(content(entry)), length=8)
-        self.taken.add(entry["id"])
+    def append(self, entry: Entry) -> None:
+        self._give_id(entry)
+        entry["kind"] = self.kind.name
+        self.entries.append(entry)
 
-    def render(self) -> bytes:
-        """The file's new bytes. Afterwards `entries` holds what is stored, ids included."""
-        array = array_in(self.document)
-        places = self._places()
-        items: Items = [(place, self._slot(array, entry, place)) for entry, place in places]
-        self._refuse_repeated_ids(places)
-        self._note_changes(array, items)
-        if not self.changes and [place for place, _ in items] == sorted(place or 0 for place, _ in items):
-            return self.document.data
+    def render(self) -> tuple[bytes, list[Json]]:
+        """The file's new bytes, and each changed entry's text before and after. Afterwards `entries` is as stored."""
+        places = defaultdict(list)
         for place, entry in enumerate(self._before):
-            if not entry:
-                items.insert(place, (place, array.slots[place]))
-        data = self.document.encode(array.with_items(_spread(items, self.store)))
+            places[entry.get("id")].append(place)
+        items: list[Item] = []
+        for entry in self.entries:
+            free = places[str(entry.get("id"))]
+            items.append(self._changed(entry, free.pop(0)) if free else (None, self._new(entry)))
+        had = Counter(entry.get("id") for entry in self._before)
+        for id, count in Counter(entry["id"] for entry in self.entries).items():
+            if count > max(had[id], 1):
+                raise self._invalid(f'"id" {id} belongs to another entry')
+        for place in places[None]:
+            items.insert(place, (place, self._array.slots[place]))
+        text = self._array.with_items(_spread(items, self.store))
+        if text == self.document.text:
+            return self.document.data, []
+        data = self.document.encode(text)
         # Whatever became of the layout, nothing is written unless every value reads back.
-        if len(Document(data, self.document.name).values) != len(items):
-            raise StoreError(f"{self.document.name} could not be changed safely. Run `gv-memory check --fix` first.")
-        return data
+        if len(Document(data).values) != len(items):
+            raise StoreError(f"{self.document.name} cannot be changed safely. Run `gv-memory check --fix` first.")
+        old: Json = {place: slot.text for place, slot in enumerate(self._array.slots)}
+        pairs = [(old.pop(place, None), slot.text) for place, slot in items]
+        return data, [(before, after) for before, after in pairs if before != after] + [(t, None) for t in old.values()]
 
-    def _places(self) -> list[tuple[Entry, int | None]]:
-        """Each entry with the place that it had in the file: known by the object itself, or else by its id."""
-        if not all(isinstance(entry, dict) for entry in self.entries):
-            raise self._invalid("it must be an object with fields")
-        by_object = {id(entry): place for place, entry in enumerate(self._copies) if entry}
-        known = [by_object.pop(id(entry), None) for entry in self.entries]
-        by_id = {self._before[place]["id"]: place for place in by_object.values()}
-        return [
-            (entry, by_id.pop(str(entry.get("id")), None) if place is None else place)
-            for entry, place in zip(self.entries, known, strict=True)
-        ]
-
-    def _slot(self, array: Container, entry: Entry, place: int | None) -> Slot:
+    def _new(self, entry: Entry) -> Slot:
         if text := self.verbatim.get(str(entry.get("id"))):
-            return (array.new_slot({}) if place is None else array.slots[place])._replace(text=text)
-        if place is None:
-            return array.new_slot(self._stored(entry, {}, {}))
-        before, stored = self._before[place], self.document.values[place]
-        entry.setdefault("id", before["id"])
-        if same(entry, before) and entry["id"] not in self.referred_to:
-            return array.slots[place]
-        return array.changed_slot(place, stored, self._stored(entry, before, stored))
+            return self._array.new_slot({})._replace(text=text)
+        return self._array.new_slot(self._stored(entry, {}, {}))
 
-    def _stored(self, entry: Entry, before: Entry, stored: Entry) -> Entry:
+    def _changed(self, entry: Entry, place: int) -> Item:
+        before, stored, slot = self._before[place], self.document.values[place], self._array.slots[place]
+        if entry["id"] in self.verbatim:
+            slot = slot._replace(text=self.verbatim[entry["id"]])
+        elif not same(entry, before) or entry["id"] in self.referred_to:
+            slot = self._array.changed_slot(place, stored, self._stored(entry, before, renamed(self.kind, stored)))
+        return place, slot
+
+    def _stored(self, entry: Entry, before: Entry, typed: Entry) -> Entry:
         """An entry as the file will hold it. Its id is written only where it could not be derived."""
         fields = self.admit(entry, before)
-        self.give_id(fields)
+        self._give_id(fields)
         entry.update(fields, kind=self.kind.name)
-        is_needed = fields["id"] in self.referred_to or "id" in read_fields(self.kind, stored)
-        if not is_needed and fields["id"] == derived_id(self.kind, fields):
+        if fields["id"] == derived_id(self.kind, fields) not in self.referred_to and "id" not in typed:
             del fields["id"]
-        in_order = {name: fields[name] for name in self.kind.fields if name in fields}
-        return with_fields(self.kind, stored, in_order | fields)
+        # What is unchanged stays as it was typed, such as a date with its time of day.
+        fields |= {name: typed[name] for name in fields.keys() & typed if same(fields[name], before.get(name))}
+        return {stored_key(name): fields[name] for name in [*typed, *self.kind.fields, *fields] if name in fields}
 
-    def _refuse_repeated_ids(self, places: list[tuple[Entry, int | None]]) -> None:
-        kept = [place is not None and entry["id"] == self._before[place]["id"] for entry, place in places]
-        in_use = {entry["id"] for entry, is_kept in zip(self.entries, kept, strict=True) if is_kept}
-        for entry, is_kept in zip(self.entries, kept, strict=True):
-            if not is_kept and entry["id"] in in_use:
-                raise self._invalid(f'"id" {entry["id"]} belongs to another entry')
-            in_use.add(entry["id"])
-
-    def _note_changes(self, array: Container, items: Items) -> None:
-        old: dict[int | None, str] = {place: slot.text for place, slot in enumerate(array.slots) if self._before[place]}
-        pairs: list[tuple[str | None, str | None]] = [(old.pop(place, None), slot.text) for place, slot in items]
-        pairs += [(text, None) for text in old.values()]
-        self.changes = [(before, after) for before, after in pairs if before != after]
-
-    def _as_json(self, entry: Entry) -> Entry:
-        try:
-            fields: Entry = load(f"[[{dump(entry, None)}]]")[0][0]  # as deep as in a wrapped file
-        except (TypeError, ValueError, RecursionError) as error:
-            raise self._invalid(f"it is not JSON within our limits ({error})") from None
-        return fields
+    def _give_id(self, entry: Entry) -> None:
+        """A new entry's id follows from its content, so clones agree on it."""
+        if "id" not in entry:
+            id = derived_id(self.kind, entry)
+            while id in self.taken:
+                id = short_hash(id, as_typed(entry), length=8)
+            entry["id"] = id
+        self.taken.add(entry["id"])
 
     def _cleaned(self, fields: Entry, name: str) -> Json:
-        if len(dump(fields[name], None).encode("utf-8", "replace")) > MAX_ENTRY:
-            raise self._invalid(f'"{name}" is over the limit of 64 KB. Keep long text in a file, and name that')
+        if len(dump(fields[name])) > _MAX_FIELD:
+            raise self._invalid(f'"{name}" is over the limit of 64 KB. Keep long text in a file')
         value = redact_field(fields, name)
         if value != fields[name]:
             self.store.warn("Redacted what looked like a secret.")
-        if self.store.is_shared and name != "files":
-            value = without_home(value)
-        return value
+        return without_home(value) if self.store.is_shared else value
 
     def _invalid(self, cause: str) -> InvalidEntryError:
         return InvalidEntryError(f"Not a valid {self.kind.name}: {cause}. Nothing was written.")
 
 
-def _spread(items: Items, store: Store) -> Items:
+def faults(kind: Kind, fields: Entry) -> dict[str, str]:
+    """How an entry breaks its schema, by field."""
+    found = {name: "is missing" for name in entry_schema(kind)["required"] if name not in fields}
+    for error in _validator(kind).iter_errors(fields):
+        if error.path:
+            rules = entry_schema(kind)["properties"][error.path[0]]
+            broken = "pattern" if error.validator == "pattern" else rules.get("type", "string")
+            found[error.path[0]] = _EXPECTED[rules.get("format", broken)]
+            if "enum" in rules:
+                found[error.path[0]] = f"must be one of {', '.join(rules['enum'])}"
+    return {name: f'"{name}" {fault}' for name, fault in found.items()}
+
+
+@cache
+def _validator(kind: Kind) -> Json:
+    from jsonschema import Draft202012Validator  # it takes longer to load than a whole read
+
+    return Draft202012Validator(entry_schema(kind), format_checker=Draft202012Validator.FORMAT_CHECKER)
+
+
+def _spread(items: list[Item], store: Store) -> list[Item]:
     """Move appended entries to this branch's own place. Forges merge by lines, so two appends always conflict."""
     old = [item for item in items if item[0] is not None]
     new = items[len(old) :]
-    branch = _side_branch(store) if old and new and items[: len(old)] == old else ""
-    if not branch:
+    if not (new and items[: len(old)] == old and store.is_shared):
         return items
+    branch = _side_branch(store)
     # The entry with the lowest hash stays the same as others arrive, so all of a branch's entries stand together.
-    place = min(range(len(old)), key=lambda at: short_hash(branch, old[at][1].text))
-    return old[:place] + new + old[place:]
+    place = min(range(len(old)), key=lambda at: short_hash(branch, old[at][1].text), default=0)
+    return old[:place] + new + old[place:] if branch else items
 
 
 def _side_branch(store: Store) -> str:
-    """The branch's name, unless it is the default one or the project does not spread its entries."""
+    """The branch's name, unless it is the default one or `init --no-spread` has turned spreading off."""
     root = store.root
-    attribute = store.is_shared and git(root, "check-attr", SPREAD, store.name(FAILURE))
-    if not attribute or attribute.endswith("unset"):
+    if not git(root, "check-attr", "gv-memory-spread", store.name(FAILURE)).endswith(("specified", " set")):
         return ""
     branch = git(root, "symbolic-ref", "--short", "HEAD")
     default = git(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD").removeprefix("origin/")
-    if branch in ([default] if default else ["main", "master"]):
+    if branch in (default or "main master").split():
         return ""
     return branch or root  # a checkout with no branch, as some clients make for each task, goes by its folder

@@ -22,24 +22,29 @@ if TYPE_CHECKING:
 PLACEHOLDER = "Manual intervention required"
 NO_REASON = "Lesson"  # stands where a lesson was given no reason, and is never told
 _HOOKS_REASONS = ("Exhausted ", "Failed ", "Same failure recurred ")
-_STATUSES = {"active": "active", "resolved": "resolved", "superseded": "superseded", "deprecated": "superseded"}
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_STATUSES = {name: name for name in ("active", "resolved", "superseded")} | {"deprecated": "superseded"}
+_TRUTH = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0"], False)
 
 
 @lru_cache(maxsize=256)
-def field_names(kind: Kind, keys: tuple[str, ...]) -> tuple[str, ...]:
+def _field_names(kind: Kind, keys: tuple[str, ...]) -> tuple[str, ...]:
     """The name under which each stored key is read. No two keys get the same name."""
     names = {key: key for key in keys}
     if "kind" in names:  # an entry's own "kind" steps aside for ours
-        names["kind"] = "_kind" + "_" * ("_kind" in names)
-    other_names = dict(kind.other_names)
+        names["kind"] = "_kind_" if "_kind" in names else "_kind"
+    spellings = {name: name for name in kind.fields} | kind.other_names
     if "title" in map(_fold, keys):
-        other_names.pop("scope", None)  # too common a word to claim outside the earlier shape
-    for spelling, name in [*zip(kind.fields, kind.fields, strict=True), *other_names.items()]:
+        spellings.pop("scope", None)  # too common a word to claim outside the earlier shape
+    for spelling, name in spellings.items():
         for key in keys:
             if _fold(key) == _fold(spelling) and name not in names.values():
                 names[key] = name
     return tuple(names.values())
+
+
+def renamed(kind: Kind, stored: Entry) -> Entry:
+    """A stored object under today's field names, with its values as they were typed."""
+    return dict(zip(_field_names(kind, tuple(stored)), stored.values(), strict=True))
 
 
 def stored_key(name: str) -> str:
@@ -49,7 +54,7 @@ def stored_key(name: str) -> str:
 def read_fields(kind: Kind, stored: Entry) -> Entry:
     """A stored object as its clean twin would be written."""
     fields = {}
-    for name, value in zip(field_names(kind, tuple(stored)), stored.values(), strict=True):
+    for name, value in renamed(kind, stored).items():
         if name == "value" or name not in kind.fields:
             fields[name] = value
         elif value not in (None, ""):
@@ -58,23 +63,6 @@ def read_fields(kind: Kind, stored: Entry) -> Entry:
         for day in re.findall(r"_(20\d{6})_", str(fields.get("id"))):
             fields["date"] = iso_date(day)
     return fields
-
-
-def with_fields(kind: Kind, stored: Entry, fields: Entry) -> Entry:
-    """A stored object changed so that it reads as `fields`. What is unchanged keeps its spelling."""
-    before = read_fields(kind, stored)
-    added = fields.keys() - before.keys()
-    changed = {}
-    for name, (key, value) in zip(field_names(kind, tuple(stored)), stored.items(), strict=True):
-        if name not in fields:
-            if name not in before:  # an empty field, which is not read
-                changed[key] = value
-            continue
-        if key in added:  # the earlier shape has "error" for the approach
-            key = name
-        changed[key] = value if same(fields[name], before.get(name)) else fields[name]
-    present = field_names(kind, tuple(changed))
-    return changed | {stored_key(name): value for name, value in fields.items() if name not in present}
 
 
 def read_entry(kind: Kind, stored: Json) -> Entry:
@@ -117,18 +105,17 @@ def safe_id(entry: Entry) -> str:
 
 def matching(entries: Sequence[SomeEntry], reference: str) -> list[SomeEntry]:
     """The entries that an id, a prefix of one, or KIND:ID can mean."""
-    names = [(entry, entry["id"], f"{entry['kind']}:{entry['id']}", safe_id(entry)) for entry in entries]
-    exact = [entry for entry, *own in names if reference in own]
+    exact = [one for one in entries if reference in (one["id"], f"{one['kind']}:{one['id']}", safe_id(one))]
     if exact or not reference:
         return exact
     return [entry for entry in entries if entry["id"].startswith(reference)]
 
 
-def find(entries: Sequence[SomeEntry], reference: str) -> SomeEntry:
+def find(entries: Sequence[SomeEntry], reference: str, lister: str = "list --all") -> SomeEntry:
     found = matching(entries, reference)
     names = sorted({f"{entry['kind']}:{safe_id(entry)}" for entry in found})
     if not names:
-        raise UnknownIdError(f"No entry has the id {reference!r}. `gv-memory list --all` shows the ids.")
+        raise UnknownIdError(f"No entry has the id {reference!r}. `gv-memory {lister}` shows the ids.")
     if len(names) > 1:
         raise UnknownIdError(f"{reference!r} fits {len(names)} entries. Use one of: {', '.join(names[:5])}.")
     return found[0]
@@ -187,12 +174,12 @@ def errors_of(entry: Entry) -> list[str]:
 
 def phrases_of(entry: Entry) -> list[str]:
     """The texts that are looked for in an output: those that were typed, and a recorded error with gaps."""
-    recorded = recorded_error(entry)
-    return [" ".join(text.split()) for text in errors_of(entry) + [recorded] * ("…" in recorded)]
+    gapped = re.findall(".*….*", recorded_error(entry))
+    return [" ".join(text.split()) for text in errors_of(entry) + gapped]
 
 
 def _fold(key: str) -> str:
-    return key.lower().replace("_", "").replace("-", "").replace(" ", "")
+    return re.sub("[-_ ]", "", key.lower())
 
 
 def _as_text(value: Json) -> Json:

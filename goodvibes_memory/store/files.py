@@ -7,11 +7,10 @@ from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import command_line
 from goodvibes_memory.store import Entry, Json, disk, short_hash
 from goodvibes_memory.store.dates import is_ambiguous
-from goodvibes_memory.store.document import Document, has_foreign_bytes
 from goodvibes_memory.store.entries import read_entries
-from goodvibes_memory.store.jsontext import as_typed, dump
+from goodvibes_memory.store.jsontext import Document, as_typed, dump
 from goodvibes_memory.store.kinds import KINDS, Kind
-from goodvibes_memory.store.location import MEMORY, find_root, git_dir, has_store, home, inside, top_level
+from goodvibes_memory.store.location import MEMORY, git_dir, home, inside, place_in_clone, root_flags
 from goodvibes_memory.store.state import LOCAL, State, clone_state
 
 # How much a message matters. The numbers are those of `logging`.
@@ -24,7 +23,6 @@ NOT_UTF8 = "the file is not saved as UTF-8, so its accents cannot be read. Save 
 
 class Store:
     is_local = False
-    patience = 60.0  # seconds to wait for another writer
 
     def __init__(self, root: str, tell: Listener = lambda level, text: None) -> None:
         self.root = root
@@ -35,9 +33,6 @@ class Store:
     def warn(self, text: str) -> None:
         self.tell(WARNING, text)
 
-    def exists(self) -> bool:
-        return has_store(self.root)
-
     def path(self, kind: Kind) -> str:
         return inside(self.root, MEMORY, kind.filename)
 
@@ -47,12 +42,7 @@ class Store:
 
     def flags(self, cwd: str = ".") -> list[str]:
         """The options with which gv-memory, run in that folder, reaches this store."""
-        if self.root == home():
-            return ["--global"]
-        flags = ["--local"] * self.is_local
-        if "GV_MEMORY_ROOT" in os.environ or find_root(cwd) != self.root:
-            flags += ["--root", self.root]
-        return flags
+        return (["--local"] if self.is_local else []) + root_flags(self.root, cwd)
 
     def command(self, *words: str) -> str:
         return command_line(["gv-memory", *self.flags(), *words])
@@ -66,12 +56,12 @@ class Store:
     def read(self, kind: Kind) -> list[Entry]:
         document = self.document(kind)
         entries = read_entries(kind, document.values)
-        if has_foreign_bytes(document.text):
+        if not document.is_utf:
             self.warn(f"{document.name}: {NOT_UTF8}")
         if not all(entries):
             self.warn(f'{document.name}: skipped a value with no "{kind.headline}". `gv-memory check` gives its line.')
-        for date in filter(is_ambiguous, {str(entry.get("date")) for entry in entries}):
-            self.warn(f"{document.name}: kept the ambiguous date {date[:10]}. `gv-memory check` gives its line.")
+        if any(map(is_ambiguous, {str(entry.get("date")) for entry in entries})):
+            self.warn(f"{document.name}: kept an ambiguous date. `gv-memory check` gives its line.")
         return list(filter(None, entries))
 
     def read_all(self, kinds: Iterable[Kind] = KINDS) -> list[Entry]:
@@ -86,8 +76,7 @@ class Store:
 
     def replace(self, kind: Kind, old: bytes, new: bytes) -> bool:
         """Replace a file, unless it no longer holds `old`. This is for `writing`, which holds the lock."""
-        scratch = self.state.path()
-        return disk.replace(self.path(kind), new, expected=old, scratch=scratch * os.access(scratch, os.W_OK))
+        return disk.replace(self.path(kind), new, old, self.state.path())
 
 
 class LocalStore(Store):
@@ -99,12 +88,8 @@ class LocalStore(Store):
 
     is_local = True
 
-    def exists(self) -> bool:
-        return os.path.isdir(os.path.dirname(self.path(KINDS[0]))) or bool(self.state.names(LOCAL))
-
     def path(self, kind: Kind) -> str:
-        place = os.path.relpath(self.root, top_level(self.root) or self.root)
-        return clone_state(self.root).path(LOCAL, place, kind.filename)
+        return clone_state(self.root).path(LOCAL, place_in_clone(self.root), kind.filename)
 
     def waiting(self, kind: Kind) -> bytes:
         """Outside git, the files themselves lie in the project's state. So a later `git init` takes them along."""
@@ -118,7 +103,7 @@ class LocalStore(Store):
             return data
         from goodvibes_memory.store.layout import rewritten
 
-        changes, document = Document(waiting, self.name(kind)).values, Document(data, self.name(kind))
+        changes, document = Document(waiting).values, Document(data, self.name(kind))
         values = _by_hash(document.values + [value for value in changes if isinstance(value, dict)])
         return document.encode(rewritten(document.text, [values[key] for key in values if key not in changes]))
 
@@ -132,9 +117,9 @@ class LocalStore(Store):
         except StoreError:
             if not git_dir(self.root):
                 raise
-            before, after = (_by_hash(Document(data, self.name(kind)).values) for data in (settled, new))
+            before, after = (_by_hash(Document(data).values) for data in (settled, new))
             changes = [*(before.keys() - after), *(after[key] for key in after if key not in before)]
-            self.state.write(Document(b"", "").encode(dump(changes)), LOCAL, kind.filename)
+            self.state.write(Document(b"").encode(dump(changes)), LOCAL, kind.filename)
         else:
             if self.waiting(kind):
                 os.unlink(self.state.path(LOCAL, kind.filename))

@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from goodvibes_memory.store.location import find_root, is_within, real, top_level
+from goodvibes_memory.store.location import is_within, real, top_level
 
 # A repository's settings could otherwise name a file monitor, a signature checker, or a way to fetch missing objects.
 _OPTIONS = "--no-optional-locks -c core.fsmonitor= -c log.showSignature=false -c safe.bareRepository=explicit".split()
@@ -27,7 +27,7 @@ def git(folder: str, *arguments: str, timeout: float | None = None) -> str:
 
 def _program(folder: str) -> str:
     """The first git on PATH that is not the project's own."""
-    project = top_level(folder) or find_root(folder)
+    project = top_level(folder)
     for place in filter(os.path.isabs, os.get_exec_path()):
         program = os.path.join(place, "git.exe" if os.name == "nt" else "git")
         if os.access(program, os.X_OK) and not is_within(real(place), project):

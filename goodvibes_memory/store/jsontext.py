@@ -11,11 +11,41 @@ from itertools import chain
 from goodvibes_memory.errors import DamagedFileError
 from goodvibes_memory.store import Json
 
-MAX_DEPTH = 64
+_MAX_DEPTH = 64
+_TOO_DEEP = "nested more than 64 deep"
 # An unclosed string or comment matches to the end, so that no text is scanned twice.
 STRING = r'"[^"\\]*(?:\\[\s\S][^"\\]*)*"?'
 COMMENT = r"(?://|#)[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)"
-CONFLICT_MARKER = r"(?m)^(?:<{7,}|>{7,})(?: |\r?$)"
+_WRAPPERS = "entries decisions patterns failures preferences".split()
+
+
+class Document:
+    """One memory file as it was saved. Raises DamagedFileError unless every value in it can be read."""
+
+    def __init__(self, data: bytes, name: str = "") -> None:
+        self.data = data
+        self.name = name
+        text = decode(data, name)
+        self.is_utf = text.encode(errors="ignore").decode() == text
+        start = text.lstrip()[:3].rstrip()
+        if start == "{}" == text.strip():
+            text = "[]\n"
+        elif start[:1] in "/#" and not uncommented(text).strip():  # nothing yet, or only comments
+            text = f"{text.rstrip()}\n[]\n".lstrip()
+        self.text = text
+        self.top = self.values = parse(text, name)
+        self.wrapper = ""  # the key of the array in a file such as {"decisions": [...]}
+        if isinstance(self.top, dict):
+            self.wrapper = "".join(key for key in self.top if key.lower() in _WRAPPERS)
+            self.values = self.top.get(self.wrapper)
+        if not isinstance(self.values, list):
+            raise DamagedFileError(name, 1, 1, "expected one array of entries")
+
+    def encode(self, text: str) -> bytes:
+        """A changed text, saved as this file was. In an unknown encoding, only what the file already has is safe."""
+        unsafe = "[\ud800-\udfff]" if self.is_utf else f"[^\0-\x7f{re.escape(''.join(set(self.text)))}]"
+        text = re.sub(unsafe, lambda match: json.dumps(match[0])[1:-1], text)
+        return text.encode(json.detect_encoding(self.data), "surrogateescape")
 
 
 class Spelled(float):
@@ -32,7 +62,7 @@ def decode(data: bytes, name: str) -> str:
     try:
         return data.decode(json.detect_encoding(data), "surrogateescape")
     except UnicodeDecodeError as error:
-        raise DamagedFileError(name, 1, 1, f"not valid {error.encoding.upper()}; the file may be cut off") from None
+        raise DamagedFileError(name, 1, 1, f"not valid {error.encoding}; it may be cut off") from None
 
 
 def parse(text: str, name: str = "") -> Json:
@@ -45,11 +75,11 @@ def parse(text: str, name: str = "") -> Json:
         return load(plain)
     except json.JSONDecodeError as error:
         position, cause = error.pos, f"not valid JSON ({error.msg.removesuffix(' at')})"
-        if position >= len(plain.rstrip()) or error.msg.startswith("Unterminated"):
-            cause = "the file is cut off, or a quote or bracket is never closed"
+        if position >= len(plain.rstrip()) or "Unterminated" in cause:
+            cause = "it is cut off, or a quote or bracket is never closed"
     except ValueError:
         position, cause = _locate_refusal(plain)
-    if marker := re.search(CONFLICT_MARKER, text):
+    if marker := re.search("(?m)^<{7}", text):
         position, cause = marker.start(), "git conflict markers, which `gv-memory check --fix` may settle"
     raise DamagedFileError(name, text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position), cause)
 
@@ -59,14 +89,14 @@ def load(text: str) -> Json:
     try:
         value = json.loads(text, strict=False, object_pairs_hook=_object, parse_float=_number, parse_constant=int)
     except RecursionError:
-        raise ValueError(f"nested more than {MAX_DEPTH} deep") from None
+        raise ValueError(_TOO_DEEP) from None
     level = [value]
-    for _ in range(MAX_DEPTH + 1):
+    for _ in range(_MAX_DEPTH + 1):
         level = [item for item in level if type(item) in (dict, list)]
         if not level:
             return value
-        level = list(chain.from_iterable([item.values() if type(item) is dict else item for item in level]))
-    raise ValueError(f"nested more than {MAX_DEPTH} deep")
+        level = list(chain(*[item.values() if type(item) is dict else item for item in level]))
+    raise ValueError(_TOO_DEEP)
 
 
 def uncommented(text: str) -> str:
@@ -81,26 +111,20 @@ def comments(text: str) -> list[str]:
     return list(filter(None, re.findall(f"{STRING}|({COMMENT})", text)))
 
 
-def dump(value: Json, indent: str | None = "  ") -> str:
+def dump(value: Json, indent: str | None = None) -> str:
     mark = os.urandom(8).hex()
     text = json.dumps(_marked(value, mark), indent=indent, ensure_ascii=False, allow_nan=False)
     return text.replace(f'"{mark}', "").replace(f'{mark}"', "")
 
 
-def escaped(text: str, characters: str) -> str:
-    """JSON in which the characters that fit a pattern are written as escapes."""
-    return re.sub(characters, lambda match: json.dumps(match[0])[1:-1], text)
-
-
 def as_typed(value: Json) -> str:
-    """One text for each value. It tells 3.10 from 3.1, and `true` from 1."""
+    """One text for each value, whatever the order of its keys."""
     return json.dumps(_marked(value, "\0"), sort_keys=True)
 
 
 def same(one: Json, other: Json) -> bool:
-    if one != other:
-        return False
-    return repr(one) == repr(other) or as_typed(one) == as_typed(other)  # the first is only quicker
+    """It tells 3.10 from 3.1, and `true` from 1."""
+    return repr(one) == repr(other)
 
 
 def _marked(value: Json, mark: str) -> Json:
@@ -109,7 +133,7 @@ def _marked(value: Json, mark: str) -> Json:
         return {key: _marked(item, mark) for key, item in value.items()}
     if isinstance(value, list):
         return [_marked(item, mark) for item in value]
-    return f"{mark}{value!r}{mark}" if isinstance(value, Spelled) else value
+    return mark + value.text + mark if isinstance(value, Spelled) else value
 
 
 def _blank(token: re.Match[str]) -> str:
@@ -118,7 +142,7 @@ def _blank(token: re.Match[str]) -> str:
     return text if text[0] == '"' or is_unclosed else " " * len(text)
 
 
-def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+def _object(pairs: list[Json]) -> Json:
     value = dict(pairs)
     if len(value) < len(pairs):
         raise ValueError("a key is repeated")
@@ -136,7 +160,7 @@ def _number(text: str) -> float:
 def _locate_refusal(text: str) -> tuple[int, str]:
     """Find what `load` refused: the parser gives no position for the faults that its hooks raise."""
     open_keys: list[set[str]] = []
-    for token in re.finditer(rf"({STRING})(\s*:)?|[\[\]{{}}]|(NaN|Infinity|\d{{4301}})", text):
+    for token in re.finditer(rf"({STRING})(\s*:)?|[\[\]{{}}]|NaN|Infinity", text):
         if token[0] in "[{":
             open_keys.append(set())
         elif token[0] in "]}":
@@ -145,8 +169,8 @@ def _locate_refusal(text: str) -> tuple[int, str]:
             if token[1] in open_keys[-1]:
                 return token.start(), f"the key {token[1][:40]} is repeated, as when a merge fuses two entries"
             open_keys[-1].add(token[1])
-        if token[3]:
+        elif not token[1]:
             return token.start(), "a number that JSON cannot hold"
-        if len(open_keys) > MAX_DEPTH:
-            return token.start(), f"nested more than {MAX_DEPTH} deep"
-    return 0, "a key is repeated"
+        if len(open_keys) > _MAX_DEPTH:
+            return token.start(), _TOO_DEEP
+    return 0, "a repeated key, or a number that is too long"

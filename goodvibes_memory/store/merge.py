@@ -1,129 +1,107 @@
 """Three-way merge of a memory file: by id, then by field. All else is a conflict."""
 
-from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from goodvibes_memory.store import Entry
-from goodvibes_memory.store.document import Document
-from goodvibes_memory.store.draft import array_in
 from goodvibes_memory.store.entries import differing, read_entries
-from goodvibes_memory.store.jsontext import as_typed, comments, same
+from goodvibes_memory.store.jsontext import Document, comments
 from goodvibes_memory.store.kinds import LIST_FIELDS, PREFERENCE, Kind
-from goodvibes_memory.store.layout import Slot, rewritten
-
-_ABSENT: Any = ...
+from goodvibes_memory.store.layout import Slot, array_in, rewritten
 
 
 class _Item(NamedTuple):
-    slot: Slot
-    value: Any
-    entry: Entry  # empty for a value that is no entry
-
-    def is_same_as(self, other: "_Item") -> bool:
-        """Apart from the layout."""
-        return same(self.value, other.value) and comments("\n".join(self.slot)) == comments("\n".join(other.slot))
+    slot: Slot = Slot()
+    value: Any = {}
+    entry: Entry = {}  # empty for a value that is no entry
 
 
-_NO_ITEM = _Item(Slot("", "", ""), _ABSENT, {})
+_NO_ITEM = _Item()
 
 
 class Merge:
-    """`our_way` and `their_way` are the merged text with each conflict settled for that side."""
+    """`ways` has the merged text twice: with each conflict settled for our side, and for theirs."""
 
     def __init__(self, kind: Kind, base: Document, ours: Document, theirs: Document) -> None:
         self.kind = kind
         self.conflicts: list[str] = []
-        arrays = [array_in(document) for document in (base, ours, theirs)]
-        old = _items(kind, base, arrays[0].slots, {})
-        known = {repr(item.value): key for key, item in old.items()}
-        mine = _items(kind, ours, arrays[1].slots, known)
-        other = _items(kind, theirs, arrays[2].slots, known)
-        self._gone_from_both = [item.entry for key, item in old.items() if key not in mine and key not in other]
-        pairs = []
-        for key in _in_order(mine, other):
-            pairs += self._merge_item(*(side.get(key, _NO_ITEM) for side in (old, mine, other)))
-        array = arrays[1] if arrays[1].slots else arrays[2]
-        openings = self._merge_text("the text above the entries", *(one.opening for one in arrays))
-        closings = self._merge_text("the text below the entries", *(one.closing for one in arrays))
-        ways = []
-        for side in (0, 1):
-            array.opening, array.closing = openings[side], closings[side]
-            ways.append(array.joined([pair[side] for pair in pairs]))
-        self.our_way, self.their_way = ways
+        old = self._items(base, None)
+        mine, other = self._items(ours, old), self._items(theirs, old)
+        self._gone_from_both = [old[key].entry for key in old.keys() - mine - other.keys()]
+        pairs = [self._merge(*(side.get(key, _NO_ITEM) for side in (old, mine, other))) for key in _order(mine, other)]
+        arrays = list(map(array_in, (base, ours, theirs)))
+        openings = self._pick("the top of the file", [array.opening for array in arrays], str.split)
+        closings = self._pick("the end of the file", [array.closing for array in arrays], str.split)
+        array = arrays[1] if mine else arrays[2]
+        self.ways = []
+        for way in (0, 1):
+            array.opening, array.closing = openings[way], closings[way]
+            self.ways.append(array.joined([pair[way] for pair in pairs]))
 
-    def _merge_item(self, base: _Item, ours: _Item, theirs: _Item) -> list[tuple[Slot, Slot]]:
-        """What stands in the result for one id, our way and theirs."""
-        name = f'the {self.kind.name} "{str((ours.entry or theirs.entry).get(self.kind.headline))[:60]}"'
-        if base is _NO_ITEM and _NO_ITEM in (ours, theirs) and self._is_retitled(ours.entry or theirs.entry):
-            self.conflicts.append(f"{name} was retitled on one side, and retitled or removed on the other")
-            return [(ours.slot, theirs.slot)]
-        if theirs == base or (theirs.is_same_as(base) and ours != base) or theirs.is_same_as(ours):
-            return [(ours.slot, ours.slot)]
-        if ours.is_same_as(base):
-            return [(theirs.slot, theirs.slot)]
-        if not (ours.entry and theirs.entry):
-            self.conflicts.append(f"{name} was removed on one side and changed on the other")
-            return [(ours.slot, theirs.slot)]
-        if base is _NO_ITEM and self._are_namesakes(ours, theirs):
-            return [(ours.slot, ours.slot), (theirs.slot, theirs.slot)]
-        return [self._merge_entry(name, base, ours, theirs)]
+    def _items(self, document: Document, base: dict[str, _Item] | None) -> dict[str, _Item]:
+        """A file's values, each under the key by which the other sides know it."""
+        unchanged = {repr(item.value): key for key, item in (base or {}).items()}  # a clash of ids changes an id
+        items = {}
+        for item in map(_Item, array_in(document).slots, document.values, read_entries(self.kind, document.values)):
+            key = repr(item.value)  # two people may each write an entry of their own under one headline and date
+            if key in unchanged:
+                key = unchanged[key].rstrip("+")
+            elif item.entry and (base is None or item.entry["id"] in base or self._has_fixed_id(item)):
+                key = item.entry["id"]
+            while key in items:
+                key += "+"
+            items[key] = item
+        return items
 
-    def _merge_entry(self, name: str, base: _Item, ours: _Item, theirs: _Item) -> tuple[Slot, Slot]:
-        values = self._merge_fields(name, base.value if base.entry else {}, ours.value, theirs.value)
-        # The comments inside an entry go with the text that they are in.
-        what = f"a comment on {name}"
-        texts = self._merge_text(what, base.slot.text, ours.slot.text, theirs.slot.text, by=comments)
-        leads, gaps, tails = (self._merge_text(what, base.slot[at], ours.slot[at], theirs.slot[at]) for at in (0, 3, 4))
-        our_way, their_way = (Slot(leads[n], "", rewritten(texts[n], values[n]), gaps[n], tails[n]) for n in (0, 1))
-        return our_way, their_way
+    def _has_fixed_id(self, item: _Item) -> bool:
+        return self.kind is PREFERENCE or "id" in item.value
 
-    def _merge_fields(self, name: str, base: Entry, ours: Entry, theirs: Entry) -> list[Entry]:
-        our_way, their_way = {}, {}
-        for key in ours | theirs:
-            old, mine, other = (side.get(key, _ABSENT) for side in (base, ours, theirs))
-            if same(other, old) or same(other, mine):
-                other = mine
-            elif same(mine, old):
-                mine = other
-            elif key in LIST_FIELDS and all(isinstance(side.get(key, []), list) for side in (base, ours, theirs)):
-                mine = other = _united(*(side.get(key, []) for side in (base, ours, theirs)))
+    def _merge(self, base: _Item, ours: _Item, theirs: _Item) -> Sequence[Slot]:
+        """What stands in the result for one key, our way and theirs."""
+        sides, entry = (base, ours, theirs), ours.entry or theirs.entry
+        name = f'the {self.kind.name} "{str(entry.get(self.kind.headline))[:60]}"'
+        if sides.count(_NO_ITEM) == 2 and self._is_retitled(entry):
+            self.conflicts.append(name)
+            return ours.slot, theirs.slot
+        if not (ours.entry and theirs.entry) or base in (ours, theirs):
+            return [item.slot for item in self._pick(name, sides, _meaning)]
+        values = self._merge_fields(name, base.value, ours.value, theirs.value)
+        parts = zip(*(side.slot for side in sides), strict=True)
+        ways = zip(*(self._pick(f"a comment on {name}", part, comments) for part in parts), strict=True)
+        slots = map(Slot._make, ways)
+        return [slot._replace(text=rewritten(slot.text, value)) for slot, value in zip(slots, values, strict=True)]
+
+    def _merge_fields(self, name: str, *sides: Entry) -> list[Entry]:
+        merged: Entry = {}
+        for key in sides[1] | sides[2]:
+            lists = [side.get(key, []) for side in sides]
+            if key in LIST_FIELDS and set(map(type, lists)) == {list} and all(lists[1:]):
+                merged[key] = (_united(*lists),) * 2
             else:
-                self.conflicts.append(f'{name} has a different "{key}" on each side')
-            our_way[key], their_way[key] = mine, other
-        return [{key: value for key, value in way.items() if value is not _ABSENT} for way in (our_way, their_way)]
+                merged[key] = self._pick(f'"{key}" of {name}', [side.get(key, ...) for side in sides], repr)
+        return [{key: pair[way] for key, pair in merged.items() if pair[way] is not ...} for way in (0, 1)]
 
-    def _merge_text(self, what: str, base: str, ours: str, theirs: str, by: Any = str.split) -> tuple[str, str]:
-        """Take the side that changed. Texts that are equal `by` a function count as unchanged."""
-        if by(theirs) in (by(base), by(ours)):
-            return (theirs, theirs) if ours == base else (ours, ours)
-        if by(ours) == by(base):
+    def _pick(self, what: str, sides: Sequence[Any], meaning: Callable[[Any], object]) -> tuple[Any, Any]:
+        """The side that changed, twice. If both changed its meaning, and not alike, ours and theirs."""
+        base, ours, theirs = sides
+        if meaning(ours) == meaning(base) != meaning(theirs) or repr(ours) == repr(base):
             return theirs, theirs
-        self.conflicts.append(f"both sides changed {what}")
+        if meaning(theirs) in (meaning(base), meaning(ours)):
+            return ours, ours
+        self.conflicts.append(what)
         return ours, theirs
 
     def _is_retitled(self, entry: Entry) -> bool:
-        """Whether a new id is an old entry under another headline or date. We do not follow that, but must see it."""
+        """Whether a new entry is an old one under another headline or date, which the other side changed or removed."""
         return any({self.kind.headline, "date"}.issuperset(differing(entry, old)) for old in self._gone_from_both)
 
-    def _are_namesakes(self, ours: _Item, theirs: _Item) -> bool:
-        """Whether two people each wrote an entry of their own, on one day and under one headline."""
-        if self.kind is PREFERENCE or "id" in ours.value or "id" in theirs.value:
-            return False
-        return not LIST_FIELDS.issuperset(differing(ours.entry, theirs.entry))
+
+def _meaning(item: _Item) -> object:
+    """All but the layout."""
+    return repr(item.value), comments("\n".join(item.slot))
 
 
-def _items(kind: Kind, document: Document, slots: list[Slot], known: dict[str, str]) -> dict[str, _Item]:
-    """A file's values by id. An unchanged one keeps the key that it had, since a clash of ids can change its id."""
-    items = {}
-    seen: Counter[str] = Counter()
-    for item in map(_Item, slots, document.values, read_entries(kind, document.values)):
-        key = known.get(repr(item.value), str(item.entry.get("id", as_typed(item.value)))).partition("\0")[0]
-        seen[key] += 1
-        items[f"{key}\0{seen[key]}"] = item
-    return items
-
-
-def _in_order(ours: dict[str, _Item], theirs: dict[str, _Item]) -> list[str]:
+def _order(ours: dict[str, _Item], theirs: dict[str, _Item]) -> list[str]:
     """Our order. An entry that only they have stays before the one that followed it, so that spreading is kept."""
     ranks = {key: (place, len(theirs)) for place, key in enumerate(ours)}
     following = len(ours)

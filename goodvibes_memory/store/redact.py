@@ -1,7 +1,6 @@
-"""Take secrets out of new text, by one of two rules.
+"""Take credentials out of what someone types. It stays unless it is plainly one.
 
-What someone types stays unless it is plainly a credential. An error that the hook captures loses each value that is
-not plainly harmless. Compiling is what costs, so a pattern waits until one of its hints is in the text.
+Compiling is what costs, so a pattern waits until one of its hints is in the text.
 """
 
 import os
@@ -18,9 +17,9 @@ _QUOTED = r"""\\"(?! )([^"\n]+)\\"|"(?! )((?:\\.|[^"\\\n])+)"|'(?! )([^'\n]+)'""
 _BARE = r"""(?:\\?["'](?=\w))?(?![,=])(?P<bare>(?:[^\s"'`&;\\]|\\(?![\s"']))+(?<![.,:)\]}]))"""
 _JUDGED = 200  # a long value is judged by its start, which keeps the work linear
 _JOINT = r"""=(?![=>])|\\?["']?\]? ?(?:=>|:(?![/:])| =) ?| is (?![\w-]{1,80}=)|(?: |\\\r?\n)+"""
-_PLACE = rf"(?<![\w.-])(?P<name>[\w.-]{{1,80}})(?P<joint>{_JOINT})"
+PLACE = rf"(?<![\w.-])(?P<name>[\w.-]{{1,80}})(?P<joint>{_JOINT})"
 
-_SHAPES = (
+SHAPES = (
     (
         ("private key",),
         r"(?P<secret>-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
@@ -48,24 +47,6 @@ _SHAPES = (
     (("@",), r"https?://(?P<secret>(?=[\w-]{0,40}\d)[\w-]{20,512})@"),
     (("curl ",), r"""(?<!\S)(?:-u|--user)[ =]?["']?[^\s:"']{1,128}:(?P<secret>[^\s"']+)"""),
 )
-_CAPTURED_SHAPES = (
-    (("@",), r"https?://(?P<secret>[^\s/@:]{1,512})(?::[^\s/@]{0,512})?@"),
-    (("', '",), r"'--?[\w-]*(?:pass\w*|token|secret|key)', '(?P<secret>[^']+)'"),  # Python quotes a list of arguments
-    # An error may quote a script's command, as in "Command failed: ...".
-    (
-        ("@",),
-        r"""(?:(?<![^\s"'=])\w{1,64}:|sqlplus \w+/)(?P<secret>[^\s/@]{1,128})@(?!sha256|\d+(?:\.\d+){0,2}\b[^.])""",
-    ),
-    (
-        (" -u", "-user", "-auth", " -a ", " -pass"),
-        r"""(?:\s-[uU]|-user|--auth|https? -a|\s-pass\w*)[ =]["']?[\w.@-]{1,128}[:%](?!\d+\s)(?P<secret>[^\s"']+)""",
-    ),
-    (
-        ("stdin", "sudo -s", "--with-token", "passwd"),
-        r"""\b(?:echo|printf) (?:-n )?["']?(?P<secret>[^|\n"']{1,200}?)["']? ?\|[^|\n]{0,200}?"""
-        r"(?:-stdin|sudo -S|--with-token|passwd)",
-    ),
-)
 
 # How the words in a name end: DB_PASSWORD, apiKey, -storepass.
 _PASSWORDS = ("password", "passwd", "passphrase", "pass", "pwd", "pw")
@@ -75,19 +56,14 @@ _SETTINGS = (
     *"lang locale all encoding tz flags opts options args tags version platform arch type accept agent".split(),
     *"module backend region branch shell editor term toolchain format goos engine proxy policy ref build skip".split(),
 )
-_HINTS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "cookie")
+HINTS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "cookie")
 _NO_VALUE = (
     r"(?i)\$(?!\{\w+:-\w)[a-z_{(?@]|<|\[redacted|\{\{|\{[a-z_][\w.]*(?:\}|$)|\*{3}|…|\.\.\.|%\w+%|%[s(]|your[_-]"
     r"|(?:x{3,}|none|null|nil|true|false|yes|no|on|off|undefined|required|[01]|\$\d|)(?:\W*$|\\n)"
 )
 _STAND_INS = ("password", "pass", "secret", "changeme", "postgres", "root", "test")  # as in examples and containers
 _PLAIN_KEYS = ("cache", "sort", "primary", "foreign", "public", "partition", "idempotency")
-# A short word or number, a version, a relative path.
-_HARMLESS = r"[A-Za-z]{1,5}\+*|\d{1,5}|v?\d+(?:\.\d+)+|[\w.-]+/[\w./$*-]*|\w+\.[a-z]{1,3}"
 _PATH = r"^(?:[~.]{0,2}/|[A-Za-z]:\\|\.$)|\.(?:json|pem|key|pub|txt|p12|jks|ya?ml|toml|env)$"
-_SETTING_A_VALUE = r"(?:config(?:ure)?(?: set| --\w+)*|setx) \S+$"
-_QUOTED_PASSWORD = r"(?i)(?:password|securestring|(?:user |['`] )\S* ?identified by)$"
-_PROSE = "is was not must cannot requires missing invalid or and to for option flag argument".split()
 # Commands in which a one-letter flag takes a password. Most say so by naming a user.
 _PASSWORD_FLAGS = {
     "p": r"(?<!p)sql|maria|mongo|sshpass|\b7z|\blogin\b|\s(?:-[uU]|--user)",
@@ -103,18 +79,10 @@ _PORT = r"(?: ?[\d.]+:[\d:]+| \d{2,5})(?![^\s'\"`.,;)])"
 
 def redact(text: str) -> str:
     """For what someone types on purpose. Code, paths, variables and prose about secrets stay."""
-    text = _without_shapes(text, _SHAPES, kept=_STAND_INS)
-    if _mentions(text, _HINTS):
-        text = _without(text, _PLACE, _is_plainly_secret)
-    return _without_password_flags(text, lambda place: _looks_secret(place.value))
-
-
-def redact_captured(text: str) -> str:
-    """For an error's text, in local state or pasted as an --error. The allow-list guards what the hook commits."""
-    text = _without_shapes(text, _SHAPES + _CAPTURED_SHAPES)
-    if _mentions(text, ("=", "x-", "identified by", "securestring", *_HINTS)):
-        text = _without(text, _PLACE, _may_be_secret)
-    return re.sub(r"[A-Za-z0-9_+-]{16,}", _unless_readable, _without_password_flags(text, bool))
+    text = without_shapes(text, SHAPES, kept=_STAND_INS)
+    if mentions(text, HINTS):
+        text = without(text, PLACE, _is_plainly_secret)
+    return without_password_flags(text, lambda place: looks_secret(place.value))
 
 
 def redact_field(fields: Entry, name: str) -> Json:
@@ -153,7 +121,7 @@ def _redact_labelled(text: str, label: str) -> str:
     return redact(text)
 
 
-class _Place:
+class Place:
     """A name that is given a value: NAME=value, "name": "value", Name: value, --name value."""
 
     def __init__(self, match: re.Match[str], found: re.Match[str]) -> None:
@@ -171,7 +139,7 @@ class _Place:
         self.is_credential = self.words[-1].endswith(_CREDENTIALS) and not self.has_common_name
 
 
-def _is_plainly_secret(place: _Place) -> bool:
+def _is_plainly_secret(place: Place) -> bool:
     if not place.is_about_credential or place.words[0] in _PLAIN_KEYS:
         return False
     is_given = place.is_assignment or place.name.startswith("--")
@@ -179,64 +147,31 @@ def _is_plainly_secret(place: _Place) -> bool:
     if is_password and _is_plainly_password(place):
         return True
     if is_given:
-        return _looks_secret(place.value, or_weak=place.is_credential)
+        return looks_secret(place.value, or_weak=place.is_credential)
     # In prose, and under a name as common as "key", a hash is no secret.
     may_be_hash = place.has_common_name or not place.joint
-    return _looks_secret(place.value, or_weak=False) and not (may_be_hash and re.fullmatch("[0-9a-f-]+", place.value))
+    return looks_secret(place.value, or_weak=False) and not (may_be_hash and re.fullmatch("[0-9a-f-]+", place.value))
 
 
-def _is_plainly_password(place: _Place) -> bool:
+def _is_plainly_password(place: Place) -> bool:
     """Any literal may be a password, so here the place decides."""
     if place.is_assignment and (place.is_quoted or place.name.isupper()):
         is_variable = place.value.isupper() and "_" in place.value
         return not is_variable and place.value.lower() not in _STAND_INS
     starts_line = not place.before.strip(" \t-{,\"'")
-    return starts_line and bool(place.joint) and _looks_secret(place.value)
+    return starts_line and bool(place.joint) and looks_secret(place.value)
 
 
-def _may_be_secret(place: _Place) -> bool:
-    if not place.is_assignment:
-        return not place.value.startswith("-") and place.value not in _PROSE and _is_secret_in_prose(place)
-    is_code = place.words[-1] in ("pin", "otp", "sid", "sig", "salt")
-    if place.is_about_credential or is_code or " secret" in place.before:
-        return True
-    if _is_random(place.value, 8) and " " not in place.value and not place.value.isdigit():
-        return True
-    # Flags, keyword arguments and known settings take words. A variable or a query may take anything.
-    is_known_setting = place.is_setting and not _mentions(place.name, _HINTS)
-    takes_anything = place.name.isupper() or place.before.endswith(("?", "&"))
-    return takes_anything and not is_known_setting and not re.fullmatch(_HARMLESS, place.value)
-
-
-def _is_secret_in_prose(place: _Place) -> bool:
-    """An error that names a credential mostly goes on with what is wrong, and that must stay."""
-    lead = place.before + place.name
-    if place.name.startswith("-") and (place.is_about_credential or "secret set" in lead):
-        return True
-    if place.is_about_credential and re.search(_SETTING_A_VALUE, lead):
-        return True
-    if place.is_quoted and re.search(_QUOTED_PASSWORD, lead):
-        return True
-    if place.joint and place.words[-1] in ("password", "passwd", "passphrase") and not place.is_in_sentence:
-        return True
-    if place.joint and place.is_credential and place.is_quoted:
-        return not place.value.isupper()  # or it names the one that is missing
-    if place.is_about_credential:
-        return _looks_secret(place.value) if place.is_credential else _is_random(place.value, 8)
-    is_near = place.name.lower().startswith("x-") or _mentions(place.before, _HINTS)
-    return is_near and _is_random(place.value, 16) and "/" not in place.value
-
-
-def _looks_secret(value: str, *, or_weak: bool = True) -> bool:
+def looks_secret(value: str, *, or_weak: bool = True) -> bool:
     """Whether it is random; or else a weak secret, which has letters and digits, and is no code or address."""
-    if _is_random(value, 12):
+    if is_random(value, 12):
         return "://" not in value
     is_code = re.search(r"[\s(\[{]|://|^[A-Za-z]\w*[._]\w", value) is not None
     is_mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
     return or_weak and is_mixed and len(value) >= 6 and not is_code
 
 
-def _is_random(value: str, length: int) -> bool:
+def is_random(value: str, length: int) -> bool:
     """Whether it has a run of letters and digits that long which falls into scraps, where a name falls into words."""
     runs = [run for run in re.findall("[A-Za-z0-9]+", value) if len(run) >= length]
     return any(len(run) < 3 * len(_pieces(run)) or re.fullmatch("[0-9a-f]{12,}", run) for run in runs)
@@ -246,17 +181,11 @@ def _pieces(text: str) -> list[str]:
     return re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", text)
 
 
-def _mentions(text: str, hints: tuple[str, ...]) -> bool:
+def mentions(text: str, hints: tuple[str, ...]) -> bool:
     return any(map(text.lower().__contains__, hints))
 
 
-def _unless_readable(match: re.Match[str]) -> str:
-    word = match[0]
-    is_commit_or_symbol = re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}|_+Z.*", word) is not None
-    return REDACTED if _is_random(word, 20) and not is_commit_or_symbol else word
-
-
-def _without_shapes(text: str, shapes: tuple[tuple[tuple[str, ...], str], ...], kept: tuple[str, ...] = ()) -> str:
+def without_shapes(text: str, shapes: tuple[tuple[tuple[str, ...], str], ...], kept: tuple[str, ...] = ()) -> str:
     def replace(match: re.Match[str]) -> str:
         if match["secret"] in kept or re.match(_NO_VALUE, match["secret"]):
             return match[0]
@@ -264,26 +193,26 @@ def _without_shapes(text: str, shapes: tuple[tuple[tuple[str, ...], str], ...], 
         return match.string[match.start() : start] + REDACTED + match.string[end : match.end()]
 
     for hints, pattern in shapes:
-        if _mentions(text, hints):
+        if mentions(text, hints):
             text = re.sub(pattern, replace, text)
     return text
 
 
-def _without_password_flags(text: str, is_secret: Callable[[_Place], bool]) -> str:
+def without_password_flags(text: str, is_secret: Callable[[Place], bool]) -> str:
     for letter, command in _PASSWORD_FLAGS.items():
         if f"-{letter}" in text:
             lead = rf"(?:{command}){_SAME_COMMAND}\s(?P<name>-{letter})(?P<joint>)(?!{_LONGER_FLAG}|{_PORT}) ?(?!-)"
-            text = _without(text, lead, is_secret)
+            text = without(text, lead, is_secret)
     return text
 
 
-def _without(text: str, lead: str, is_secret: Callable[[_Place], bool]) -> str:
+def without(text: str, lead: str, is_secret: Callable[[Place], bool]) -> str:
     """Replace each value that follows `lead` and is judged a secret. A value that stays may hold the next lead."""
     parts, done = [], 0
     for match in re.finditer(lead, text):
         value = re.compile(f"{_QUOTED}|{_BARE}")
         found = value.match(text, match.end(), match.end() + _JUDGED)
-        if found and match.end() >= done and _is_literal(found) and is_secret(_Place(match, found)):
+        if found and match.end() >= done and _is_literal(found) and is_secret(Place(match, found)):
             whole = value.match(text, match.end()) or found
             start, end = whole.span(whole.lastindex or 0)
             parts += [text[done:start], REDACTED]
@@ -296,4 +225,4 @@ def _is_literal(found: re.Match[str]) -> bool:
     value = found[found.lastindex or 0]
     if re.match(_NO_VALUE, value) or re.match(r"[A-Za-z_][\w.]*[(\[]", found["bare"] or ""):
         return False
-    return not re.search(_PATH, value) or _is_random(value, 12)
+    return not re.search(_PATH, value) or is_random(value, 12)

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from goodvibes_memory.errors import StoreError
-from goodvibes_memory.store import disk, short_hash, undo
-from goodvibes_memory.store.document import Document
+from goodvibes_memory.store import Json, disk, short_hash, undo
 from goodvibes_memory.store.draft import Draft
 from goodvibes_memory.store.files import Store
 from goodvibes_memory.store.git import git
+from goodvibes_memory.store.jsontext import Document
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.location import MEMORY, home
 from goodvibes_memory.store.merge import Merge
@@ -22,22 +22,22 @@ _SAVE_TIME = 1  # seconds for which an empty file is taken to be in the middle o
 
 
 @contextmanager
-def editing(store: Store, *kinds: Kind) -> Iterator[dict[Kind, Draft]]:
+def editing(store: Store, *kinds: Kind, patience: int = 60) -> Iterator[dict[Kind, Draft]]:
     """Write what the block does to the drafts, in the order given. If it raises, or is invalid, nothing is written."""
-    with locked(store):
+    with locked(store, patience):
         drafts = {kind: Draft(store, kind, _read_again(store, kind)) for kind in kinds}
         yield drafts
         rendered = {draft: draft.render() for draft in drafts.values()}
-        changed = [draft for draft in rendered if rendered[draft] != draft.document.data]
+        changed = [draft for draft in rendered if rendered[draft][0] != draft.document.data]
         for draft in changed:
             disk.refuse_read_only(store.path(draft.kind))
         for draft in changed:
-            undo.log_changes(store, draft.kind, draft.changes)  # first, so that a kill loses nothing
-            _save(draft, rendered[draft])
+            _save(draft, *rendered[draft])
 
 
 @contextmanager
-def locked(store: Store) -> Iterator[None]:
+def locked(store: Store, patience: int = 60) -> Iterator[None]:
+    """`patience` is how many seconds to wait for another writer."""
     from filelock import FileLock, Timeout  # only writers pay for loading it
 
     # Local entries are shared by a clone's worktrees, and so is their second lock.
@@ -45,7 +45,7 @@ def locked(store: Store) -> Iterator[None]:
     with ExitStack() as held:
         for path in dict.fromkeys(map(_lock_path, states)):
             try:
-                held.enter_context(FileLock(path, timeout=store.patience))
+                held.enter_context(FileLock(path, timeout=patience))
             except Timeout:
                 raise StoreError("Another process holds the memory's lock. Try again when it is done.") from None
             except OSError as error:
@@ -82,16 +82,17 @@ def _read_again(store: Store, kind: Kind) -> Document:
     return store.document(kind)
 
 
-def _save(draft: Draft, data: bytes) -> None:
+def _save(draft: Draft, data: bytes, changes: list[Json]) -> None:
     """Editors take no lock. If one has saved since the draft was read, the two changes are merged."""
     store, kind, base = draft.store, draft.kind, draft.document
+    undo.log_changes(store, kind, changes)  # first, so that a kill loses nothing
     current, merged = base, data
     for _ in range(_TRIES):
         if store.replace(kind, current.data, merged):
             return
         current = _read_again(store, kind)
-        merge = Merge(kind, base, current, Document(data, base.name))
+        merge = Merge(kind, base, current, Document(data))
         if merge.conflicts:
-            raise StoreError(f"{base.name} changed meanwhile: {merge.conflicts[0]}. Nothing was written; try again.")
-        merged = current.encode(merge.our_way)
-    raise StoreError(f"{base.name} keeps changing. Nothing was written; try again.")
+            break
+        merged = current.encode(merge.ways[0])
+    raise StoreError(f"{base.name} changed meanwhile. Nothing was written; try again.")

@@ -67,7 +67,7 @@ def test_what_is_named_is_read_once_whatever_its_project(project, home):
 
 
 def test_the_database_is_left_as_it_was_and_its_credentials_are_not_read(project, home, monkeypatch):
-    path = [save(home, samples.opencode, session, project.root) for session in "ab"][0]
+    path, _ = (save(home, samples.opencode, session, project.root) for session in "ab")
     before, connect, touched = path.read_bytes(), sqlite3.connect, set()
 
     def watched(*arguments, **options):

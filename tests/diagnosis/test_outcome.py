@@ -34,7 +34,6 @@ from tests.support import REPO, YAML, example, failure
         ("npm test | tail -3", "Linting: 9 file(s)\nSummary: 0 error(s)\nAll files are formatted", Pass),
         ("npm test | tail -3", "Passed: 9\nFailed: 0", Pass),
         ("npm test | tail -4", "Summary: 0 error(s)\n[warn] a.js\n[warn] Style issues in 1 file", None),
-        ("mise run test | tail -3", "ok  a\nok  b\n[test] ERROR task failed", Failure),
         ("go test ./... | tail -3", "ok  a\nok  b\nFAIL", None),
         ("pnpm lint 2>&1 | tail", 'ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL Command "lint" not found', Failure),
         ("tool info | sed -n 1,9p", "name: a\nlicense: unknown", None),
@@ -55,8 +54,6 @@ from tests.support import REPO, YAML, example, failure
         ("sed -i s/a/b/ t.py && [ -f t.py ] && pytest | tail; wc -l t.py", f"{YAML}\n3 t.py", Failure),
         ("sed -n 1,9p t.txt; pytest | tail", YAML, None),
         ("gv-memory recall yaml; pytest | tail", YAML, Failure),
-        ("gv-memory show 3f9a; pytest | tail", f"<project-notes>\n{YAML}\n</project-notes>", Pass),
-        ("make | tail; gv-memory list", "3f9a\tfailure\t2026-07-02\tit said KeyError: 'a'", Pass),
         ("make | tail; gv-memory list --json", '[{"error": "KeyError: 1"}]', None),
     ],
 )

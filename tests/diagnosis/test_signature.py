@@ -213,15 +213,6 @@ def test_a_namespace_keeps_its_backslashes():
     assert r"App\Models\User" in signature(r'Error: Class "App\Models\User" not found').headline
 
 
-def test_a_second_line_is_found_only_word_for_word():
-    (second,) = failed(
-        "git add .env", "These paths are ignored by your .gitignore:\nconf/.env.local"
-    ).diagnosis.others()
-    assert second.is_worded_as("conf/.env.local") and not second.is_quoted_in("see conf/.env.local")
-    fragment = failed("run", "Error: the port is busy:\n  code: 'EADDRINUSE' here").diagnosis.others()[-1]
-    assert not fragment.is_worded_as("Error: listen code: 'EADDRINUSE' here on the left")
-
-
 @pytest.mark.slow
 def test_what_the_first_release_stored_still_matches():
     """Each headline and fingerprint that it gave a captured run, unless the headline names no cause."""

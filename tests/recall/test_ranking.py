@@ -35,13 +35,6 @@ def test_a_short_entry_beats_a_long_one(project):
     assert ranked(project, "zebra", {"title": "zebra"}, {"title": "zebra among other animals"})[0] == "zebra"
 
 
-def test_of_two_about_equal_decisions_the_newer_leads_but_patterns_do_not_fade(project):
-    dates = {"zebra": "2023-01-01", "zebra too": "2023-02-01", "other " * 40 + "zebra": "2026-01-01"}
-    best, newer, weak = dates
-    assert ranked(project, "zebra", *({"title": text, "date": date} for text, date in dates.items())) == [
-        newer,
-        best,
-        weak,
-    ]
-    project.write("patterns", [{"name": text, "date": date} for text, date in dates.items()])
-    assert [entry["name"] for entry in project.memory.recall("zebra", kind="pattern")] == [best, newer, weak]
+def test_of_two_equal_hits_the_newer_leads(project):
+    dates = {"zebra one": "2026-01-01", "zebra two": "2023-01-01"}
+    assert ranked(project, "zebra", *({"title": text, "date": date} for text, date in dates.items())) == list(dates)

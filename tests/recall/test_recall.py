@@ -77,8 +77,8 @@ def test_filters(project):
     assert titles(project.gv_json("recall", "--file", "db.py", cwd=project.root / "src")) == [
         "file",
         "glob",
-        "prose",
         "folder",
+        "prose",
     ]
     assert titles(project.gv_json("recall", "--tag", "db")) == ["file"]
     assert titles(project.gv_json("recall", "--since", "7d")) == ["glob"]

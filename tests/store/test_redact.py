@@ -1,6 +1,7 @@
 import pytest
 
-from goodvibes_memory.store.redact import redact, redact_captured
+from goodvibes_memory.diagnosis.scrub import redact_captured
+from goodvibes_memory.store.redact import redact
 from tests.support import decision
 
 S = "Zq7" + "x9Kd" * 6

@@ -2,7 +2,8 @@
 
 import pytest
 
-from goodvibes_memory.store.redact import redact, redact_captured
+from goodvibes_memory.diagnosis.scrub import redact_captured
+from goodvibes_memory.store.redact import redact
 
 WEAK, WORD = "hunter22x", "swordfish"
 HEX, MIXED = "4be1" + "07c9d3fa" * 3 + "52e8", "pQ4z" + "L8vn2RtX" * 3

@@ -77,7 +77,7 @@ def test_a_plain_add_writes_exactly_the_fields_given(project):
 
 
 def test_an_edit_keeps_the_id_and_all_other_bytes(project):
-    text = '[{"What": "a", /* why not */ "why": "b",\n "date": "2 July 2026", "n": 1.10, "files": "x"}]'
+    text = '[{"title": "a", /* why not */ "rationale": "b",\n "date": "2 July 2026", "n": 1.10, "files": "x"}]'
     project.write("decisions", text)
     old_id = project.memory.read("decisions")[0]["id"]
     project.memory.update(old_id, {"rationale": "c"})
