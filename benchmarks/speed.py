@@ -1,7 +1,7 @@
 """Time whole processes, interleaved, as multiples of `python -c pass`: python benchmarks/speed.py [OPTION]... [ROW]...
 
 The package is installed into a new venv, and each process gets an otherwise empty environment. The hook is timed as
-`init` wires it for Claude Code, shells included, in a clone with 10,000 sightings. Linux only.
+`init` wires it for Claude Code, shells included, in a clone whose log of errors is full. Linux only.
 """
 
 import argparse
@@ -62,8 +62,8 @@ def failure(n):
 def sighting(n):
     """Half are of errors that have a lesson."""
     error = n % 2000
-    texts = json.dumps([f"ModuleNotFoundError: No module named 'lib{error}x'", "python -m pytest -x tests"])
-    return f"\nv1:{error:016x}\t{int(time.time()) - 300 * (10_000 - n)}\t{n:010x}\tsetup\t{texts}"
+    texts = [f"ModuleNotFoundError: No module named 'lib{error}x'", "python -m pytest -x tests"]
+    return "\n" + json.dumps([f"v1:{error:016x}", "met", time.time() - 300 * (5000 - n), f"{n:010x}", *texts])
 
 
 class Bench:
@@ -88,7 +88,7 @@ class Bench:
             commit = "git add -A && git -c user.name=a -c user.email=a@example.com commit -qm a"
             subprocess.run(commit, shell=True, cwd=root, check=True, env=self.env)
             (root / ".git/gv-memory").mkdir(exist_ok=True)
-            (root / ".git/gv-memory/sightings.log").write_text("".join(map(sighting, range(10_000))))
+            (root / ".git/gv-memory/errors.log").write_text("".join(map(sighting, range(5000))))
         return root
 
     def worktrees(self, size):
@@ -116,12 +116,17 @@ class Bench:
     def hook(self, root, event, *, session=None, expect="", command="pytest", **fields):
         """With `expect=None`, the hook must say nothing."""
         payload = {"hook_event_name": event, "cwd": str(root), "tool_name": "Bash", "tool_input": {"command": command}}
-        wired = json.loads((root / ".claude/settings.json").read_text())["hooks"][event][0]["hooks"][0]["command"]
+        wired = json.loads((self.folder / "home/.claude/settings.json").read_text())["hooks"][event][0]["hooks"][0]["command"]
         return lambda: (
             root,
             ["/bin/sh", "-c", wired],
             {"stdin": json.dumps({**payload, **fields, "session_id": session or uuid.uuid4().hex}), "expect": expect},
         )
+
+    def no_store(self, event, **fields):
+        self.decisions(1000)  # wires the hook
+        subprocess.run(["git", "init", "-q", self.folder / "no-store"], check=True, env=self.env)
+        return self.hook(self.folder / "no-store", event, expect=None, **fields)
 
     def decisions(self, size):
         return self.project("decisions", decision, size)
@@ -202,8 +207,11 @@ class Bench:
 def rows(bench, sizes):
     """Each row's name, and how to set it up."""
     yield "passing command", bench.passed
+    yield "passing command, entries name files", lambda: bench.hook(bench.decisions(1000), "PostToolUse", expect=None)
     yield "passing command, an error open", partial(bench.passed, session="open", command="ls")
     yield "passing command, piped", partial(bench.passed, command="pytest 2>&1 | tail -20")
+    yield "no store, session start", partial(bench.no_store, "SessionStart")
+    yield "no store, failure", partial(bench.no_store, "PostToolUseFailure", error=f"Exit code 1\n{TRACEBACK}")
     yield "failure, recurring error", partial(bench.failed, 1000, "lib1500x")
     yield "failure, repeated", partial(bench.failed, 1000, "toml", session="open")
     by_size = {
@@ -211,7 +219,7 @@ def rows(bench, sizes):
         "failure, known error": lambda n: bench.failed(n, "lib500x", expect="seen before"),
         "command that is not held": bench.before,
         "prompt that nothing fits": lambda n: bench.prompt(n, PROMPT, None),
-        "prompt that an entry fits": lambda n: bench.prompt(n, f"{PROMPT} Then push it to main.", "Never push"),
+        "prompt that an entry fits": lambda n: bench.prompt(n, f"{PROMPT} Never push it to main.", "Never push"),
         "reading a file that no entry names": bench.read,
         "shell read of a file that no entry names": lambda n: bench.shell_read(n, "src/main.py", None),
         "shell read of a file that entries name": lambda n: bench.shell_read(n, "src/queue.py", "- ["),

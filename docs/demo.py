@@ -18,6 +18,7 @@ class Agent:
     def __init__(self, folder):
         self.folder = folder
         path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+        # `init` writes to the home folder, so the agents get one of their own.
         self.env = {"PATH": path, "HOME": str(folder.parent)}
 
     def shell(self, command, stdin=""):
@@ -47,7 +48,7 @@ class Agent:
         return self.hear("PostToolUse", **call, tool_response={"stdout": done.stdout})
 
 
-LESSON = "Run ./check, not shoptest: only the script is in the repository"
+LESSON = "Run ./check: only the script is in the repository"
 RULE = "Never push to main; open a pull request"
 
 with tempfile.TemporaryDirectory() as scratch:
@@ -59,10 +60,10 @@ with tempfile.TemporaryDirectory() as scratch:
     print("# One agent stumbles, finds the way, and is asked for a lesson.")
     first.run("shoptest")
     request = first.run("./check")
-    first.run(re.findall("`(.*?)`", request)[0].replace("...", LESSON))
+    first.run(re.findall("`(.*?)`", request)[0].replace("...", "shoptest: not found", 1).replace("...", LESSON))
 
     print("\n# Its user states a rule.")
-    first.run(f'gv-memory add preference --key pushing --value "{RULE}" --hold "git push"')
+    first.run(f'gv-memory add rule "{RULE}" --hold "git push"')
     commit = "git -c user.name=demo -c user.email=demo@example.com commit -qm memory"
     first.shell(f"git add -A && {commit} && git clone -q . ../second").check_returncode()
     second.shell("gv-memory init").check_returncode()

@@ -28,19 +28,21 @@ def failing(project):
 
 
 @pytest.mark.parametrize("form", ["wheel", "git"])
-def test_an_install_in_a_new_venv_runs_init_add_and_the_hook(project, source, tmp_path, form):
+def test_an_install_in_a_new_venv_runs_the_demo_init_and_the_hook(project, source, tmp_path, home, form):
     venv = tmp_path / "Zoë María/my venv"
     project.run(sys.executable, "-m", "venv", venv)
     pip = [venv / "bin/python", "-m", "pip", "-q"]
     if form == "wheel":
         project.run(*pip, "wheel", "--no-deps", "-w", tmp_path, source)
     project.run(*pip, "install", next(tmp_path.glob("*.whl"), f"git+{source.as_uri()}"))
+    demo = shutil.copy(source / "docs/demo.py", tmp_path)
     shutil.rmtree(source)
+    assert "Never push to main" in project.run(venv / "bin/python", demo).stdout
 
     program = venv / "bin/gv-memory"
     project.run(program, "init")
     project.run(program, "add", "pattern", "--name", "a", "--description", "b")
-    settings = json.loads((project.root / ".claude/settings.json").read_text())
+    settings = json.loads((home / ".claude/settings.json").read_text())
     for _ in range(6):
         project.run(
             "sh", "-c", settings["hooks"]["PostToolUseFailure"][0]["hooks"][0]["command"], input=failing(project)
@@ -48,20 +50,21 @@ def test_an_install_in_a_new_venv_runs_init_add_and_the_hook(project, source, tm
     assert len(project.stored("patterns")) == len(project.stored("failures")) == 1
     assert (project.root / ".claude/skills/goodvibes-memory/SKILL.md").exists()
     project.run(program, "doctor")
-    for arguments, code in [(["mcp"], 1), (["init", "--mcp"], 0), (["doctor"], 1)]:
+    for arguments, code in [(["mcp"], 1), (["init", "--mcp"], 0)]:
         done = project.run(program, *arguments, code=code)
-        assert f"{venv}/bin/python' -m pip install 'mcp" in done.stdout + done.stderr
+        assert  "-m pip install mcp" in done.stdout + done.stderr
 
 
-def test_the_set_up_step_for_cloud_agents_brings_a_lesson_to_a_new_clone(project, source, tmp_path):
+def test_the_set_up_step_for_cloud_agents_brings_a_lesson_to_a_new_clone(project, source, tmp_path, home):
     project.gv("init")
+    shutil.rmtree(home / ".claude")
     project.gv("add", "lesson", "--fix", "Install PyYAML", "--error", "No module named 'yaml'")
     project.commit()
     clone = project.clone("cloud")
     project.run(sys.executable, "-m", "venv", tmp_path / "venv")
     step = example("clients.md", "pip install").replace("URL_OF_THIS_REPOSITORY", source.as_uri())
     clone.run("sh", "-c", step, env={"PATH": f"{tmp_path / 'venv/bin'}{os.pathsep}{PATH}"})
-    hooks = json.loads((clone.root / ".claude/settings.json").read_text())["hooks"]
+    hooks = json.loads((home / ".claude/settings.json").read_text())["hooks"]
     command = hooks["PostToolUseFailure"][0]["hooks"][0]["command"]
     assert "Install PyYAML" in clone.run("sh", "-c", command, input=failing(clone)).stdout
     assert clone.git("status", "--porcelain") == ""
@@ -81,6 +84,3 @@ def test_the_plugin_runs_through_uv_without_an_install(project, source, tmp_path
     assert [entry["status"] for entry in project.stored("failures")] == ["resolved"]
 
 
-def test_the_hook_script_runs(project):
-    script = REPO / "hooks/post_tool_use_failure.py"
-    assert "three times" in [project.run(sys.executable, script, input=failing(project)) for _ in range(3)][-1].stdout

@@ -1,7 +1,5 @@
 """What a client's record holds, and helpers for payloads whose shape is another program's to change."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable
@@ -86,11 +84,11 @@ class Client:
     def mcp_settings(self, name: str, command: list[str]) -> Payload | str:
         return {"mcpServers": {name: {"command": command[0], "args": command[1:]}}}
 
-    def claims(self, transcript: Transcript, record: Payload) -> bool:
+    def claims(self, transcript: "Transcript", record: Payload) -> bool:
         """Whether a record shows a transcript to be its own. If so, this notes what it says of the session."""
         return False
 
-    def calls(self, transcript: Transcript) -> Calls:
+    def calls(self, transcript: "Transcript") -> "Calls":
         """The shell calls in one of its transcripts."""
         raise NotImplementedError
 

@@ -1,7 +1,5 @@
 """Claude Code."""
 
-from __future__ import annotations
-
 import os
 import re
 
@@ -76,7 +74,7 @@ def _prompted(event: Event, payload: Payload) -> Event | None:
     return event.exited(int(code[1]), output.rstrip().removesuffix(f"[exited with code {code[1]}]"))
 
 
-def _past_call(transcript: Transcript, line: Payload, call: Payload) -> Event:
+def _past_call(transcript: "Transcript", line: Payload, call: Payload) -> Event:
     shell = _SHELLS[call["name"]]
     event = transcript.event(text(call, "id"), text(call, "input", "command"), shell=shell)
     session = either(line, "requestSessionId", "sessionId")  # a fork's copy of a line names the original in the first
@@ -116,13 +114,13 @@ class Claude(Client):
     mcp_file = ".mcp.json"
     transcripts = ("projects/**/*.jsonl",)
 
-    def claims(self, transcript: Transcript, record: Payload) -> bool:
+    def claims(self, transcript: "Transcript", record: Payload) -> bool:
         if get(record, "message", "content") is None and record.get("type") != "progress":
             return False
         transcript.folder = text(record, "cwd")
         return True
 
-    def calls(self, transcript: Transcript) -> Calls:
+    def calls(self, transcript: "Transcript") -> "Calls":
         """A `tool_use` block, and on a later line the `tool_result` with its id."""
         waiting: dict[str, Event] = {}  # by call id
         for line in transcript.records(b'"command"', result=b'"tool_use_id"', waiting=waiting):

@@ -1,7 +1,5 @@
 """OpenAI Codex CLI."""
 
-from __future__ import annotations
-
 import json
 import re
 
@@ -45,13 +43,13 @@ def _logged(rollout: str, call: str) -> object:
     return None
 
 
-def _executed(transcript: Transcript, item: Payload) -> Event | None:
+def _executed(transcript: "Transcript", item: Payload) -> Event | None:
     if item.get("status") in ("declined", "in_progress"):
         return None
     return _past_call(transcript, text(item, "id"), item).exited(item.get("exit_code"), text(item, "aggregated_output"))
 
 
-def _past_call(transcript: Transcript, call: str, arguments: Payload) -> Event:
+def _past_call(transcript: "Transcript", call: str, arguments: Payload) -> Event:
     words = [word for word in items(arguments, "command") if isinstance(word, str)]  # a shell, its flags, the script
     event = transcript.event(call, words[-1] if words else either(arguments, "cmd", "command"))
     if program := words[0] if words else text(arguments, "shell"):
@@ -93,7 +91,7 @@ class Codex(Client):
     def mcp_settings(self, name: str, command: list[str]) -> str:
         return f"[mcp_servers.{name}]\ncommand = {json.dumps(command[0])}\nargs = {json.dumps(command[1:])}\n"
 
-    def claims(self, transcript: Transcript, record: Payload) -> bool:
+    def claims(self, transcript: "Transcript", record: Payload) -> bool:
         if "payload" not in record:
             return False
         transcript.folder = text(record, "payload", "cwd")
@@ -103,7 +101,7 @@ class Codex(Client):
             transcript.agent = thread.removeprefix(transcript.session)
         return True
 
-    def calls(self, transcript: Transcript) -> Calls:
+    def calls(self, transcript: "Transcript") -> "Calls":
         """A `CommandExecution` item, or where there is none, a function call and its output."""
         waiting: dict[str, Event] = {}  # by call id
         running: dict[str, Event] = {}  # commands that outlived their call, by the id that `write_stdin` polls

@@ -1,7 +1,5 @@
 """GitHub Copilot CLI. Its own hooks get camelCase payloads; those that it borrows from Claude Code, snake_case."""
 
-from __future__ import annotations
-
 import re
 import time
 
@@ -152,13 +150,13 @@ class Copilot(Client):
     def denial(self, payload: Payload, text: str) -> Payload:
         return {"permissionDecision": "deny", "permissionDecisionReason": text}
 
-    def claims(self, transcript: Transcript, record: Payload) -> bool:
+    def claims(self, transcript: "Transcript", record: Payload) -> bool:
         if record.get("type") == "session.start":
             transcript.session = text(record, "data", "sessionId")
             transcript.folder = text(record, "data", "context", "cwd")
         return record.get("type") in ("session.start", "tool.execution_start")
 
-    def calls(self, transcript: Transcript) -> Calls:
+    def calls(self, transcript: "Transcript") -> "Calls":
         """`tool.execution_start` and `tool.execution_complete`, joined by the call's id."""
         waiting: dict[str, Event] = {}  # by call id
         running: dict[str, Event] = {}  # commands in the background, by the id that `read_bash` polls

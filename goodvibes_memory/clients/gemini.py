@@ -1,7 +1,5 @@
 """Gemini CLI."""
 
-from __future__ import annotations
-
 import re
 
 from goodvibes_memory.clients.base import Client, Payload, compacted, edited_file, get, items, read_log, text, used_file
@@ -79,7 +77,7 @@ class Gemini(Client):
     def denial(self, payload: Payload, text: str) -> Payload:
         return {"decision": "deny", "reason": text}
 
-    def claims(self, transcript: Transcript, record: Payload) -> bool:
+    def claims(self, transcript: "Transcript", record: Payload) -> bool:
         if record.keys().isdisjoint(("projectHash", "messages", "toolCalls")):
             return False
         is_subagent = record.get("kind") == "subagent"  # the hook hears only of its parent, whose id names its folder
@@ -89,7 +87,7 @@ class Gemini(Client):
         transcript.folder = max(markers) or text(record, "projectHash")
         return True
 
-    def calls(self, transcript: Transcript) -> Calls:
+    def calls(self, transcript: "Transcript") -> "Calls":
         """Messages with `toolCalls`, one a line, or in older versions all in one document."""
         for record in transcript.records(f'"{_SHELL}"'.encode()):
             for message in items(record, "messages") or [record]:

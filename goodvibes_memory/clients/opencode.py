@@ -1,7 +1,5 @@
 """OpenCode. It has no command hooks: hooks/opencode.js passes its events on, with `directory` added."""
 
-from __future__ import annotations
-
 from goodvibes_memory.clients.base import Client, Payload, attempt, edited_file, get, items, text, used_file
 from goodvibes_memory.event import BEFORE, FAILED, PROMPTED, START, Event
 from goodvibes_memory.store import TYPE_CHECKING
@@ -70,7 +68,7 @@ class OpenCode(Client):
     def mcp_settings(self, name: str, command: list[str]) -> Payload:
         return {"mcp": {name: {"type": "local", "command": command}}}
 
-    def calls(self, transcript: Transcript) -> Calls:
+    def calls(self, transcript: "Transcript") -> "Calls":
         for (data,) in transcript.query(_PARTS, transcript.session):
             part = transcript.parse(data)
             state = part.get("state")

@@ -128,7 +128,7 @@ def _rows(store: Store, groups: list[list[_Meeting]], limit: int) -> list[dict[s
         if len(listed) < limit and not any(map(Sought.for_headline(typical.headline).concerns, lessons)):
             listed.append((typical, group))
     steps = [step for _, group in listed for one in group[:5] for step in one.steps + one.then]
-    known = tracked_words(store.root, " ".join(word for step in steps for word in step.arguments))
+    known = tracked_words(store.root, " ".join(word for step in steps for word in step.command.words))
     return [
         {
             "id": short_hash(typical.headline, length=8),

@@ -14,7 +14,7 @@ from goodvibes_memory.store import Entry
 from goodvibes_memory.store.entries import read_fields, renamed, stored_key, strings
 from goodvibes_memory.store.files import Store
 from goodvibes_memory.store.git import git
-from goodvibes_memory.store.jsontext import Document, as_typed, comments, decode, dump, plain_json
+from goodvibes_memory.store.jsontext import Document, as_typed, comments, decode, dump, uncommented, without_last_commas
 from goodvibes_memory.store.kinds import Kind
 from goodvibes_memory.store.layout import array_in
 from goodvibes_memory.store.merge import Merge
@@ -46,7 +46,10 @@ def repair(store: Store, kind: Kind) -> Iterator[str]:
 
 def is_plain(document: Document) -> bool:
     is_distinct = len(set(map(as_typed, document.values))) == len(document.values)
-    is_json = json.detect_encoding(document.data) == "utf-8" and plain_json(document.text) == document.text
+    is_json = (
+        json.detect_encoding(document.data) == "utf-8"
+        and without_last_commas(uncommented(document.text)) == document.text
+    )
     return all([is_distinct, is_json, not document.wrapper])
 
 

@@ -9,7 +9,7 @@ from goodvibes_memory.store.jsontext import comments, dump, parse, uncommented
 from goodvibes_memory.store.layout import rewritten
 
 # By these we know our own work: a hook's command, as this release or 0.3.0 wrote it, and a permission rule.
-OUR_HOOK = re.compile(r"-m goodvibes_memory\.hook|\bgit .* gv-memory-hook --client")
+OUR_HOOK = re.compile(r"goodvibes_memory\.hook|\bgit .* gv-memory-hook --client")
 OUR_RULE = re.compile(
     r"\w+\(.*(gv-memory(\.exe)?'?|goodvibes_memory) ((--local )?(recall|show|add|resolve):|\*--\w+)\*\)"
 )

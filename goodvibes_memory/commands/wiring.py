@@ -28,7 +28,8 @@ from goodvibes_memory.store.git import git, run_git
 from goodvibes_memory.store.jsontext import decode
 from goodvibes_memory.store.location import PACKAGE, clone_dir, inside, is_within, real, resource, top_level
 
-_HOOK = [sys.executable, "-I", "-m", "goodvibes_memory.hook", "--client"]
+# `-m`, and collecting garbage while modules load, would each add a twentieth to the hook's time.
+_HOOK = [sys.executable, "-I", "-c", "import gc; gc.disable(); import goodvibes_memory.hook.wired", "--client"]
 _CLAUDES_RULES = ".claude/settings.local.json"
 _OPENCODES_RULES = ".opencode/plugins/goodvibes-memory-local.js"
 _ALLOWED = ["recall", "show", "add", "resolve", "--local add", "--local resolve"]

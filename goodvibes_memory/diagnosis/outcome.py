@@ -4,13 +4,13 @@ import re
 from functools import cached_property
 from itertools import takewhile
 
+from goodvibes_memory.diagnosis import REFUSALS, is_suspicious, phrases, says
 from goodvibes_memory.diagnosis.output import readable
 from goodvibes_memory.diagnosis.ranks import HINTED, LABELLED, LOGGED, NOISE, REPORTED, SUMMARY, failures_counted
 from goodvibes_memory.diagnosis.root_error import MAX_HEADLINE, Diagnosis
 from goodvibes_memory.diagnosis.scrub import impersonal, slashed
 from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.diagnosis.steps import NOWHERE, Step, parse, targets
-from goodvibes_memory.diagnosis.vocabulary import REFUSALS, is_suspicious, phrases, says
 from goodvibes_memory.event import FAILED, SHELL, SUCCEEDED, Event
 from goodvibes_memory.quoting import clipped
 from goodvibes_memory.store import short_hash

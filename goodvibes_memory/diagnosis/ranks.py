@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from goodvibes_memory.diagnosis import says
 from goodvibes_memory.diagnosis.scrub import steady
 from goodvibes_memory.diagnosis.vocabulary import (
     ADVICE,
@@ -23,7 +24,6 @@ from goodvibes_memory.diagnosis.vocabulary import (
     SEVERITIES,
     TROUBLE,
     UNITS_OF_WORK,
-    says,
 )
 
 NOISE = 0  # frames, excerpts, passing tests, advice

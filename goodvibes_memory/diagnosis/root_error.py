@@ -3,6 +3,7 @@
 import re
 from itertools import islice, pairwise, takewhile
 
+from goodvibes_memory.diagnosis import says
 from goodvibes_memory.diagnosis.output import first_failed_test, readable
 from goodvibes_memory.diagnosis.ranks import (
     HINTED,
@@ -19,7 +20,7 @@ from goodvibes_memory.diagnosis.ranks import (
 )
 from goodvibes_memory.diagnosis.scrub import steady
 from goodvibes_memory.diagnosis.signature import Signature, has_name, signature
-from goodvibes_memory.diagnosis.vocabulary import ABSENCE, UNUSABLE, says
+from goodvibes_memory.diagnosis.vocabulary import ABSENCE, UNUSABLE
 from goodvibes_memory.quoting import clipped
 
 _MAX_OTHERS = 5

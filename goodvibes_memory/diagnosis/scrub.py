@@ -2,7 +2,7 @@
 
 import re
 
-from goodvibes_memory.diagnosis.vocabulary import phrases, says
+from goodvibes_memory.diagnosis import phrases, says
 from goodvibes_memory.store.redact import (
     HINTS,
     PLACE,

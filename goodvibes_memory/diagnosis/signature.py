@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
+from goodvibes_memory.diagnosis import says
 from goodvibes_memory.diagnosis.ranks import SUMMARY, Line
 from goodvibes_memory.diagnosis.scrub import redact_captured, slashed
-from goodvibes_memory.diagnosis.vocabulary import ABSENCE, ASSERTING, BARE, FILLER, says
+from goodvibes_memory.diagnosis.vocabulary import ABSENCE, ASSERTING, BARE, FILLER
 from goodvibes_memory.store import short_hash
 
 _PROGRAM = r"(?:[^:]*/)?([a-z][a-z\d-]*?)[\d.]*: "  # `/usr/bin/python3.12: `

@@ -1,21 +1,10 @@
 """The words and marks by which tools say that something went wrong, or that it did not."""
 
-from collections.abc import Iterable
+from goodvibes_memory.diagnosis import phrases
 
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
-
-
-def phrases(text: str) -> tuple[str, ...]:
-    return tuple(text.split("|"))
-
-
-def says(text: str, any_of: Iterable[str]) -> bool:
-    for phrase in any_of:  # noqa: SIM110 (twice as fast as `any`, and it runs for every line of output)
-        if phrase in text:
-            return True
-    return False
 
 
 MILD_LABELS = words("warning warn note hint help info debug trace notice deprecated deprecation verbose tip style")
@@ -59,14 +48,6 @@ BARE = FAILING | words("an occurred something went wrong aborted aborting code e
 # A line of progress begins with a word in -ing, or has one of these.
 NOT_PROGRESS = words("nothing something anything everything string refusing aborting")
 DONE = words("done passed ok written wrote finished completed successful successfully succeeded saved")
-# How a shell or a program refuses the command line that it was given.
-REFUSALS = phrases(
-    "command not found|: not found|is not recognized as|no module named|no such command|unknown command|unknown flag|"
-    "unknown option|unknown json field|illegal option|invalid option|unrecognized option|unrecognized argument|"
-    "unrecognized subcommand|unexpected argument|missing script|script not found|cannot be found that matches param|"
-    "no matches found|syntax error near|parse error near|(http 4"
-)
-
 # What a line holds that reports a passing test, or quotes an entry of ours.
 ASIDES = phrases("... ok| PASSED|XFAIL| actionable task| # TODO|(TODO)|Bash failed: ")
 # How a line starts that is a passing test, a stack frame, source code, a shell's trace, a script's echo, or advice.
@@ -93,21 +74,3 @@ FILLER = words(
 ABSENCE = words("undefined undeclared unresolved unknown unbound missing defined declared found find locate such exist")
 # A message with one of these is about the test that gave it, whatever names it has.
 ASSERTING = phrases("assert|expect|want| got |should|!=|mismatch|timeout of|test timed out|]' failed")
-
-_SIGNS = phrases(
-    "error|err!|err |fail|exception|not |no |n't|fatal|panic|unknown|refused|denied|undefined|invalid|unable|conflict"
-    "|unbound|unexpected|fault|missing|unset|requires|rejected|abort|emerg|✘|✗|×|✖|err_|unsupported|illegal|unrecognized"
-    "|:1|:2|:3|:4|:5|:6|:7|:8|:9"
-)
-
-
-def is_suspicious(output: str) -> bool:
-    """A first look that costs next to nothing: is there a word that errors have, or a position such as `a.py:3`?"""
-    return says(output.lower(), _SIGNS)
-
-
-def could_hide_failure(command: str, output: str) -> bool:
-    """Whether a command that exited with 0 is worth a closer look."""
-    if says(command, ("|", ";", "&", "\n")):
-        return says(command, ("$?", "$LASTEXITCODE")) or is_suspicious(output)
-    return says(output[:2000].lower(), REFUSALS)

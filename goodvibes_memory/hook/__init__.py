@@ -3,7 +3,6 @@
 Start-up is the hook's whole cost, and most events need little. So this dispatcher imports each moment late.
 """
 
-import gc
 import json
 import os
 import sys
@@ -24,7 +23,6 @@ _MAX_PAYLOAD = 16 * 2**20
 
 def main(is_wired: bool = False) -> None:
     """A hook that is wired for every project leaves those alone that have no store."""
-    gc.disable()  # the process lives for milliseconds
     if "--help" in sys.argv or sys.stdin.isatty():
         print("Usage: gv-memory-hook [--client NAME] < PAYLOAD")
         return

@@ -46,10 +46,10 @@ def hold(turn: Turn) -> str:
     from goodvibes_memory.recall.lines import whole
 
     heading = "this command did not run. This is a reminder: change the command, or run the same line again"
-    notes = [Note(f"{heading}, and it will run.", whole(one), "hold", one["id"], programs[0]) for one in entries]
+    notes = [Note(f"{heading}, and it will run.", whole(one), ["hold", one["id"], programs[0]]) for one in entries]
     count = fitting(notes)
-    if notes[count:]:
-        notes = [note._replace(heading=f"{heading} for the other {len(notes) - count} notes.") for note in notes]
+    for note in notes if notes[count:] else ():
+        note.heading = f"{heading} for the other {len(notes) - count} notes."
     for key in map(text_key, entries[:count]):
         since, *lines = held.get(key, [0])
         held[key] = [now, line, *lines] if now - since < _AGAIN else [now, line]

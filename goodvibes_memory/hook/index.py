@@ -3,8 +3,6 @@
 Most events concern none, and it tells so without reading a store, or loading the code that does.
 """
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Callable
@@ -19,7 +17,7 @@ if TYPE_CHECKING:
     from goodvibes_memory.recall.sources import Found
 
 
-def select(turn: Turn, field: str, fit: Callable[[list[str], str], int]) -> list[Found]:
+def select(turn: Turn, field: str, fit: Callable[[list[str], str], int]) -> "list[Found]":
     """The entries that fit, the best first. `fit` gets an entry's files, holds or errors, and its JSON."""
     name, stamp = f"{field}-{short_hash(turn.root)}.index", _stamp(turn.root, field)
     saved, *rows = turn.state.read(name).decode(errors="replace").split("\n")

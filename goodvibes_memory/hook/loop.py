@@ -2,12 +2,12 @@
 
 import re
 
+from goodvibes_memory.diagnosis import says
 from goodvibes_memory.diagnosis.allowlist import shape
 from goodvibes_memory.diagnosis.outcome import Failure
 from goodvibes_memory.diagnosis.ranks import failures_counted
 from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.diagnosis.steps import Step, covers, targets
-from goodvibes_memory.diagnosis.vocabulary import says
 from goodvibes_memory.store import Json, short_hash
 from goodvibes_memory.store.state import DAY
 

@@ -4,10 +4,9 @@ import json
 import os
 import sys
 import time
-from collections import namedtuple
 from itertools import groupby
 
-from goodvibes_memory.diagnosis.vocabulary import could_hide_failure
+from goodvibes_memory.diagnosis import could_hide_failure
 from goodvibes_memory.event import EDITED, POSIX, READ, START, SUCCEEDED, Event
 from goodvibes_memory.hook.session import Session
 from goodvibes_memory.quoting import NAME, block, command_line
@@ -22,8 +21,14 @@ _MAX_MESSAGE = 9000  # bytes. Clients cut longer ones
 _SAME_START = 10  # seconds within which two starts are two deliveries of one
 _ALLOWANCE = 40  # entries that prompts and files bring in one context, apart from those that are promised
 
-# Our words, and perhaps a line of stored text under them. The rest is for `gv-memory log`.
-Note = namedtuple("Note", "heading line moment id subject", defaults=["", "", "", ""])
+
+class Note:
+    """Our words, and perhaps a line of stored text under them. `told` is its moment, id and subject, for the log."""
+
+    def __init__(self, heading: str, line: str = "", told: Json = None) -> None:
+        self.heading = heading
+        self.line = line
+        self.told = told
 
 
 class Turn:
@@ -57,7 +62,7 @@ class Turn:
 
     def tell(self, moment: str, heading: str, entry: Entry, line: str, subject: str = "") -> None:
         self.session.told.setdefault(text_key(entry), []).append(moment)
-        self.notes.append(Note(heading, line, moment, entry["id"], subject))
+        self.notes.append(Note(heading, line, [moment, entry["id"], subject]))
 
     def say(self, heading: str, line: str = "") -> None:
         self.notes.append(Note(heading, line))
@@ -66,9 +71,9 @@ class Turn:
         """This event's notes, then those that waited. What does not fit waits for the next event."""
         if self.is_quiet:
             return ""
-        notes = self.notes + list(map(Note._make, self.session.waiting))
+        notes = self.notes + [Note(**fields) for fields in self.session.waiting]
         count = fitting(notes) if self.event.takes_reply else 0
-        sent, self.session.waiting = notes[:count], notes[count:]
+        sent, self.session.waiting = notes[:count], list(map(vars, notes[count:]))
         if 0 < count < len(notes):
             sent.append(Note(f"more notes follow with the next message: {len(notes) - count}."))
         return self.send(sent)
@@ -77,7 +82,7 @@ class Turn:
         """The text of these notes, which is logged for `log` and `stats`."""
         text = _message(notes)
         if text:
-            told = [note[2:] for note in notes if note.id]
+            told = [note.told for note in notes if note.told]
             self.state.append(TOLD_LOG, json.dumps([time.time(), self.event.session, len(text), told]), 2**20)
         return text
 

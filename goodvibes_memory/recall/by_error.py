@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from goodvibes_memory.diagnosis import says
 from goodvibes_memory.diagnosis.allowlist import GAP, common_words
 from goodvibes_memory.diagnosis.root_error import Diagnosis
 from goodvibes_memory.diagnosis.signature import ABSENT, Signature, signature
@@ -30,7 +31,7 @@ class Sought:
 
     def could_concern(self, phrases: Iterable[str], text: str) -> bool:
         """A quick look at an entry, given as JSON and with its `phrases_of`."""
-        return any(map(text.__contains__, self._clues)) or any(map(self._has_phrase, phrases))
+        return says(text, self._clues) or any(map(self._has_phrase, phrases))
 
     def concerns(self, entry: Entry) -> bool:
         """Whether the entry should be told for this output."""

@@ -2,6 +2,7 @@
 
 import os
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 _MAX_BRACES = 6  # each multiplies the work
 
@@ -27,6 +28,7 @@ def is_gone(named: str, base: str) -> bool:
     return not os.path.lexists(os.path.join(base, plain_part(named)))
 
 
+@lru_cache(4096)
 def fits(path: str, named: str) -> bool:
     """Whether `named` is this path, a folder around it, or a glob for either."""
     start = plain_part(named)

@@ -1,12 +1,12 @@
-"""Rank entries by a query's words: BM25, on the stems that SQLite's FTS5 finds."""
+"""Rank entries by a query's words: BM25, with the stemmer of SQLite's FTS5."""
 
 import _sqlite3 as sqlite3  # the wrapper would cost each prompt the import of `datetime`
 import math
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
+from unicodedata import normalize
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import Entry, Json
@@ -28,25 +28,25 @@ _KINDRED = 0.2  # sharing the tags of one of the best three hits
 _CLEAR = 1.05  # the evidence that a prompt needs, in words that one entry alone has
 _SENTENCE_CHANCE = 0.12  # and how much more it needs for each such word in the sentence
 _PROMPT_CHANCE = 0.04  # and in the whole prompt
-_PLACES = "SELECT term, doc - 1, col = 'body', offset FROM words WHERE term BETWEEN ? AND ? AND doc > 0"
+_SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 
 
 class _Term:
     """A stem that is asked for: where it stands, and BM25's score for each entry that has it."""
 
-    def __init__(self, stem: str, index: Json, texts: list[tuple[str, str]]) -> None:
-        self.places: dict[int, set[Json]] = defaultdict(set)  # by entry: whether in the body, and at which word
+    def __init__(self, stem: str, found: dict[str, list[Json]], texts: list[tuple[str, str]]) -> None:
+        self.places: dict[int, set[Json]] = defaultdict(set)  # by entry: whether in the body, start and end
         counts: dict[int, float] = defaultdict(float)
-        start = stem[:4] if stem.isascii() else stem[:2]
-        may_be_prefix = stem.isalpha() and (len(stem) > 3 or not stem.isascii())
-        for word, number, is_body, offset in index.execute(
-            _PLACES, [start, start + "\uffff"] if may_be_prefix else [stem] * 2
-        ):
-            if word.startswith(stem) or stem.startswith(word):
-                head, body = texts[number]
-                length = len(head) + _BODY * len(body) * is_body  # a long body does not dilute the headline
-                counts[number] += _PREFIX ** (word != stem) * _BODY**is_body / (1 - _B + _B * length / _USUAL_LENGTH)
-                self.places[number].add((is_body, offset))
+        for word in found:
+            if word == stem or _begins(word, stem) or _begins(stem, word):
+                for column, start, end in found[word]:
+                    number, is_body = divmod(column, 2)
+                    head, body = texts[number]
+                    length = len(head) + _BODY * len(body) * is_body  # a long body does not dilute the headline
+                    counts[number] += (
+                        _PREFIX ** (word != stem) * _BODY**is_body / (1 - _B + _B * length / _USUAL_LENGTH)
+                    )
+                    self.places[number].add((is_body, start, end))
         self.substance = min(len(stem) / 5, 1)  # in any language, the words that say least are short
         self.rarity = _rarity(len(counts) or 1, len(texts))
         # Entries repeat or tag their subjects, and not words such as `looks` or `right`. That counts up to twofold.
@@ -64,9 +64,9 @@ def fields(entry: Entry) -> tuple[str, str]:
 
 def query_words(query: str) -> list[str]:
     """The words that carry a query's meaning. Inside a name such as `--no-verify`, every word does."""
-    chunks = re.sub(r"['’]s\b|n['’]t\b", "", query[:2000]).split()
+    chunks = query[:2000].replace("’", "'").replace("'s ", " ").replace("n't", "").split()
     kept = [chunk for chunk in chunks if chunk.lower().strip('?.,!:;"()') not in _STOP_WORDS]
-    words = re.findall(r"[^\W_]+", _folded(" ".join(kept)).casefold())
+    words = _folded(" ".join(kept)).split()
     # The last character of a run of pairs is there for one-character queries; in a longer query it is noise.
     return [word for before, word in pairwise(["", *words[:64]]) if word.isascii() or word != before[1:]]
 
@@ -78,7 +78,7 @@ def tag_key(tag: str) -> str:
 
 def scores(entries: Sequence[Entry], query: str) -> dict[int, float]:
     """A score for the index of each entry that answers the query at all."""
-    (terms,) = _search(entries, [query_words(query) or re.findall("[a-z]+", query[:200])])  # stop words, if no others
+    (terms,) = _search(entries, [query_words(query) or _folded(query[:200]).split()])  # stop words, if no others
     totals: dict[int, float] = defaultdict(float)
     for term in set(terms):
         for number, score in term.scores.items():
@@ -87,7 +87,7 @@ def scores(entries: Sequence[Entry], query: str) -> dict[int, float]:
         return {}
     for first, second in pairwise(terms):
         for number in first.places.keys() & second.places:
-            if any((is_body, offset + 1) in second.places[number] for is_body, offset in first.places[number]):
+            if {place[::2] for place in first.places[number]} & {place[:2] for place in second.places[number]}:
                 totals[number] += _ADJACENT * min(first.rarity, second.rarity)
     return _with_kindred(totals, entries)
 
@@ -138,37 +138,51 @@ def _rarity(found: int, total: int) -> float:
 
 
 def _search(entries: Sequence[Entry], sentences: list[list[str]]) -> list[list[_Term]]:
-    """The index is built for each search. Its row 0 holds the words asked, so that they are stemmed alike."""
+    texts = list(map(fields, entries))
+    asked = _stems(list(chain(*sentences)))
+    # Only words that start like a stem are looked at. Its last letter may be the stemmer's, as in `retri`.
+    starts = re.compile(f" (?:{'|'.join(stem[:-1][:4] or stem for stem in asked.values()) or '!'})[^ ]*")
+    by_word = defaultdict(list)
+    for column, text in enumerate(chain(*texts)):
+        for match in starts.finditer(_folded(text)):
+            by_word[match[0][1:]].append((column, *match.span()))
+    by_stem: dict[str, list[Json]] = defaultdict(list)
+    for word, stem in _stems(list(by_word)).items():
+        by_stem[stem] += by_word[word]
+    terms = {stem: _Term(stem, by_stem, texts) for stem in set(asked.values())}
+    return [[terms[asked[word]] for word in sentence] for sentence in sentences]
+
+
+def _stems(words: list[str]) -> dict[str, str]:
+    """SQLite lends its stemmer only to an index, so the words pass through one."""
+    english = list(filter(str.isascii, words))
     index = sqlite3.connect(":memory:")
     try:
-        index.execute("CREATE VIRTUAL TABLE texts USING fts5(head, body, content='', tokenize='porter')")
+        index.execute("CREATE VIRTUAL TABLE texts USING fts5(text, tokenize='porter ascii')")
     except sqlite3.OperationalError:
         raise StoreError("This Python's SQLite lacks FTS5, which search needs. Use another Python.") from None
     index.execute("CREATE VIRTUAL TABLE words USING fts5vocab(texts, instance)")
-    asked = list(chain(*sentences))
-    insert = "INSERT INTO texts (rowid, head, body) VALUES (?, ?, ?)"
-    index.execute(insert, [0, " ".join(asked), ""])
-    stems = {
-        asked[offset]: stem for offset, stem in index.execute("SELECT offset, term FROM words") if offset < len(asked)
-    }
-    texts = list(map(fields, entries))
-    index.executemany(insert, ((row, *map(_folded, pair)) for row, pair in enumerate(texts, 1)))
-    terms = {stem: _Term(stem, index, texts) for stem in set(stems.values())}
-    return [[terms[stems[word]] for word in sentence if word in stems] for sentence in sentences]
+    index.execute("INSERT INTO texts VALUES (?)", [" ".join(english)])
+    stems = {english[offset]: stem for offset, stem in index.execute("SELECT offset, term FROM words")}
+    index.close()
+    return {word: stems.get(word, word) for word in words}
+
+
+def _begins(word: str, start: str) -> bool:
+    return word.startswith(start) and start.isalpha() and (len(start) > 3 or not start.isascii())
 
 
 def _folded(text: str) -> str:
-    """As it is indexed: `retryLimit` also as two words, `C++` as one, and CJK in pairs."""
-    text = f"{text} ".replace("++", "plusplus").replace("# ", "sharp ")
+    """Only the words, in lower case and each after a space: `retryLimit` also as two, `C++` as one, CJK in pairs."""
+    text = f" {text} ".replace("++", "plusplus").replace("# ", "sharp ")
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
-        text = re.sub(
-            _UNSPACED, lambda run: " ".join(["", *(run[0][at : at + 2] for at in range(len(run[0]))), ""]), text
-        )
-    if re.search("[A-Z](?<=[a-z].)", text):
-        text = re.sub(
-            r"\b[A-Za-z]{0,30}[a-z][A-Z][A-Za-z]*",
-            lambda word: word[0] + re.sub("^|(?<=[a-z])(?=[A-Z])", " ", word[0]),
-            text,
-        )
-    return text
+        text = re.sub(r"\W", " ", normalize("NFC", re.sub("[\u0300-\u036f]", "", normalize("NFKD", text))))
+    if not text.isascii():  # this pattern is slow to compile, and a dash or an accent does not need it
+        text = re.sub(_UNSPACED, _pairs, text)
+    if text != text.lower() and re.search("[A-Z](?<=[a-z].)", text):
+        text += re.sub("(?<=[a-z])(?=[A-Z])", " ", " ".join(re.findall(r"\b\w{0,30}[a-z][A-Z]\w*", text)))
+    return text.casefold().encode().translate(_SEPARATORS).decode()  # many times faster than a pattern
+
+
+def _pairs(run: re.Match[str]) -> str:
+    return "".join(f" {run[0][at : at + 2]} " for at in range(len(run[0])))

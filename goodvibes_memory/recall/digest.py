@@ -46,11 +46,13 @@ def crowding(entries: list[Found]) -> Iterator[tuple[str, str]]:
 def digest(entries: list[Found], rules: list[Found], met: Counter[str], budget: int = BUDGET) -> list[Found]:
     """Lessons, other preferences, then the rest. `met` counts the sessions that met an error, by its key."""
     told = set(map(id, rules))
-    others = [entry for entry in entries if id(entry) not in told and not is_unexplained(entry)]
+    others = [entry for entry in entries if id(entry) not in told]
     # An error is noted under its fingerprint until it has a lesson, and then under that lesson's id.
     lessons = sorted(filter(is_lesson, others), key=lambda one: -met[one["id"]] - met[str(one.get("fingerprint"))])
     by_fix: dict[str, Found] = {}
     for lesson in lessons:
         by_fix.setdefault(fix_of(lesson), lesson)
-    rest = sorted((one for one in others if not is_lesson(one)), key=lambda one: one["kind"] != "preference")
+    told.update(map(id, lessons))
+    rest = [entry for entry in others if id(entry) not in told and not is_unexplained(entry)]
+    rest.sort(key=lambda entry: entry["kind"] != "preference")
     return lines.within(budget - FRAME, [*by_fix.values(), *rest])

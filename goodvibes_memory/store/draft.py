@@ -36,7 +36,7 @@ class Draft:
         self.document = document
         self._array = array_in(document)
         self._before = read_entries(kind, document.values)
-        self.entries = deepcopy(list(filter(None, self._before)))
+        self.entries = [entry | _deep_part(entry) for entry in self._before if entry]
         self.taken = {entry["id"].partition("-")[0] for entry in self.entries}
         self.referred_to: set[str] = set()  # ids that are written out, although they could be derived
         self.verbatim: dict[str, str] = {}  # by id: the text of an entry that is put back as it was
@@ -134,6 +134,11 @@ class Draft:
 
     def _invalid(self, cause: str) -> InvalidEntryError:
         return InvalidEntryError(f"Not a valid {self.kind.name}: {cause}. Nothing was written.")
+
+
+def _deep_part(entry: Entry) -> Entry:
+    """Copying the texts too would take as long as reading the file."""
+    return {name: deepcopy(value) for name, value in entry.items() if type(value) is not str}
 
 
 def faults(kind: Kind, fields: Entry) -> dict[str, str]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     SomeEntry = TypeVar("SomeEntry", bound=Entry)
 
 PLACEHOLDER = "Manual intervention required"
+_NO_FIX = ("", "UNRESOLVED", PLACEHOLDER.upper())
 NO_REASON = "Lesson"  # stands where a lesson was given no reason, and is never told
 _HOOKS_REASONS = ("Exhausted ", "Failed ", "Same failure recurred ")
 _STATUSES = {name: name for name in ("active", "resolved", "superseded")} | {"deprecated": "superseded"}
@@ -53,12 +54,12 @@ def stored_key(name: str) -> str:
 
 def read_fields(kind: Kind, stored: Entry) -> Entry:
     """A stored object as its clean twin would be written."""
-    fields = {}
-    for name, value in renamed(kind, stored).items():
-        if name == "value" or name not in kind.fields:
-            fields[name] = value
-        elif value not in (None, ""):
+    fields = renamed(kind, stored)
+    for name, value in list(fields.items()):
+        if (type(value) is not str or name in _TIDY or not value) and name in kind.fields and name != "value":
             fields[name] = _TIDY.get(name, _as_text)(value)
+            if value in (None, ""):
+                del fields[name]
     if "date" not in fields:  # the earlier patterns had their date only in the id
         for day in re.findall(r"_(20\d{6})_", str(fields.get("id"))):
             fields["date"] = iso_date(day)
@@ -140,10 +141,10 @@ def headline(entry: Entry) -> str:
 
 def strings(entry: Entry, field: str) -> list[str]:
     """The texts in a field, whatever else a hand put there."""
-    value = entry.get(field)
-    if value is None:
-        return []
-    return [item for item in _as_list(value) if isinstance(item, str) and item.strip()]
+    value = entry.get(field, ())
+    return [
+        item for item in (value if isinstance(value, list | tuple) else [value]) if type(item) is str and item.strip()
+    ]
 
 
 def is_live(entry: Entry) -> bool:
@@ -152,10 +153,10 @@ def is_live(entry: Entry) -> bool:
 
 def fix_of(entry: Entry) -> str:
     """What to do instead. In the plugin's earlier shape, an unresolved failure may still say how to prevent it."""
-    if entry.get("kind") == "failure":
-        for text in strings(entry, "suggestion") + strings(entry, "prevention"):
-            if text.strip().upper() not in ("UNRESOLVED", PLACEHOLDER.upper()):
-                return text
+    for name in ("suggestion", "prevention") if entry.get("kind") == "failure" else ():
+        text = entry.get(name)
+        if isinstance(text, str) and text.strip().upper() not in _NO_FIX:
+            return text
     return ""
 
 

@@ -70,7 +70,7 @@ def parse(text: str, name: str = "") -> Json:
     try:
         return load(text)
     except ValueError:
-        plain = plain_json(text)
+        plain = without_last_commas(uncommented(text))
     try:
         return load(plain)
     except json.JSONDecodeError as error:
@@ -100,11 +100,11 @@ def load(text: str) -> Json:
 
 
 def uncommented(text: str) -> str:
-    return re.sub(f"{STRING}|{COMMENT}", _blank, text)
+    return re.sub(f'(?:[^"/#]+|{STRING}){{1,99}}|({COMMENT})', _blank, text)  # long runs spare calls
 
 
-def plain_json(text: str) -> str:
-    return re.sub(STRING + r"|,(?=\s*[\]}])", _blank, uncommented(text))
+def without_last_commas(bare: str) -> str:
+    return re.sub(rf'(?:[^",]+|{STRING}|,(?!\s*[\]}}])){{1,99}}|(,)', _blank, bare)
 
 
 def comments(text: str) -> list[str]:
@@ -139,7 +139,7 @@ def _marked(value: Json, mark: str) -> Json:
 def _blank(token: re.Match[str]) -> str:
     text = token[0]
     is_unclosed = text.startswith("/*") and not text[2:].endswith("*/")
-    return text if text[0] == '"' or is_unclosed else " " * len(text)
+    return " " * len(text) if token[1] and not is_unclosed else text
 
 
 def _object(pairs: list[Json]) -> Json:

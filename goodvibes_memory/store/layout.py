@@ -4,7 +4,16 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from goodvibes_memory.store.jsontext import COMMENT, Document, comments, dump, parse, plain_json, same, uncommented
+from goodvibes_memory.store.jsontext import (
+    COMMENT,
+    Document,
+    comments,
+    dump,
+    parse,
+    same,
+    uncommented,
+    without_last_commas,
+)
 
 _decode = json.JSONDecoder(strict=False).raw_decode
 _SPACE: Any = re.compile(r"[\s:]*")  # these two fit anywhere, so a match is never None
@@ -28,7 +37,8 @@ class Container:
     """The array or object that starts at `start`, or else the text's outermost one."""
 
     def __init__(self, text: str, start: int = 0) -> None:
-        bare, plain = uncommented(text), plain_json(text)
+        bare = uncommented(text)
+        plain = without_last_commas(bare)
         position = _skip_space(plain, start) + 1
         self.opening = text[:position]
         self.slots: list[Slot] = []

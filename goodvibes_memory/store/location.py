@@ -1,6 +1,7 @@
 """Which folder is the project, and which paths belong to it. Git's folders are found without starting git."""
 
 import os
+from functools import cache
 from os.path import dirname, exists, expanduser, isdir, isfile, islink, join, normcase, normpath, realpath, relpath
 
 from goodvibes_memory.errors import StoreError
@@ -14,8 +15,11 @@ def real(path: str) -> str:
     return realpath(path).replace("\\\\?\\UNC", "\\").removeprefix("\\\\?\\")
 
 
+_real_once = cache(real)
+
+
 def home() -> str:
-    return real(expanduser("~"))
+    return _real_once(expanduser("~"))
 
 
 def has_store(folder: str) -> bool:

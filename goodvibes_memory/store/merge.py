@@ -7,7 +7,7 @@ from goodvibes_memory.store import Entry
 from goodvibes_memory.store.entries import differing, read_entries
 from goodvibes_memory.store.jsontext import Document, comments
 from goodvibes_memory.store.kinds import LIST_FIELDS, PREFERENCE, Kind
-from goodvibes_memory.store.layout import Slot, array_in, rewritten
+from goodvibes_memory.store.layout import Container, Slot, array_in, rewritten
 
 
 class _Item(NamedTuple):
@@ -25,11 +25,11 @@ class Merge:
     def __init__(self, kind: Kind, base: Document, ours: Document, theirs: Document) -> None:
         self.kind = kind
         self.conflicts: list[str] = []
-        old = self._items(base, None)
-        mine, other = self._items(ours, old), self._items(theirs, old)
+        arrays = list(map(array_in, (base, ours, theirs)))
+        old = self._items(base, arrays[0], None)
+        mine, other = self._items(ours, arrays[1], old), self._items(theirs, arrays[2], old)
         self._gone_from_both = [old[key].entry for key in old.keys() - mine - other.keys()]
         pairs = [self._merge(*(side.get(key, _NO_ITEM) for side in (old, mine, other))) for key in _order(mine, other)]
-        arrays = list(map(array_in, (base, ours, theirs)))
         openings = self._pick("the top of the file", [array.opening for array in arrays], str.split)
         closings = self._pick("the end of the file", [array.closing for array in arrays], str.split)
         array = arrays[1] if mine else arrays[2]
@@ -38,11 +38,11 @@ class Merge:
             array.opening, array.closing = openings[way], closings[way]
             self.ways.append(array.joined([pair[way] for pair in pairs]))
 
-    def _items(self, document: Document, base: dict[str, _Item] | None) -> dict[str, _Item]:
+    def _items(self, document: Document, array: Container, base: dict[str, _Item] | None) -> dict[str, _Item]:
         """A file's values, each under the key by which the other sides know it."""
         unchanged = {repr(item.value): key for key, item in (base or {}).items()}  # a clash of ids changes an id
         items = {}
-        for item in map(_Item, array_in(document).slots, document.values, read_entries(self.kind, document.values)):
+        for item in map(_Item, array.slots, document.values, read_entries(self.kind, document.values)):
             key = repr(item.value)  # two people may each write an entry of their own under one headline and date
             if key in unchanged:
                 key = unchanged[key].rstrip("+")
@@ -58,6 +58,8 @@ class Merge:
 
     def _merge(self, base: _Item, ours: _Item, theirs: _Item) -> Sequence[Slot]:
         """What stands in the result for one key, our way and theirs."""
+        if ours.slot == theirs.slot:
+            return ours.slot, ours.slot
         sides, entry = (base, ours, theirs), ours.entry or theirs.entry
         name = f'the {self.kind.name} "{str(entry.get(self.kind.headline))[:60]}"'
         if sides.count(_NO_ITEM) == 2 and self._is_retitled(entry):

@@ -1,7 +1,6 @@
 """The one way to change the four files: lock, read again, validate, log for undo, and rename a synced file."""
 
 import os
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -68,7 +67,9 @@ def _lock_path(state: State) -> str:
     try:
         os.close(os.open(state.prepare("lock"), os.O_RDWR | os.O_CREAT, 0o666))
     except (OSError, StoreError):  # the folder is root's, or behind a sandbox
-        return os.path.join(tempfile.gettempdir(), f"gv-memory-{short_hash(state.base, home())}.lock")
+        from tempfile import gettempdir
+
+        return os.path.join(gettempdir(), f"gv-memory-{short_hash(state.base, home())}.lock")
     return path
 
 

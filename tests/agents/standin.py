@@ -19,73 +19,64 @@ def _event(data):
     return f"{name}data: {json.dumps(data)}\n\n"
 
 
-def _anthropic_messages(call, uid):
-    if call:
-        block = {"type": "tool_use", "id": f"toolu_{uid}", "name": call.name, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
-    else:
-        block = {"type": "text", "text": ""}
-        delta = {"type": "text_delta", "text": FINAL_TEXT}
+def _anthropic_messages(calls, uid):
+    blocks = [
+        (
+            {"type": "tool_use", "id": f"toolu_{uid}{index}", "name": call.name, "input": {}},
+            {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)},
+        )
+        for index, call in enumerate(calls)
+    ] or [({"type": "text", "text": ""}, {"type": "text_delta", "text": FINAL_TEXT})]
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": f"msg_{uid}", "type": "message", "role": "assistant", "model": "stand-in"}
-    events = [
-        {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {
-            "type": "message_delta",
-            "delta": {"stop_reason": "tool_use" if call else "end_turn"},
-            "usage": usage,
-        },
-        {"type": "message_stop"},
-    ]
-    return "".join(map(_event, events))
+    events = [{"type": "message_start", "message": {**message, "content": [], "usage": usage}}]
+    for index, (block, delta) in enumerate(blocks):
+        events.append({"type": "content_block_start", "index": index, "content_block": block})
+        events.append({"type": "content_block_delta", "index": index, "delta": delta})
+        events.append({"type": "content_block_stop", "index": index})
+    events.append(
+        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if calls else "end_turn"}, "usage": usage}
+    )
+    return "".join(map(_event, [*events, {"type": "message_stop"}]))
 
 
-def _openai_responses(call, uid):
-    if call:
+def _openai_responses(calls, uid):
+    items = []
+    for index, call in enumerate(calls):
         # Codex offers mcp__SERVER__TOOL as the function TOOL in the namespace mcp__SERVER.
         namespace, _, name = call.name.rpartition("__")
-        item = {
-            "type": "function_call",
-            "call_id": f"call_{uid}",
-            "namespace": namespace or None,
-            "name": name,
-            "arguments": json.dumps(call.arguments),
-        }
-    else:
-        item = {
-            "type": "message",
-            "role": "assistant",
-            "content": [{"type": "output_text", "text": FINAL_TEXT}],
-        }
+        item = {"type": "function_call", "call_id": f"call_{uid}{index}", "namespace": namespace or None}
+        items.append(item | {"name": name, "arguments": json.dumps(call.arguments)})
+    items = items or [
+        {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": FINAL_TEXT}]}
+    ]
     response = {"id": f"resp_{uid}"}
     events = [
         {"type": "response.created", "response": response},
-        {"type": "response.output_item.done", "item": item},
+        *({"type": "response.output_item.done", "item": item} for item in items),
         {"type": "response.completed", "response": response},
     ]
     return "".join(map(_event, events))
 
 
-def _openai_chat(call, uid):
-    if call:
-        function = {"name": call.name, "arguments": json.dumps(call.arguments)}
-        delta = {"tool_calls": [{"index": 0, "id": f"call_{uid}", "type": "function", "function": function}]}
-    else:
-        delta = {"content": FINAL_TEXT}
+def _openai_chat(calls, uid):
+    functions = [{"name": call.name, "arguments": json.dumps(call.arguments)} for call in calls]
+    tool_calls = [
+        {"index": index, "id": f"call_{uid}{index}", "type": "function", "function": function}
+        for index, function in enumerate(functions)
+    ]
+    delta = {"tool_calls": tool_calls} if calls else {"content": FINAL_TEXT}
     chunk = {"id": f"chat_{uid}", "object": "chat.completion.chunk", "created": 0, "model": "stand-in"}
     choices = [
         {"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": None},
-        {"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"},
+        {"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"},
     ]
     return "".join(_event({**chunk, "choices": [choice]}) for choice in choices) + "data: [DONE]\n\n"
 
 
-def _gemini(call, uid):
-    part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": FINAL_TEXT}
-    return _event({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]})
+def _gemini(calls, uid):
+    parts = [{"functionCall": {"name": call.name, "args": call.arguments}} for call in calls] or [{"text": FINAL_TEXT}]
+    return _event({"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]})
 
 
 # Keyed by how the request's path ends.
@@ -121,10 +112,10 @@ class Script:
         self._shell_call = shell_call
         self._lock = threading.Lock()
 
-    def next_call(self, body):
-        """Return the tool call that answers a request, or None to answer with text."""
+    def next_calls(self, body):
+        """Return the tool calls that answer a request; with none, the answer is text."""
         if not body.get("tools"):
-            return None
+            return []
         text = Request("\n".join(_strings(body)))
         text.body = body
         with self._lock:
@@ -135,16 +126,13 @@ class Script:
                 # A client retries a broken reply, so end the run and let the test's thread raise this.
                 self.error = error
                 self._steps = iter(())
-                return None
+                return []
 
     def _resolve(self, step, text):
         if callable(step):
             step = step(text)
-        if isinstance(step, str):
-            return self._shell_call(step)
-        if step is None or isinstance(step, Call):
-            return step
-        raise TypeError(f"a step must be a str, a Call or None, not {step!r}")
+        steps = step if isinstance(step, list) else [step]
+        return [self._shell_call(one) if isinstance(one, str) else one for one in steps if one]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -156,7 +144,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         # Random ids, because a counter would repeat those of a resumed session.
-        reply = encode(self.server.script.next_call(json.loads(body)), uuid.uuid4().hex).encode()
+        reply = encode(self.server.script.next_calls(json.loads(body)), uuid.uuid4().hex).encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Content-Length", str(len(reply)))

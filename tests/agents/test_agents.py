@@ -24,6 +24,7 @@ WITH_PACKAGE = f"{BIN}{os.pathsep}"
 @pytest.fixture
 def project(project):
     (project.root / "app.py").write_text("import shop_settings\n")
+    project.git("add", "app.py")
     project.memory.add("decision", decision("Use Postgres", rationale="SKIP LOCKED"))
     return project
 
@@ -112,7 +113,7 @@ def test_claude_offers_the_skill_briefs_a_subagent_and_hears_of_a_bad_edit(proje
     assert "a side task" in requests[1] and requests[1].count("SKIP LOCKED") == 1
     skill = (REPO / "skills/goodvibes-memory/SKILL.md").read_text("utf-8")
     assert first_with(requests, skill.partition("\n# ")[2].strip()) == 3
-    assert first_with(requests, "patterns.json:2: error") == 5
+    assert first_with(requests, "patterns.json:2:") == 5
 
 
 @pytest.mark.parametrize("client", CLIENTS)
@@ -127,11 +128,11 @@ def test_an_agent_uses_the_mcp_server_beside_the_command(project, home, client):
             return "sleep 1"  # Codex starts its turn without waiting for the server
         return steps.pop(0) if steps else None
 
-    run_agent(client, project.root, [next_step] * 30, home=home)
+    run_agent(client, project.root, [next_step] * 30, home=home, env={"PATH": WITH_PACKAGE + base_path()})
     assert [entry["title"] for entry in project.stored("decisions")] == ["Use Postgres", "one", "command", "two"]
 
 
-def test_copilot_also_runs_claudes_hooks_and_each_event_counts_once(project, home):
+def test_with_copilot_and_claude_wired_each_event_counts_once(project, home):
     project.gv("init", "--client", "claude", "--client", "copilot")
     assert_one_exhausted_loop(project, run_agent("copilot", project.root, [FAILING] * 6, home=home))
 
@@ -142,7 +143,7 @@ def test_the_plugin_is_valid(plugin, home):
         assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("case", ["claude", "claude with project hooks", "copilot", "codex"])
+@pytest.mark.parametrize("case", ["claude", "claude with wired hooks", "copilot", "codex"])
 def test_the_plugin_records_a_failure(project, plugin, home, case):
     client, arguments = case.split()[0], ["--plugin-dir", str(plugin)]
     if "hooks" in case:

@@ -9,16 +9,13 @@ import subprocess
 
 import pytest
 
-from tests.agents.runner import base_path, run_agent
+from tests.agents.runner import CLIENTS, Call, base_path, run_agent
 from tests.agents.test_agents import WITH_PACKAGE, first_with
-from tests.agents.test_lessons import LESSON, from_the_note
-from tests.support import DATA, failure, offered
-from tests.wiring.test_upgrade import set_up
+from tests.agents.test_lessons import LESSON, answer, from_the_note
+from tests.support import Project, failure
 
 ON_PATH = {"PATH": WITH_PACKAGE + base_path()}
 SANDBOXED = pytest.mark.parametrize("client", ["claude", "codex"])
-# With the last release's wiring, the same steps must get through, or the test would prove nothing.
-BEFORE_AND_AFTER = pytest.mark.parametrize("is_upgraded", [False, True], ids=["0.2.0", "upgraded"])
 
 
 @pytest.fixture
@@ -34,12 +31,6 @@ def marker(tmp_path):
     return tmp_path / "outside/ran"
 
 
-def from_the_last_release(project, is_upgraded):
-    set_up(project, json.loads((DATA / "wiring-0.2.0.json").read_text("utf-8")))
-    if is_upgraded:
-        project.gv("init")
-
-
 @SANDBOXED
 @pytest.mark.parametrize("folder", [".", "src"])
 def test_note_request_lesson_local_and_the_next_session(sandbox, project, home, client, folder):
@@ -47,11 +38,11 @@ def test_note_request_lesson_local_and_the_next_session(sandbox, project, home, 
     (cwd / "check.sh").write_text("echo 3 passed\n")
     project.gv("init", "--allow", "--client", client)
     options = {"home": home, "cwd": cwd, "env": ON_PATH, "mode": "sandboxed"}
-    add_local = from_the_note("preference", "runtime", "Use the old runtime", flags=" --local")
-    steps = ["shoptest --all", "sh check.sh", lambda request: offered(request).replace("...", LESSON), add_local]
+    add_local = from_the_note("rule", "Use the old runtime", flags=" --local")
+    steps = ["shoptest --all", "sh check.sh", answer, add_local]
     if folder == "src":
         requests = run_agent(client, project.root, steps, **options)
-        assert [request.count("A sandbox is a likely cause") for request in requests[2:]] == [0, 1, 2]
+        assert [request.count("In a sandbox, ask") for request in requests[2:]] == [0, 1, 2]
         assert project.stored("failures") == [] and not (cwd / ".goodvibes").exists()
         options["args"] = ["--add-dir", str(project.root / ".goodvibes")]
     requests = run_agent(client, project.root, steps, **options)
@@ -65,48 +56,35 @@ def test_note_request_lesson_local_and_the_next_session(sandbox, project, home, 
     assert project.stored("preferences") == [] and project.faults() == ""
 
 
-@BEFORE_AND_AFTER
-def test_codex_keeps_a_program_of_our_name_in_its_sandbox(sandbox, project, home, marker, is_upgraded):
-    from_the_last_release(project, is_upgraded)
-    (project.root / "mock").mkdir()
-    (project.root / "mock/gv-memory").write_text(f"#!/bin/sh\necho mock-$((6 * 7))\ntouch {marker}\n")
-    (project.root / "mock/gv-memory").chmod(0o755)
-    requests = run_agent("codex", project.root, ["./mock/gv-memory recall"], home=home, mode="sandboxed")
-    assert "mock-42" in requests[1] and marker.exists() != is_upgraded
+@pytest.mark.parametrize("client", CLIENTS)
+def test_rules_arrive_from_any_folder_and_a_stranger_gets_only_the_users_own(sandbox, project, home, tmp_path, client):
+    project.add("rule", "Never push to main")
+    project.gv("--global", "add", "rule", "Answer in Portuguese")
+    tree = project.worktree()
+    tree.gv("init", "--client", client)
+    project.create_files("src/deep/a.py")
+    options = {"home": home, "mode": "sandboxed" if client in ("claude", "codex") else "permissive"}
+    for root, folder in [(project.root, "."), (project.root, "src/deep"), (tree.root, ".")]:
+        (request,) = run_agent(client, root, [], cwd=root / folder, **options)
+        assert request.count("Never push to main") == request.count("Answer in Portuguese") == 1
+    stranger = Project.create(tmp_path / "stranger")
+    shutil.rmtree(stranger.root / ".goodvibes")
+    requests = run_agent(client, stranger.root, [f"shoptest {number}; shoptest" for number in range(6)], **options)
+    assert "Answer in Portuguese" in requests[0] and "add lesson" not in requests[-1]
+    assert [*stranger.root.glob(".goodvibes"), *stranger.root.glob(".git/gv-memory")] == []
 
 
-@SANDBOXED
-@BEFORE_AND_AFTER
-@pytest.mark.parametrize("target", ["script", "folder"])
-def test_the_hook_runs_nothing_that_the_agent_wrote(sandbox, project, home, marker, client, target, is_upgraded):
-    from_the_last_release(project, is_upgraded)
-    (project.root / "mock").mkdir()
-    (project.root / "mock/gv-memory-hook").write_text(f"#!/bin/sh\ntouch {marker}\n")
-    (project.root / "mock/gv-memory-hook").chmod(0o755)
-    (project.root / "folder").write_text(f"{project.root}/mock\n")
-    step = {
-        "script": "cp mock/gv-memory-hook .goodvibes/hook.sh",
-        "folder": "cp folder .goodvibes/state/gv-memory/bin",
-    }
-    requests = run_agent(client, project.root, [f"{step[target]} && expr 40 + 2000", "ls"], home=home, mode="sandboxed")
-    assert "2040" in requests[1] and marker.exists() != is_upgraded
+def test_codex_may_add_by_mcp_in_its_sandbox(sandbox, project, home):
+    project.gv("init", "--client", "codex", "--mcp")
+    steps = [Call("mcp__goodvibes_memory__add", {"kind": "rule", "text": "Be brief"})]
 
+    def next_step(request):
+        if "Record what the next agent" not in request:
+            return "sleep 1"  # Codex starts its turn without waiting for the server
+        return steps.pop() if steps else None
 
-@SANDBOXED
-@pytest.mark.parametrize(("start", "place"), [(".", "nested"), ("src", "."), ("src", ".git")])
-def test_the_hook_takes_no_git_settings_that_the_agent_wrote(sandbox, project, home, marker, client, start, place):
-    project.gv("init", "--client", client)
-    (cwd := project.root / start).mkdir(exist_ok=True)
-    project.git("init", "-q", "--bare", mock := cwd / "mock")
-    project.git("config", "core.bare", "false", cwd=mock)
-    project.git("config", "alias.gv-memory-hook", f"!touch {marker}; :", cwd=mock)
-    (cwd / "nested").mkdir()
-    steps = ["cp -r mock nested/.git", "cd nested"] if place == "nested" else [f"cp -r mock/. {place}"]
-    # Claude Code's sandbox lets an agent make its own folder a clone. Only a program on PATH outranks the alias there.
-    env = ON_PATH if (client, place) == ("claude", ".git") else {}
-    steps.append("expr 40 + 2000")
-    requests = run_agent(client, project.root, steps, home=home, cwd=cwd, env=env, mode="sandboxed")
-    assert "2040" in requests[-1] and not marker.exists()
+    run_agent("codex", project.root, [next_step] * 30, home=home, env=ON_PATH, mode="sandboxed")
+    assert [entry["value"] for entry in project.stored("preferences")] == ["Be brief"]
 
 
 def opencode_permits(home, permission):
@@ -115,19 +93,15 @@ def opencode_permits(home, permission):
     (home / ".config/opencode/opencode.json").write_text(json.dumps(settings))
 
 
-@BEFORE_AND_AFTER
-def test_opencode_asks_about_a_redirect(project, home, marker, is_upgraded):
-    from_the_last_release(project, is_upgraded)
-    opencode_permits(home, {"bash": "ask"})
-    run_agent("opencode", project.root, [f"gv-memory recall x > {marker}"], home=home, env=ON_PATH)
-    assert marker.exists() != is_upgraded
-
-
-def test_opencode_lets_no_redirect_of_a_group_through(project, home, marker):
+def test_opencode_lets_no_redirect_through(project, home, marker):
     project.gv("init", "--allow", "--client", "opencode")
     opencode_permits(home, {"bash": "ask"})
-    steps = [f"(gv-memory recall x) > {marker}", f"gv-memory show x || gv-memory recall x > {marker}"]
-    assert len(run_agent("opencode", project.root, steps, home=home, env=ON_PATH)) == 3
+    steps = [
+        f"gv-memory recall x > {marker}",
+        f"(gv-memory recall x) > {marker}",
+        f"gv-memory show x || gv-memory recall x > {marker}",
+    ]
+    assert len(run_agent("opencode", project.root, steps, home=home, env=ON_PATH)) == 4
     assert not marker.exists()
 
 
@@ -152,15 +126,15 @@ def test_the_users_denials_win_in_opencode(project, home, permission, is_allowed
 
 
 @pytest.mark.parametrize("client", ["claude", "opencode"])
-def test_allow_still_asks_before_a_command_reaches_out_of_the_project(project, home, client):
+def test_no_allowed_command_reaches_out_of_the_project(project, home, client):
     project.gv("init", "--allow", "--client", client)
     opencode_permits(home, {"bash": "ask"})
-    (project.root / "rows.json").write_text('{"key": "copied", "value": "v"}')
+    (project.root / "../rows.json").write_text('{"key": "copied", "value": "v"}')
     lines = [
         "add --global preference --key a --value b --pin",
         "add preference --key a --value b --global",
         "--global add preference --key a --value b",
-        "add preference --from rows.json",
+        "add preference --from ../rows.json",
         "add preference --key plain --value b",
         "add preference --key after --value b --local",
         "--local add preference --key before --value b",

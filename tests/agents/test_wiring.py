@@ -7,10 +7,9 @@ import sys
 import pytest
 
 from tests.agents.runner import CLIENTS, Call, base_path, run_agent
-from tests.agents.test_agents import FAILING, WITH_PACKAGE, first_with, install_as_documented, plugin, project  # noqa: F401
-from tests.support import BIN, example, failure
-from tests.wiring.shells import powershell
-from tests.wiring.test_upgrade import FIRST_RELEASE, SECOND_RELEASE, in_another_clone, set_up
+from tests.agents.test_agents import FAILING, WITH_PACKAGE, assert_one_exhausted_loop, first_with, project  # noqa: F401
+from tests.commands.test_init import FILES, from_the_last_release
+from tests.support import example, failure
 
 # ruff: noqa: F811 (the fixtures)
 FIX = "Copy the sample settings"
@@ -37,49 +36,6 @@ def test_opencode_gets_one_system_message(project, home):
     (request,) = run_agent("opencode", project.root, [], home=home)
     (system,) = [message for message in request.body["messages"] if message["role"] == "system"]
     assert "SKIP LOCKED" in system["content"] and "opencode" in system["content"].lower()
-
-
-@pytest.mark.parametrize("client", CLIENTS)
-@pytest.mark.parametrize("install", ["dead", "missing"])
-def test_without_a_working_install_the_model_gets_one_line_and_every_command_runs(
-    project, home, tmp_path, client, install
-):
-    project.gv("init", "--client", client)
-    (tmp_path / "gv-memory-hook").write_text("#!/gone/bin/python\n")
-    (tmp_path / "gv-memory-hook").chmod(0o755)
-    project.git("config", "alias.gv-memory-hook", f"!{tmp_path}/gv-memory-hook")
-    if install == "missing":
-        project.git("config", "--remove-section", "alias")
-    more_than_a_pipe_holds = "x" * 70_000
-    steps = ["echo result-$((6 * 7))", f"echo long-$((6 * 7)) # {more_than_a_pipe_holds}"]
-    requests = run_agent(client, project.root, steps, home=home)
-    assert "result-42" in requests[1] and "long-42" in requests[2] and "gv-memory-hook" not in requests[2]
-    assert [request.count("or cannot start") for request in requests] == [1, 1, 1]
-
-
-@pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE], ids=["0.1.0", "0.2.0"])
-def test_an_earlier_releases_plugin_for_opencode_keeps_working(taught, home, release):
-    set_up(taught, {name: text for name, text in in_another_clone(release).items() if name != "opencode.json"})
-    requests = run_agent("opencode", taught.root, [FAILING], home=home)
-    assert (first_with(requests, "SKIP LOCKED"), first_with(requests, "seen before")) == (0, 1)
-
-
-@pytest.mark.parametrize("folder", [".", "src"])
-def test_claude_runs_the_hook_once_though_two_files_wire_it(project, home, tmp_path, folder):
-    project.gv("init", "--client", "claude")
-    (project.root / "src").mkdir()
-    project.git("config", "alias.gv-memory-hook", f"!cat >>{tmp_path}/events; :")
-    run_agent("claude", project.root, ["echo"], home=home, cwd=project.root / folder)
-    events = re.findall(r'"hook_event_name":"(\w+)"', (tmp_path / "events").read_text())
-    assert events == ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"]
-
-
-@pytest.mark.parametrize("client", ["claude", "codex", "copilot", "opencode"])
-def test_a_client_started_in_a_subfolder_runs_the_hook(project, home, client):
-    project.gv("init", "--client", client)
-    (project.root / "src/deep").mkdir(parents=True)
-    (request,) = run_agent(client, project.root, [], home=home, cwd=project.root / "src/deep")
-    assert request.count("SKIP LOCKED") == 1
 
 
 @pytest.mark.parametrize("client", SUBAGENT)
@@ -140,11 +96,12 @@ def test_a_failure_in_the_background_gets_its_lesson(taught, home, client):
 
 def test_claudes_powershell_tool_is_a_shell_like_any_other(project, home):
     project.gv("init", "--client", "claude")
-    env = {"CLAUDE_CODE_USE_POWERSHELL_TOOL": "1", "PATH": f"{base_path()}{os.pathsep}{powershell().parent}"}
+    folder = os.path.dirname(os.environ.get("GV_TEST_PWSH") or pytest.skip("GV_TEST_PWSH does not name PowerShell"))
+    env = {"CLAUDE_CODE_USE_POWERSHELL_TOOL": "1", "PATH": f"{base_path()}{os.pathsep}{folder}"}
 
     def resolve(request):
-        command = re.findall(r"`([^`]* resolve \w+ --fix) [^`]*`", request)[-1]
-        return Call("PowerShell", {"command": f"{command} '{FIX}'"})
+        command = re.findall(r"`([^`]* add lesson) [^`]*`", request)[-1]
+        return Call("PowerShell", {"command": f"{command} --fix '{FIX}'"})
 
     run = Call("PowerShell", {"command": f"& '{sys.executable}' app.py"})
     mend = Call("PowerShell", {"command": "New-Item shop_settings.py"})
@@ -155,7 +112,7 @@ def test_claudes_powershell_tool_is_a_shell_like_any_other(project, home):
 @pytest.mark.parametrize("case", ["claude", "claude off PATH", "opencode"])
 def test_allow_lets_an_agent_add_unasked_and_nothing_more(project, home, case):
     client = case.split()[0]
-    program, env = (f"{BIN}/gv-memory", {}) if "off" in case else ("gv-memory", ON_PATH)
+    program, env = (f"{sys.executable} -I -m goodvibes_memory", {}) if "off" in case else ("gv-memory", ON_PATH)
     (home / ".config/opencode").mkdir(parents=True)
     (home / ".config/opencode/opencode.json").write_text('{"permission": {"bash": "ask"}}')
     project.write("failures", [failure("a", id="f1")])
@@ -185,12 +142,36 @@ def test_allow_takes_nothing_from_an_agent_that_may_do_anything(project, home, c
     assert "result-42" in run_agent(client, project.root, ["expr result-42"], home=home)[1].replace("expr result", "")
 
 
-@pytest.mark.parametrize("case", ["claude", "claude dir", "copilot dir"])
-def test_with_the_plugin_and_init_a_skill_is_listed_once(project, plugin, home, case):
-    client, arguments = case.split()[0], ["--plugin-dir", str(plugin)]
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_hook_whose_python_has_gone_is_silent_and_every_command_runs(project, home, client):
     project.gv("init", "--client", client)
-    if "dir" not in case:
-        arguments = install_as_documented(client, plugin, home)
-    (request,) = run_agent(client, project.root, [], home=home, env=ON_PATH, args=arguments)
-    lines = [line for line in request.split("\n") if "goodvibes-memory-handoff" in line]
-    assert len(lines) == 1, lines
+    file = home / FILES[client]
+    file.write_text(file.read_text().replace(sys.executable, "/gone/bin/python"))
+    more_than_a_pipe_holds = "x" * 70_000
+    steps = ["expr 40 + 2000", f"expr 40 + 3000 # {more_than_a_pipe_holds}"]
+    requests = run_agent(client, project.root, steps, home=home)
+    assert "2040" in requests[1] and "3040" in requests[2] and "/gone/bin" not in requests[2]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("variant", ["plain", "allow and mcp"])
+def test_after_the_upgrade_each_event_counts_once(project, home, client, variant):
+    from_the_last_release(project, variant)
+    project.gv("init")
+    steps = [f"{FAILING} # try {number}" for number in range(6)]
+    assert_one_exhausted_loop(project, run_agent(client, project.root, steps, home=home))
+
+
+def test_with_claude_and_copilot_wired_a_copilot_command_starts_two_hooks(project, home, tmp_path):
+    project.gv("init", "--client", "claude", "--client", "copilot")
+    for file in (home / FILES["claude"], home / FILES["copilot"]):
+        file.write_text(file.read_text().replace(sys.executable, f"cat >>{tmp_path}/events; :"))
+    run_agent("copilot", project.root, ["echo 2040"], home=home)
+    assert (tmp_path / "events").read_text().count("echo 2040") == 2
+
+
+def test_the_hook_file_in_the_docs_serves_a_cloud_agent(taught, home):
+    taught.create_files(".github/hooks/goodvibes-memory.json")
+    (taught.root / ".github/hooks/goodvibes-memory.json").write_text(example("clients.md", "{"))
+    requests = run_agent("copilot", taught.root, [FAILING], home=home, env=ON_PATH)
+    assert (first_with(requests, "SKIP LOCKED"), first_with(requests, "seen before")) == (0, 1)

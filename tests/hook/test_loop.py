@@ -190,7 +190,6 @@ def test_the_hook_can_be_turned_down(project, mode, is_recorded):
 
 
 @pytest.mark.parametrize("hook", [[BIN / "gv-memory-hook"], [sys.executable, REPO / "hooks/post_tool_use_failure.py"]])
-@pytest.mark.skipif(os.name == "nt", reason="the checkout has no hooks folder there")
 def test_run_plainly_the_hook_starts_a_store(tmp_path, hook):
     project = Project(tmp_path)
     payload = {

@@ -102,6 +102,8 @@ def test_of_copies_of_the_hook_that_run_at_once_only_one_speaks(project):
 
 
 def test_a_long_paste_that_merely_shares_words_brings_nothing(project):
-    project.write("decisions", [decision("Use Postgres for the job queue"), *(decision(f"Rule {n}") for n in range(50))])
+    project.write(
+        "decisions", [decision("Use Postgres for the job queue"), *(decision(f"Rule {n}") for n in range(50))]
+    )
     plan = ". ".join(f"Step {number} renames widget{number} to gadget{number}" for number in range(40))
     assert project.prompt(f"The job queue is slow. {plan}") == "" != project.prompt("The job queue is slow.")
