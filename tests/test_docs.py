@@ -100,10 +100,6 @@ def test_every_other_example_is_read_by_a_test():
     assert [block for page in pages for block in blocks(page, r"(?!sh\n|console)\w+") if block not in read] == []
 
 
-
-
-
-
 @pytest.mark.parametrize("has_driver", [True, False])
 def test_a_conflict_that_a_forge_reports_is_merged_in_a_clone(shop, on_path, has_driver):
     clone = shop.clone("clone")
@@ -119,7 +115,11 @@ def test_a_conflict_that_a_forge_reports_is_merged_in_a_clone(shop, on_path, has
     if not has_driver:
         clone.run("sh", "-c", example("teams.md", "gv-memory check --fix &&"), env=env)
     shop.git("merge", "--ff-only", "feature")
-    assert {entry["title"] for entry in shop.stored("decisions")} == {"Use Postgres for the job queue", "on main", "on the branch"}
+    assert {entry["title"] for entry in shop.stored("decisions")} == {
+        "Use Postgres for the job queue",
+        "on main",
+        "on the branch",
+    }
 
 
 def test_python_examples_run(project):
@@ -138,7 +138,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_skills_shapes_fit_the_schemas():
-    for kind, shape in zip(["decisions", "patterns", "failures", "preferences"], blocks(SKILLS[0] / "SKILL.md", "json"), strict=True):
+    for kind, shape in zip(
+        ["decisions", "patterns", "failures", "preferences"], blocks(SKILLS[0] / "SKILL.md", "json"), strict=True
+    ):
         schema = json.loads((REPO / f"schemas/{kind}.schema.json").read_text())
         Draft202012Validator(schema).validate([json.loads(shape)])
         assert set(json.loads(shape)) <= set(schema["items"]["properties"])

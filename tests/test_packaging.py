@@ -52,7 +52,7 @@ def test_an_install_in_a_new_venv_runs_the_demo_init_and_the_hook(project, sourc
     project.run(program, "doctor")
     for arguments, code in [(["mcp"], 1), (["init", "--mcp"], 0)]:
         done = project.run(program, *arguments, code=code)
-        assert  "-m pip install mcp" in done.stdout + done.stderr
+        assert "-m pip install mcp" in done.stdout + done.stderr
 
 
 def test_the_set_up_step_for_cloud_agents_brings_a_lesson_to_a_new_clone(project, source, tmp_path, home):
@@ -82,5 +82,3 @@ def test_the_plugin_runs_through_uv_without_an_install(project, source, tmp_path
         "sh", "-c", json.loads(asked)["hookSpecificOutput"]["additionalContext"].split("`")[1].replace("...", "Pin it")
     )
     assert [entry["status"] for entry in project.stored("failures")] == ["resolved"]
-
-

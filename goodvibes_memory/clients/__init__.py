@@ -21,7 +21,7 @@ def every() -> list[Client]:
 def users_folder(home: tuple[str, str]) -> str:
     """Where a client keeps the user's own files, given as its variable and its default under the home folder."""
     variable, default = home
-    return os.path.abspath(os.environ.get(variable) or os.path.join(os.path.expanduser("~"), default))
+    return os.path.abspath(os.getenv(variable) or os.path.join(os.path.expanduser("~"), default))
 
 
 def sender(name: str, payload: Payload) -> Client:

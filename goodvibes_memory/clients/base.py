@@ -49,7 +49,7 @@ class Client:
     def read(self, payload: Payload) -> Event | None:
         name, event = self.event_name(payload), self.begin(payload)
         event.shell = self.shells.get(either(payload, "toolName", "tool_name").removeprefix("read_"), self.shell)
-        event.project = os.environ.get(self.project_variable, event.project)
+        event.project = os.getenv(self.project_variable, event.project)
         event.prompt = text(payload, "prompt")
         event.can_hold &= self.can_hold
         for key, reading in self.events.items():
@@ -120,11 +120,9 @@ def failed_with(event: Event, error: str) -> Event:
     """A shell's error may open with a line `Exit code N`."""
     first, _, rest = error.partition("\n")
     code = first.removeprefix("Exit code ")
-    return (
-        event.ended(FAILED, int(code[:11]), rest)
-        if code != first and code.isdecimal()
-        else event.ended(FAILED, None, error)
-    )
+    if code != first and code.isdecimal():
+        return event.ended(FAILED, int(code[:11]), rest)
+    return event.ended(FAILED, None, error)
 
 
 def get(payload: Json, *keys: str) -> Json:

@@ -8,7 +8,6 @@ from goodvibes_memory.clients.base import (
     Payload,
     detached,
     edited_file,
-    either,
     failed_with,
     get,
     items,
@@ -39,23 +38,13 @@ def _ran(event: Event, payload: Payload) -> Event | None:
     return event.exited(1 if is_answer else 0, f"{text(response, 'stdout')}\n{text(response, 'stderr')}")
 
 
-def _ran_in_full(event: Event, payload: Payload) -> Event | None:
-    """The long output of a pass is saved to a file. A failure that a pipe hid may stand at its end."""
-    ended = _ran(event, payload)
-    if event.is_cut and (saved := read_log(text(payload, "tool_response", "persistedOutputPath"))):
-        event.output, event.is_cut = saved, False
-    return ended
-
-
 def _failed(event: Event, payload: Payload) -> Event | None:
     error = text(payload, "error")
     if not error or payload.get("is_interrupt"):
         return None
     if event.tool in _SHELLS:
         event.tool = SHELL
-    # Of what it kept, it leaves out the middle too, and says how much.
-    if "characters truncated]" in error:
-        event.is_cut = len(error) + sum(map(int, re.findall(r"\[(\d{1,9}) characters truncated]", error))) >= _KEPT
+    event.is_cut = bool(re.search(r"\[[2-9]\d{4} characters truncated", error))  # beside 10,000 kept
     return failed_with(event, error)
 
 
@@ -74,14 +63,6 @@ def _prompted(event: Event, payload: Payload) -> Event | None:
     return event.exited(int(code[1]), output.rstrip().removesuffix(f"[exited with code {code[1]}]"))
 
 
-def _past_call(transcript: "Transcript", line: Payload, call: Payload) -> Event:
-    shell = _SHELLS[call["name"]]
-    event = transcript.event(text(call, "id"), text(call, "input", "command"), shell=shell)
-    session = either(line, "requestSessionId", "sessionId")  # a fork's copy of a line names the original in the first
-    event.session = f"{session or transcript.session}/{text(line, 'agentId')}"
-    return event
-
-
 def _past_result(event: Event, result: Payload, response: object) -> Event | None:
     shown = text(result, "content") or "\n".join(text(part, "text") for part in items(result, "content"))
     if not result.get("is_error"):
@@ -95,7 +76,7 @@ class Claude(Client):
     events = {
         "SessionStart": START,
         "SubagentStart": START,
-        "PostToolUse Bash|PowerShell": _ran_in_full,
+        "PostToolUse Bash|PowerShell": _ran,
         "PostToolUse Edit|MultiEdit|NotebookEdit|Write": edited_file,
         "PostToolUse": used_file,
         "PostToolUseFailure": _failed,
@@ -115,23 +96,20 @@ class Claude(Client):
     transcripts = ("projects/**/*.jsonl",)
 
     def claims(self, transcript: "Transcript", record: Payload) -> bool:
-        if get(record, "message", "content") is None and record.get("type") != "progress":
-            return False
-        transcript.folder = text(record, "cwd")
-        return True
+        if "message" in record:
+            transcript.folder = text(record, "cwd")
+        return "message" in record
 
     def calls(self, transcript: "Transcript") -> "Calls":
         """A `tool_use` block, and on a later line the `tool_result` with its id."""
         waiting: dict[str, Event] = {}  # by call id
         for line in transcript.records(b'"command"', result=b'"tool_use_id"', waiting=waiting):
-            if line.get("type") == "progress":  # older versions wrap a subagent's lines
-                line |= {key: get(line, "data", "message", key) for key in ("message", "toolUseResult")}
-                line["agentId"] = text(line, "data", "agentId")
             for block in items(line, "message", "content"):
                 if event := waiting.pop(text(block, "tool_use_id"), None):
                     yield line.get("timestamp"), _past_result(event, block, line.get("toolUseResult"))
                 elif text(block, "name") in _SHELLS and not get(block, "input", "run_in_background"):
-                    event = _past_call(transcript, line, block)
+                    event = transcript.event(text(block, "id"), text(block, "input", "command"))
+                    event.session = f"{text(line, 'sessionId') or transcript.session}/{text(line, 'agentId')}"
                     waiting[event.call] = event
 
 

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from goodvibes_memory.clients.transcripts import Calls, Transcript
 
 
-_TOO_LARGE = "Output too large"
 _SHELLS = {"bash": POSIX, "powershell": POWERSHELL}
 _CLAUDE_NAMES = {"Bash": "bash", "Read": "view", "Edit": "edit", "Write": "create"}
 # Its payloads do not name their event, but the first of these keys that one has gives it away.
@@ -43,38 +42,18 @@ _EVENT_KEYS = {
 def _ran(event: Event, payload: Payload) -> Event | None:
     """The last line of a result says how the command ended, or under which id it goes on."""
     result = text(payload, "toolResult", "textResultForLlm") or text(payload, "tool_result", "text_result_for_llm")
-    output, job, code = _split_result(result)
-    is_poll = event.tool.startswith("read_")
-    if code is None:
-        return detached(event, job) if job and not is_poll else None
-    if is_poll:
+    output, _, last = result.rpartition("<")
+    job = "".join(re.findall(r"shellId: ([^\s>]+)", last))
+    code = re.search(r"with exit code (\d{1,9})>", last)
+    if event.tool.startswith("read_"):  # a poll
         event.job, event.attempt = job, ""
-    if output.startswith(_TOO_LARGE):
-        output, event.is_cut = _whole(output)
-    return event.exited(code, output)
-
-
-def _split_result(result: str) -> tuple[str, str, int | None]:
-    """The output, the shell's id and the exit code. Older versions end with `<exited with exit code 1>`."""
-    output, bracket, last = result.rstrip().rpartition("<")
-    job = re.search(r"shellId: ([^\s>]+)", last)
-    code = re.search(r"with exit code (\d{1,9})>$", last)
-    if not bracket or not (job or code):
-        return result, "", None
-    return output, job[1] if job else "", int(code[1]) if code else None
-
-
-def _preview(notice: str) -> str:
-    return notice.partition(" chars):\n")[2]
-
-
-def _whole(notice: str) -> tuple[str, bool]:
-    """Long output is saved to a file. If that is gone, there is only its beginning."""
-    path = notice.partition("Saved to: ")[2].partition("\n")[0].strip()
-    saved = read_log(path) if "copilot-tool-output" in path else ""  # a command could print such a notice itself
-    if not saved:
-        return _preview(notice), True
-    return re.sub(r"<shellId: [^\n]*>\s*\Z", "", saved), False
+    if not code:
+        return detached(event, job) if event.attempt else None
+    # Long output is saved to a file. A command could print such a notice itself, so the name must be Copilot's.
+    if output.startswith("Output too large"):
+        output = read_log("".join(re.findall("Saved to: (.*copilot-tool-output.*)", output)))
+        event.is_cut = not output
+    return event.exited(int(code[1]), output)
 
 
 def _failed(event: Event, payload: Payload) -> Event | None:
@@ -87,18 +66,6 @@ def _instant(timestamp: object) -> str:
     if isinstance(timestamp, int):
         return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(timestamp // 1000)) + f".{timestamp % 1000:03}Z"
     return timestamp if isinstance(timestamp, str) else ""
-
-
-def _continued(event: Event, data: object, running: dict[str, Event]) -> Event | None:
-    output, job, code = _split_result(text(data, "result", "content"))
-    event.is_cut = output.startswith(_TOO_LARGE)  # we open no file that a transcript names
-    event.output += _preview(output) if event.is_cut else output
-    if code is None:
-        code = get(data, "shellExecution", "exitCode")
-    if code is None:
-        running[job] = event
-        return None
-    return event.exited(code, event.output)
 
 
 class Copilot(Client):
@@ -159,17 +126,14 @@ class Copilot(Client):
     def calls(self, transcript: "Transcript") -> "Calls":
         """`tool.execution_start` and `tool.execution_complete`, joined by the call's id."""
         waiting: dict[str, Event] = {}  # by call id
-        running: dict[str, Event] = {}  # commands in the background, by the id that `read_bash` polls
         for line in transcript.records(b'"tool.execution_start"', result=b'"tool.execution_complete"', waiting=waiting):
             data = line.get("data")
-            call, tool, job = text(data, "toolCallId"), text(data, "toolName"), text(data, "arguments", "shellId")
-            if line.get("type") == "tool.execution_complete" and call in waiting:
-                yield line.get("timestamp"), _continued(waiting.pop(call), data, running)
-            elif tool in _SHELLS:
-                command = text(data, "arguments", "command")
-                waiting[call] = transcript.event(call, command, shell=_SHELLS[tool], agent=text(line, "agentId"))
-            elif tool.removeprefix("read_") in _SHELLS and job in running and running[job].exit_code is None:
-                waiting[call] = running[job]
+            call, content = text(data, "toolCallId"), text(data, "result", "content")
+            if text(data, "toolName") in _SHELLS:
+                waiting[call] = transcript.event(call, text(data, "arguments", "command"))
+            elif call in waiting:
+                content = content.replace("Saved to:", "")  # we open no file that a transcript names
+                yield line.get("timestamp"), _ran(waiting.pop(call), {"toolResult": {"textResultForLlm": content}})
 
 
 CLIENT = Copilot()

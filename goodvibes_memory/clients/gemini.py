@@ -12,8 +12,6 @@ if TYPE_CHECKING:
 
 _SHELL = "run_shell_command"
 _TRAILER = r"(?:\nExit Code: (\d{1,9}))?(\nSignal: .*)?(\nBackground PIDs: .*)?(?:\nProcess Group PGID: \d+)?\Z"
-# In a transcript, a notice of its size may stand before the output. Older versions put the command, and empty fields.
-_FRAME = r"(?ms)\A.*?^(?=Output: )|\n(?:Error|Exit Code|Signal|Background PIDs): \(none\)"
 
 
 def _ran(event: Event, payload: Payload) -> Event | None:
@@ -25,16 +23,10 @@ def _ran(event: Event, payload: Payload) -> Event | None:
         return None
     output = content[len("Output: ") : len(content) - len(trailer[0])].removeprefix("(empty)")
     code, signal, children = trailer.groups()
-    if code and not _is_own_line(f"{output[-200:]}\nExit Code: {code}", payload):
+    if code:
         return event.exited(int(code), output)
     is_unknown = signal or children or not trailer[0]
     return event.exited(None if is_unknown else 0, output)
-
-
-def _is_own_line(ending: str, payload: Payload) -> bool:
-    """A command's own last line can look like the exit code. That one the user sees too."""
-    display = text(payload, "tool_response", "returnDisplay")
-    return ending.strip() in display and "PGID" not in display
 
 
 def _prompted(event: Event, payload: Payload) -> Event:
@@ -67,7 +59,7 @@ class Gemini(Client):
     home = ("GEMINI_CLI_HOME", "")
     hooks_file = project_hooks_file = mcp_file = ".gemini/settings.json"
     timeout = {"timeout": 10_000}  # milliseconds
-    transcripts = (".gemini/tmp/*/chats/**/*.json*",)
+    transcripts = (".gemini/tmp/*/chats/**/*.jsonl",)
 
     def begin(self, payload: Payload) -> Event:
         event = super().begin(payload)
@@ -78,27 +70,23 @@ class Gemini(Client):
         return {"decision": "deny", "reason": text}
 
     def claims(self, transcript: "Transcript", record: Payload) -> bool:
-        if record.keys().isdisjoint(("projectHash", "messages", "toolCalls")):
-            return False
-        is_subagent = record.get("kind") == "subagent"  # the hook hears only of its parent, whose id names its folder
-        folder = transcript.path.parent
-        transcript.session = folder.name if is_subagent else text(record, "sessionId")
-        markers = [read_log(str(folder / way_up / ".project_root")).strip() for way_up in ("..", "../..")]
-        transcript.folder = max(markers) or text(record, "projectHash")
-        return True
+        if "projectHash" in record:
+            folder = transcript.path.parent  # a subagent's is named after its parent, which alone the hook hears of
+            is_subagent = record.get("kind") == "subagent"
+            transcript.session = folder.name if is_subagent else text(record, "sessionId")
+            transcript.folder = max(read_log(f"{folder}/{up}/.project_root") for up in ("..", "../..")).strip()
+        return "projectHash" in record
 
     def calls(self, transcript: "Transcript") -> "Calls":
-        """Messages with `toolCalls`, one a line, or in older versions all in one document."""
-        for record in transcript.records(f'"{_SHELL}"'.encode()):
-            for message in items(record, "messages") or [record]:
-                for call in items(message, "toolCalls"):
-                    results = items(call, "result")
-                    if text(call, "name") != _SHELL or not results or call.get("status") in ("cancelled", "executing"):
-                        continue
-                    content = re.sub(_FRAME, "", text(results[0], "functionResponse", "response", "output"))
+        """Messages with `toolCalls`. A notice of its size may stand before an output."""
+        for message in transcript.records(_SHELL.encode()):
+            for call in items(message, "toolCalls"):
+                results = items(call, "result")
+                if results and text(call, "name") == _SHELL and call.get("status") not in ("cancelled", "executing"):
+                    content = text(results[0], "functionResponse", "response", "output")
+                    response = {"llmContent": re.sub(r"(?ms)\A.*?^(?=Output: )", "", content)}
                     event = transcript.event(text(call, "id"), text(call, "args", "command"))
-                    response = {"llmContent": content, "returnDisplay": call.get("resultDisplay")}
-                    yield call.get("timestamp") or message.get("timestamp"), _ran(event, {"tool_response": response})
+                    yield message.get("timestamp"), _ran(event, {"tool_response": response})
 
 
 CLIENT = Gemini()

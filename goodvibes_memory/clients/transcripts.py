@@ -2,31 +2,28 @@
 
 import json
 import os
-import re
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from datetime import datetime
-from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from goodvibes_memory import clients
 from goodvibes_memory.clients.base import Client, Payload
-from goodvibes_memory.event import DETACHED, POSIX, POWERSHELL, Event
+from goodvibes_memory.event import DETACHED, Event
+from goodvibes_memory.store.location import is_within, real
 
 Calls = Iterator[tuple[object, Event | None]]  # each with its time as the client wrote it; None if it did not end
 
 _LONGEST_RECORD = 32 * 2**20
 _OPENING_LINES = 1000  # a transcript shows its format and its folder within these
-_RANDOM_ID = 20  # characters; a shorter call id may be a counter that every session starts anew
 
 
 class Transcript:
     client: Client | None = None
-    agent = ""  # if the whole transcript is a subagent's
-    folder = ""  # where the session started, if it says. An older Gemini CLI gives only its SHA-256
+    folder = ""  # where the session started, if it says
     skipped = 0  # lines that could not be read
 
     def __init__(self, path: Path) -> None:
@@ -34,22 +31,16 @@ class Transcript:
         self.session = str(path)
         self.modified = path.stat().st_mtime
 
-    def event(self, call: str, command: str, *, shell: str = "", agent: str = "") -> Event:
-        """A call that has yet to end. Where the client names no shell, a Windows folder means PowerShell."""
-        event = Event(f"{self.session}/{agent or self.agent}", self.folder, attempt=command, call=call)
-        event.shell = shell or (POWERSHELL if self.folder[1:2] == ":" else POSIX)
-        return event
+    def event(self, call: str, command: str) -> Event:
+        """A call that has yet to end."""
+        return Event(f"{self.session}/", self.folder, attempt=command, call=call)
 
     def records(self, *marks: bytes, result: bytes = b"", waiting: Collection[str] = ()) -> Iterator[Payload]:
         """Parse only the lines that hold a mark, and those that hold `result` while anything is `waiting`."""
         self.skipped = 0
         with self.path.open("rb", buffering=2**18) as file:
-            is_one_document = re.match(rb'(\xef\xbb\xbf)?{\s*\n\s*"', file.read(64))
-            file.seek(0)
-            read = file.read if is_one_document else file.readline
-            while line := read(_LONGEST_RECORD):
-                is_wanted = any(map(line.__contains__, marks)) or (waiting and result in line)
-                if is_wanted or not line.endswith((b"}\n", b"}\r\n")):
+            while line := file.readline(_LONGEST_RECORD):
+                if any(map(line.__contains__, marks)) or (waiting and result in line) or line[-3:].strip()[-1:] != b"}":
                     yield self.parse(line)
 
     def parse(self, source: str | bytes) -> Payload:
@@ -86,21 +77,22 @@ class Archive:
         try:
             for stamp, event in transcript.client.calls(transcript):
                 if event and event.what != DETACHED and self._is_new(event, stamp):
+                    event.shell = transcript.client.shell
                     yield _seconds(stamp, transcript.modified), event
         except (OSError, sqlite3.Error):
             self.unreadable.add(transcript.path)
 
     def _is_new(self, event: Event, stamp: object) -> bool:
-        scope = "" if len(event.call) >= _RANDOM_ID else str(stamp or event.session)
-        key = hash((event.call, event.attempt, scope))
+        """A fork copies its origin's calls. A short id may be a counter that every session starts anew."""
+        key = hash((event.call, event.attempt, len(event.call) > 20 or str(stamp or event.session)))
         is_new = key not in self._seen
         self._seen.add(key)
-        return is_new or not event.call
+        return is_new
 
 
 def transcript_files(paths: Collection[Path]) -> set[Path]:
     """Those in these files and folders, or else in every client's own."""
-    files = {file for path in paths for file in path.rglob("*") if file.suffix in (".jsonl", ".json", ".db")}
+    files = {file for path in paths for file in path.rglob("*") if file.suffix in (".jsonl", ".db")}
     for client in () if paths else clients.every():
         for pattern in client.transcripts:
             files.update(Path(clients.users_folder(client.data_home or client.home)).glob(pattern))
@@ -109,12 +101,8 @@ def transcript_files(paths: Collection[Path]) -> set[Path]:
 
 def folder_for(transcript: Transcript, roots: list[str]) -> str:
     """The one of these projects in which a session started, if any."""
-    for root in sorted(roots, reverse=True):
-        is_hashed = transcript.folder == sha256(os.fsencode(root)).hexdigest()
-        with suppress(ValueError):  # it is not a name that a folder could have
-            if is_hashed or Path("/", transcript.folder).resolve().is_relative_to(root):
-                return root
-    return ""
+    folder = real(os.path.join("/", transcript.folder.replace("\0", "")))
+    return max((root for root in roots if is_within(folder, root)), default="")
 
 
 def _sessions_in(path: Path) -> list[Transcript]:
@@ -125,8 +113,8 @@ def _sessions_in(path: Path) -> list[Transcript]:
     candidates = clients.every()
     for record in islice(file.records(b""), _OPENING_LINES):
         for client in candidates:
-            if file.client in (None, client) and client.claims(file, record):
-                file.client = client
+            if client.claims(file, record):
+                file.client, candidates = client, [client]
         if file.folder:
             break
     if file.skipped and not file.client:

@@ -2,8 +2,8 @@
 
 import re
 
-from goodvibes_memory.clients.base import Client, Payload, compacted, edited_file, items, text, used_file
-from goodvibes_memory.event import EDITED, PROMPTED, START, Event
+from goodvibes_memory.clients.base import Client, Payload, compacted, edited_file, text, used_file
+from goodvibes_memory.event import PROMPTED, START, Event
 
 
 def _ran(event: Event, payload: Payload) -> Event:
@@ -14,11 +14,6 @@ def _ran(event: Event, payload: Payload) -> Event:
     return event.exited(int(code[1]), before) if code else event.exited(None, output)
 
 
-def _edited_several(event: Event, payload: Payload) -> Event:
-    event.files = tuple(text(edit, "filePath") for edit in items(payload, "tool_input", "replacements"))
-    return event.ended(EDITED)
-
-
 class VSCode(Client):
     events = {
         "SessionStart": START,
@@ -27,7 +22,6 @@ class VSCode(Client):
         "PreCompact": compacted,
         "PostToolUse run_in_terminal": _ran,
         "PostToolUse create_file|replace_string_in_file|insert_edit_into_file|apply_patch": edited_file,
-        "PostToolUse multi_replace_string_in_file": _edited_several,
         "PostToolUse": used_file,
     }
     can_hold = False

@@ -135,9 +135,9 @@ def run_agent(
 ):
     """Run the client in `project` or `cwd`, and return the text of each request that offered the model tools.
 
-    Each such request is answered with the next step: a str is a shell command, a Call is any other tool
-    call, a list is several calls in one turn, None ends the turn, and a callable turns the request's text into one of those.
-    So item 0 of the result is the first request, and item n is the one that follows the nth step.
+    Each such request is answered with the next step: a str is a shell command, a Call is any other tool call, a list
+    is several in one turn, None ends the turn, and a callable turns the request's text into one of those. So item 0
+    of the result is the first request, and item n is the one that follows the nth step.
     """
     binary = _find_binary(client)
     home, project = Path(home).resolve(), Path(project).resolve()

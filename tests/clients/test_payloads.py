@@ -79,14 +79,6 @@ def test_codex_exit_codes_come_from_its_rollout(tmp_path, outcome, what):
     assert clients.sender("claude", payload).read(payload).what == what  # as from the plugin
 
 
-def test_a_gemini_command_cannot_print_its_own_exit_code():
-    payload = captured("gemini-AfterTool-shell-success")
-    payload["tool_response"] = {
-        key: text.replace("hello", "hello\nExit Code: 9") for key, text in payload["tool_response"].items()
-    }
-    assert clients.load("gemini").read(payload).what == SUCCEEDED
-
-
 @pytest.mark.parametrize(
     ("fields", "what"),
     [
@@ -224,7 +216,7 @@ def test_copilots_slow_command_ends_when_it_is_read(tool, shell):
 
 @pytest.mark.parametrize(
     ("file", "output", "is_cut"),
-    [("1-copilot-tool-output.txt", YAML, False), ("gone-copilot-tool-output", "com\n", True), (".env", "com\n", True)],
+    [("1-copilot-tool-output.txt", YAML, False), ("gone-copilot-tool-output", "", True), (".env", "", True)],
 )
 def test_copilots_long_output_comes_from_its_own_file_only(tmp_path, file, output, is_cut):
     for name in ("1-copilot-tool-output.txt", ".env"):
@@ -245,15 +237,6 @@ def test_claudes_powershell_tool_differs_from_bash_only_in_its_language(name):
     payload = captured(f"claude-{name}")
     as_bash, as_powershell = read("claude", payload), read("claude", {**payload, "tool_name": "PowerShell"})
     assert vars(as_powershell) == vars(as_bash) | {"shell": POWERSHELL}
-
-
-@pytest.mark.parametrize(("program", "shell"), [("/bin/zsh", POSIX), ("C:\\PowerShell\\pwsh.exe", POWERSHELL)])
-def test_codexs_log_names_the_shell(tmp_path, program, shell):
-    line = captured("codex-rollout-shell-failure")
-    line["payload"]["item"]["command"][0] = program
-    (tmp_path / "log").write_text(json.dumps(line), newline="")
-    payload = {**captured("codex-PostToolUse-shell-failure"), "transcript_path": str(tmp_path / "log")}
-    assert read("codex", payload).shell == shell
 
 
 def test_cursor_on_windows_writes_a_slash_before_the_drive():
@@ -282,20 +265,6 @@ def test_a_failed_read_is_a_failure_and_no_read():
 
 def test_a_command_that_copilot_never_ran_is_no_failure():
     assert read("copilot", {"toolName": "bash", "toolArgs": {"command": "make"}, "error": "Denied by the user"}) is None
-
-
-def test_vs_code_edits_several_files_at_once():
-    arguments = {"replacements": [{"filePath": "a.py"}, {"filePath": "b.py"}]}
-    assert read("vscode", tool_call("vscode", "multi_replace_string_in_file", arguments)).files == ("a.py", "b.py")
-
-
-def test_claude_cuts_the_long_output_of_a_pass_but_saves_it(tmp_path):
-    response = {"stdout": "x" * 30_000, "persistedOutputPath": str(tmp_path / "saved")}
-    payload = {**captured("claude-PostToolUse-shell"), "tool_response": response}
-    assert read("claude", payload).is_cut
-    (tmp_path / "saved").write_text(YAML, newline="")
-    event = read("claude", payload)
-    assert (event.output, event.is_cut) == (YAML, False)
 
 
 QUESTION = "Why does the job queue use Postgres?"

@@ -1,7 +1,6 @@
 """Six attempts on one error, in three phases, append one entry."""
 
 import json
-import os
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor

@@ -100,17 +100,6 @@ def gemini(session, folder, runs=RUNS, ids=None):
     return records
 
 
-def gemini_document(session, folder, runs=RUNS, ids=None):
-    messages = []
-    for number, (command, code, output) in enumerate(runs):
-        content = (
-            f"Command: {command}\nDirectory: (root)\nOutput: {output}\nError: (none)\nExit Code: {code}\n"
-            "Signal: (none)\nBackground PIDs: (none)\nProcess Group PGID: 7"
-        )
-        messages.append(gemini_message(call_id(ids or session, number), command, content))
-    return [{**gemini(session, folder)[0], "messages": messages}]
-
-
 def copilot_call(call, tool, arguments, content, data=None, **fields):
     started = {"toolCallId": call, "toolName": tool, "arguments": arguments}
     ended = {"toolCallId": call, "success": True, "result": {"content": content}, **(data or {})}
@@ -164,7 +153,6 @@ FORMATS = {
     codex_without_items: ".codex/archived_sessions/rollout-{}.jsonl",
     codex_shell_command: ".codex/sessions/2026/01/02/rollout-{}.jsonl",
     gemini: ".gemini/tmp/{0}/chats/session-{0}.jsonl",
-    gemini_document: ".gemini/tmp/{0}/chats/session-{0}.json",
     copilot: ".copilot/session-state/{}/events.jsonl",
     copilot_old: ".copilot/session-state/{}/events.jsonl",
     opencode: ".local/share/opencode/opencode.db",
@@ -177,8 +165,6 @@ def save(home, form, session, folder, records=None, **options):
     records = records or form(session, folder, **options)
     if form is opencode:
         return write_database(path, session, folder, records)
-    if form is gemini_document:
-        return write(path, [json.dumps(records[0], indent=2).encode()])
     write(path, records)
     if form is gemini:
         (path.parent.parent / ".project_root").write_text(folder, "utf-8")

@@ -28,7 +28,7 @@ def test_a_damaged_line_costs_only_itself(home, tmp_path, form, at, line):
     assert skipped(history) == (1, [])
 
 
-@pytest.mark.parametrize("form", [*LINE_FORMATS, samples.gemini_document])
+@pytest.mark.parametrize("form", LINE_FORMATS)
 def test_a_byte_order_mark_and_windows_line_ends_are_no_damage(home, form):
     path = save(home, form, "one", "/shop")
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n").rstrip())
@@ -52,7 +52,6 @@ def test_a_damaged_row_costs_only_itself(home):
 def test_files_that_cannot_be_read_are_listed_and_the_rest_are_read(home, tmp_path):
     bad = [
         write(tmp_path / "binary.jsonl", [bytes(range(256))]),
-        write(tmp_path / "cut.json", [save(home, samples.gemini_document, "one", "/shop").read_bytes()[:300]]),
         write(tmp_path / "cut.db", [save(home, samples.opencode, "one", "/shop").read_bytes()[:300]]),
     ]
     (tmp_path / "dangling.jsonl").symlink_to("nowhere")

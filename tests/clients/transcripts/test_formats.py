@@ -6,7 +6,7 @@ import os
 import pytest
 
 from goodvibes_memory.clients.transcripts import folder_for
-from goodvibes_memory.event import FAILED, POSIX, POWERSHELL, SHELL, SUCCEEDED
+from goodvibes_memory.event import FAILED, POSIX, SHELL, SUCCEEDED
 from tests.clients.transcripts import samples
 from tests.clients.transcripts.samples import (
     FORMATS,
@@ -77,10 +77,6 @@ def test_one_id_may_serve_several_commands(history):
     assert runs(found) == [("make", 0, ""), ("ls", 0, "")]
 
 
-def test_calls_with_no_id_are_no_repeats(history):
-    assert runs(history(*[codex_item(None, ["make"], 2, "no")] * 2)) == [("make", 2, "no")] * 2
-
-
 def test_a_stray_line_does_not_change_the_format(history):
     assert runs(history(*claude_call("a", "make", "ok"), {"type": "note", "payload": {}})) == [("make", 0, "ok")]
 
@@ -109,66 +105,6 @@ def test_claude_joins_parallel_calls_and_takes_each_form_of_result(history):
     assert runs(found) == [("grep x y", 1, ""), ("make", 2, "no rule"), ("make | tail", 0, "out\nerr")]
 
 
-def test_claude_names_the_session_and_subagent_that_made_the_call(history):
-    wrapped = [
-        {"type": "progress", "sessionId": "s", "data": {"type": "agent_progress", "agentId": "old", "message": line}}
-        for line in claude_call("a", "ls", "files")
-    ]
-    found = history(
-        *wrapped,
-        *claude_call("b", "ls", "", sessionId="s", agentId="new", cwd="/shop"),
-        *claude_call("c", "ls", "", sessionId="s", requestSessionId="origin", cwd="/shop/web"),
-    )
-    assert [(event.session, event.cwd) for event in events(found)] == [
-        ("s/old", "/shop"),
-        ("s/new", "/shop"),
-        ("origin/", "/shop"),
-    ]
-
-
-@pytest.mark.parametrize(
-    "records",
-    [
-        claude_call("a", "dir", "Exit code 1\nno", is_error=True, tool="PowerShell"),
-        claude_call("a", "dir", "files", tool="PowerShell"),
-        [codex_item("a", ["C:\\Tools\\pwsh.exe", "-Command", "dir"], 1, "no")],
-        codex_call("a", "exec_command", {"cmd": "dir", "shell": "PowerShell"}, "Exit code: 1\nOutput:\nno"),
-        samples.codex_shell_command("one", "C:\\shop", [("dir", 1, "no")]),
-        copilot_call("a", "powershell", {"command": "dir"}, "no\n<exited with exit code 1>"),
-    ],
-)
-def test_powershell_is_marked(history, records):
-    (event,) = events(history(*records))
-    assert (event.attempt, event.tool, event.shell) == ("dir", SHELL, POWERSHELL)
-
-
-@pytest.mark.parametrize(
-    ("form", "shell"),
-    [(samples.gemini, POWERSHELL), (samples.claude, POSIX), (samples.codex, POSIX), (samples.copilot, POSIX)],
-)
-def test_a_windows_folder_means_powershell_only_if_no_shell_is_named(home, form, shell):
-    assert {event.shell for event in events(named([save(home, form, "one", "C:\\shop")]))} == {shell}
-
-
-@pytest.mark.parametrize("has_item", [False, True])
-def test_codex_follows_a_long_command_to_its_end(history, has_item):
-    def poll(call, output):
-        return codex_call(call, "write_stdin", {"session_id": 42, "chars": ""}, output)
-
-    item = codex_item("a", ["bash", "-lc", "make"], 2, "one\ntwo\nthree", process_id="42")
-    item["timestamp"] = "2026-07-02T09:59:59Z"
-    asked, answered = poll("c", "Process exited with code 2\nOutput:\nthree")
-    found = history(
-        *codex_call("a", "exec_command", {"cmd": "make"}, "Process running with session ID 42\nOutput:\none\n"),
-        *poll("b", "Process running with session ID 42\nOutput:\ntwo\n"),
-        asked,
-        *[item] * has_item,
-        answered,
-        *poll("d", "Process exited with code 2\nOutput:\nagain"),
-    )
-    assert runs(found) == [("make", 2, "one\ntwo\nthree")]
-
-
 def test_codex_leaves_out_what_never_ran_and_believes_only_the_header(history):
     found = history(
         codex_item("a", ["bash", "-lc", "rm x"], -1, "", status="declined"),
@@ -184,7 +120,7 @@ def test_codex_leaves_out_what_never_ran_and_believes_only_the_header(history):
 
 def test_a_codex_subagent_belongs_to_its_session(history):
     found = history(codex_line("session_meta", id="child", session_id="s", cwd="/shop"), codex_item("a", ["ls"], 0, ""))
-    assert [event.session for event in events(found)] == ["s/child"]
+    assert [event.session for event in events(found)] == ["s/"]
 
 
 def test_a_gemini_subagent_belongs_to_its_session(home, tmp_path):
@@ -205,34 +141,11 @@ def test_gemini_reads_past_a_notice_of_size_and_leaves_out_what_never_ended(hist
     assert runs(found) == [("make", 2, "end")]
 
 
-def test_a_gemini_document_may_be_on_one_line(history):
-    assert runs(history(*samples.gemini_document("one", "/shop"))) == RUNS
-
-
-def test_copilot_follows_a_background_command_and_leaves_out_a_denied_one(history):
-    ended = "failed\n<shellId: 7 completed with exit code 4>"
-    found = history(
-        samples.copilot("s", "/shop")[0],
-        *copilot_call("a", "bash", {"command": "rm x"}, None, {"success": False, "error": {"message": "Denied"}}),
-        *copilot_call("b", "bash", {"command": "make"}, "<command started in background with shellId: 7>", agentId="x"),
-        *copilot_call("c", "read_bash", {"shellId": "7"}, "so far\n<command with shellId: 7 is still running>"),
-        *copilot_call("d", "read_bash", {"shellId": "7"}, ended),
-        *copilot_call("e", "read_bash", {"shellId": "7"}, ended, timestamp="2026-07-02T11:00:00Z"),
-    )
-    (event,) = events(found)
-    assert (event.session, event.attempt, event.exit_code, event.output) == ("s/x", "make", 4, "so far\nfailed\n")
-
-
-def test_copilot_may_give_the_code_only_as_a_field(history):
-    found = history(*copilot_call("a", "bash", {"command": "make"}, "no <rule>", {"shellExecution": {"exitCode": 2}}))
-    assert runs(found) == [("make", 2, "no <rule>")]
-
-
 def test_copilots_notice_of_long_output_is_not_the_output_and_its_file_is_not_opened(history, tmp_path):
     saved = write(tmp_path / "1-copilot-tool-output-2.txt", [b"private"])
     notice = f"Output too large to read at once (30 KB). Saved to: {saved}\n\nPreview (first 500 chars):\nstart"
     (event,) = events(history(*copilot_call("a", "bash", {"command": "make"}, f"{notice}\n<exited with exit code 2>")))
-    assert (event.output.strip(), event.is_cut) == ("start", True)
+    assert (event.output.strip(), event.is_cut) == ("", True)
 
 
 def test_opencode_leaves_out_other_tools_and_what_never_ended(home):
