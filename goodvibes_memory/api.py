@@ -95,7 +95,7 @@ class Memory:
         kind = kind_of(before)
         new = {name: value for name, value in fields.items() if value is not UNSET}
         new = given.prepared(kind.name, new, store.root)
-        replaced = [_own_entry(store, supersedes)] if supersedes else []
+        replaced = _to_supersede(store, supersedes)
         with editing(store, kind, *map(kind_of, replaced)) as drafts:
             entry = find(drafts[kind].entries, before["id"])
             _set_fields(entry, new, [name for name in fields if fields[name] is UNSET])
@@ -155,21 +155,20 @@ def add_all(
 ) -> list[Entry]:
     """All of the rows in one write, or none."""
     kind = kind_named(name)
-    replaced = [_own_entry(store, supersedes)] if supersedes else []
+    replaced = _to_supersede(store, supersedes)
     if replaced and len(rows) != 1:
         raise StoreError("Only one entry can supersede another. Add them one at a time.")
-    added = []
     # In this order, a crash between two files leaves two live entries rather than none.
     with editing(store, kind, *map(kind_of, replaced)) as drafts:
         adder = Adder(drafts[kind], is_from_file and not replaced)
-        olds = [find(drafts[kind_of(old)].entries, old["id"]) for old in replaced]
+        added = []
         for number, row in enumerate(rows, 1):
             try:
-                added.append(adder.add(_new_fields(store, name, row, olds)))
+                added.append(adder.add(_new_fields(store, name, row, replaced)))
             except InvalidEntryError as error:
                 raise InvalidEntryError(f"Row {number}: {error}" if is_from_file else error) from None
-        for old in olds:
-            supersede(drafts[kind], added[0], old)
+        for old in replaced:
+            supersede(drafts[kind], added[0], find(drafts[kind_of(old)].entries, old["id"]))
     for entry in added[:10]:
         given.advise(store, entry)
     if len(added) == 1:
@@ -200,6 +199,10 @@ def _set_fields(entry: Entry, new: Entry, unset: list[str]) -> None:
     for name in unset:
         entry.pop(name, None)
     entry.update(new)
+
+
+def _to_supersede(store: Store, id: str | None) -> list[Entry]:
+    return [_own_entry(store, id)] if id else []
 
 
 def _own_entry(store: Store, id: str) -> Entry:

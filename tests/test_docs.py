@@ -105,10 +105,10 @@ def test_a_conflict_that_a_forge_reports_is_merged_in_a_clone(shop, on_path, has
     clone = shop.clone("clone")
     if has_driver:
         clone.gv("init")
-    clone.git("switch", "-q", "-c", "feature")
     for side, title in ((shop, "on main"), (clone, "on the branch")):
-        side.memory.add("decision", decision(title))
+        side.memory.add("decision", decision(title))  # on the default branch both append, and so conflict
         side.commit()
+    clone.git("switch", "-q", "-c", "feature")
     clone.git("push", "-q", "-u", "origin", "feature")
     env = {**on_path, "GIT_EDITOR": "true"}
     clone.run("sh", "-c", example("teams.md", "git fetch"), env=env, code=0 if has_driver else 1)

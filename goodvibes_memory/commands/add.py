@@ -37,7 +37,8 @@ def _given(flags: dict[str, Any]) -> Entry:
         fields["value"] = _json_or_text(fields["value"])
     if "error" in fields:
         fields["error"], *further = fields["error"]
-        fields |= {"errors": further} if further else {}
+        if further:
+            fields["errors"] = further
     return fields
 
 
@@ -78,7 +79,7 @@ def add_command() -> None:
 def _add_command(name: str) -> click.Command:
     kind = kind_named(name)
     options = _field_options(kind)
-    needed = {"rule": ["text"], "lesson": ["suggestion"]}.get(name, [kind.headline, kind.body])
+    needed = {"rule": {"text"}, "lesson": {"suggestion"}}.get(name, {kind.headline, kind.body})
     if name == "rule":
         options = [click.Argument(["text"], required=False), *options[2:]]
 
@@ -91,13 +92,14 @@ def _add_command(name: str) -> click.Command:
     @click.pass_obj
     def command(place: Place, /, supersedes: str | None, source: str | None, **flags: Any) -> None:
         store, fields = place.open(), _given(flags)
-        rows: list[Any] = [fields]
         if source:
             _refuse_outside_file(source, location.find_root(".") if place.is_global else store.root)
             rows = [row | fields if isinstance(row, dict) else row for row in read_rows(source)]
-        for option in options:
-            if option.name in needed and option.name not in fields and not source:
-                raise click.MissingParameter(param=option)
+        else:
+            rows = [fields]
+            for option in options:
+                if option.name in needed.difference(fields):
+                    raise click.MissingParameter(param=option)
         for entry in add_all(store, name, rows, supersedes, bool(source)):
             print_row(entry["id"])
 

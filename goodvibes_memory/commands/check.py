@@ -17,12 +17,12 @@ from goodvibes_memory.recall.sources import day, live_entries
 from goodvibes_memory.store import Entry, disk
 from goodvibes_memory.store.dates import is_ambiguous, utc_day
 from goodvibes_memory.store.draft import faults
-from goodvibes_memory.store.entries import is_live, read_entries, read_fields, renamed, strings
+from goodvibes_memory.store.entries import is_live, read_entries, read_fields, strings
 from goodvibes_memory.store.files import NOT_UTF8, Store
 from goodvibes_memory.store.git import run_git
 from goodvibes_memory.store.jsontext import Document, as_typed, comments, dump
 from goodvibes_memory.store.kinds import KINDS, PREFERENCE, Kind
-from goodvibes_memory.store.layout import Container, array_in
+from goodvibes_memory.store.layout import array_in
 from goodvibes_memory.store.merge import Merge
 from goodvibes_memory.store.redact import redact, redact_field
 from goodvibes_memory.store.writing import refuse_hidden_store
@@ -59,25 +59,32 @@ def check_command(place: Place, fix: bool, strict: bool, as_json: bool) -> None:
     store = place.open()
     store.tell = lambda level, text: None  # the findings say the same
     refuse_hidden_store(store)
-    findings = []
-    for kind in KINDS:
-        name = store.name(kind)
-        try:
-            tell(quoted=[f"{name}: {done}." for done in repair(store, kind)] if fix else [])
-        except StoreError as error:
-            findings.append(Finding(name, 1, "error", None, f"not repaired: {error}"))
-        try:
-            findings += [Finding(name, line, *fault) for line, fault in _file_faults(store, kind)]
-        except DamagedFileError as error:
-            findings.append(Finding(name, error.line, "error", None, f"{error.cause}, at column {error.column}."))
-        except StoreError as error:
-            findings.append(Finding(name, 1, "error", None, str(error)))
+    findings = [finding for kind in KINDS for finding in _check(store, kind, fix)]
     for level, advice in crowding(live_entries(store)):
         findings.append(Finding(store.name(PREFERENCE), 1, level, None, advice))
     texts = [f"{file}:{line}: {level}: {message}" for file, line, level, _, message in findings]
     print_result([finding._asdict() for finding in findings], texts, as_json, "All is well.")
-    if any(finding.level in (["error", "warning"] if strict else ["error"]) for finding in findings):
+    levels = {finding.level for finding in findings}
+    if "error" in levels or (strict and "warning" in levels):
         raise SystemExit(1)
+
+
+def _check(store: Store, kind: Kind, fix: bool) -> Iterator[Finding]:
+    name = store.name(kind)
+    try:
+        if fix:
+            tell(quoted=[f"{name}: {done}." for done in repair(store, kind)])
+    except DamagedFileError:
+        pass  # it is named below
+    except StoreError as error:
+        yield Finding(name, 1, "error", None, f"not repaired: {error}")
+    try:
+        for line, fault in _file_faults(store, kind):
+            yield Finding(name, line, *fault)
+    except DamagedFileError as error:
+        yield Finding(name, error.line, "error", None, f"{error.cause}, at column {error.column}. Mend it there.")
+    except StoreError as error:
+        yield Finding(name, 1, "error", None, str(error))
 
 
 def _file_faults(store: Store, kind: Kind) -> Iterator[tuple[int, _Fault]]:
@@ -97,9 +104,7 @@ def _file_faults(store: Store, kind: Kind) -> Iterator[tuple[int, _Fault]]:
         line += text.count("\n", counted, array.starts[place])
         counted = array.starts[place]
         for fault in [*_entry_faults(kind, stored), *_advice(store.root, entry, keys)]:
-            names = list(renamed(kind, stored)) if fault[1] else []
-            start = Container(own_text).starts[names.index(fault[1])] if fault[1] in names else 0
-            yield line + own_text.count("\n", 0, start), fault
+            yield line + own_text.count("\n", 0, max(own_text.find(f'"{fault[1]}"'), 0)), fault
 
 
 def _entry_faults(kind: Kind, stored: Any) -> Iterator[_Fault]:

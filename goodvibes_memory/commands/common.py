@@ -11,7 +11,7 @@ import click
 from goodvibes_memory.errors import DamagedFileError, StoreError
 from goodvibes_memory.quoting import for_a_model, inert, one_line
 from goodvibes_memory.store import disk, location
-from goodvibes_memory.store.files import QUOTE, WARNING, LocalStore, Store
+from goodvibes_memory.store.files import QUOTE, REMARK, WARNING, LocalStore, Store
 from goodvibes_memory.store.jsontext import decode, dump, parse
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -35,9 +35,10 @@ class Place:
         return (LocalStore if self.is_local else Store)(root, lambda level, text: self.notes.setdefault(text, level))
 
     def tell_notes(self) -> None:
-        notes = self.notes.items()
-        messages = [f"Warning: {text}" if level == WARNING else text for text, level in notes if level > QUOTE]
-        tell(*messages, quoted=[text for text, level in notes if level == QUOTE])
+        def at(wanted: int) -> list[str]:
+            return [text for text, level in self.notes.items() if level == wanted]
+
+        tell(*map("Warning: {}".format, at(WARNING)), *at(REMARK), quoted=at(QUOTE))
 
 
 def with_store_options(command: click.Command) -> click.Command:
@@ -52,7 +53,7 @@ def with_store_options(command: click.Command) -> click.Command:
 
 def _choose(ctx: click.Context, option: click.Parameter, value: object) -> None:
     if value and option.name != "local":
-        flag = option.opts[0] if value is True else f"{option.opts[0]} {value}"
+        flag = f"{option.opts[0]} {value}".removesuffix(" True")
         raise click.UsageError(f"It goes before the command: {ctx.command_path.replace(' ', f' {flag} ', 1)} ...")
     ctx.obj.is_local |= bool(value)
 
@@ -95,10 +96,14 @@ def print_row(*cells: str) -> None:
     click.echo("\t".join(one_line(cell, 2000) for cell in cells))
 
 
+def print_json(value: Any) -> None:
+    click.echo(inert(dump(value, "  "), keep="\n"))
+
+
 def print_result(value: Any, lines: Sequence[str], as_json: bool, otherwise: str = "") -> None:
     """The value as JSON, or else the lines, which quote stored text."""
     if as_json:
-        click.echo(inert(dump(value, "  "), keep="\n"))
+        print_json(value)
     elif lines:
         click.echo(for_reader(sys.stdout, [], lines))
     elif otherwise:

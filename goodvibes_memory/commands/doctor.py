@@ -13,10 +13,11 @@ from goodvibes_memory import clients
 from goodvibes_memory.api import Memory
 from goodvibes_memory.clients.base import Client
 from goodvibes_memory.commands import wiring
-from goodvibes_memory.commands.common import Place, json_option, print_result
+from goodvibes_memory.commands.common import Place, json_option, print_json
 from goodvibes_memory.commands.init import project_changes
 from goodvibes_memory.event import POSIX
 from goodvibes_memory.hook import FAULT_LOG, mode_in
+from goodvibes_memory.quoting import one_line
 from goodvibes_memory.store.files import Store
 from goodvibes_memory.store.git import git
 from goodvibes_memory.store.kinds import FAILURE
@@ -41,8 +42,10 @@ def doctor_command(place: Place, as_json: bool) -> None:
       gv-memory doctor
     """
     results = list(_examine(place.open()))
-    texts = [f"{level:8}{finding}. {fix}" for level, finding, fix in results]
-    print_result([result._asdict() for result in results], texts, as_json)
+    if as_json:
+        print_json([result._asdict() for result in results])
+    else:
+        click.echo("\n".join(one_line(f"{level}: {finding}. {fix}", 1000) for level, finding, fix in results))
     if any(result.level == "broken" for result in results):
         raise SystemExit(1)
 

@@ -40,7 +40,7 @@ def export_command(place: Place, form: str, out: str) -> None:
     if form == "markdown":
         if out == "-":
             raise click.UsageError("Markdown is a folder of notes. Name it with --out.")
-        _write_notes(entries, real(out))
+        _write_notes(_pages(entries), real(out))
     elif out == "-":
         click.echo(text, nl=False)
         return
@@ -51,23 +51,30 @@ def export_command(place: Place, form: str, out: str) -> None:
     tell(f"Exported to {out}. Entries: {len(entries)}.")
 
 
-def _write_notes(entries: list[Entry], folder: str) -> None:
-    """Replaces only what an earlier export wrote and nobody has edited since."""
-    pages = {_path(entry): _page(entry).encode() for entry in entries}
+def _pages(entries: list[Entry]) -> dict[str, bytes]:
     links = [f"- {entry['kind']}: [{_text(one_line(title(entry), 200))}]({_path(entry)})\n" for entry in entries]
-    pages["index.md"] = "".join(["# Project memory\n\n", *links]).encode()
+    index = "".join(["# Project memory\n\n", *links]).encode()
+    return {_path(entry): _page(entry).encode() for entry in entries} | {"index.md": index}
+
+
+def _write_notes(pages: dict[str, bytes], folder: str) -> None:
+    """Replaces only what an earlier export wrote and nobody has edited since."""
     earlier = json_or_none(disk.read_bytes(inside(folder, _MANIFEST))) or {}
     found = {name: disk.read_bytes(inside(folder, name)) for name in [*pages, *earlier]}
-    ours = {name for name, data in found.items() if earlier.get(name) == short_hash(repr(data))}
+    ours = {name for name, data in found.items() if earlier.get(name) == _hash(data)}
     for name in pages.keys() - ours:
         if found[name] not in (b"", pages[name]):
             raise StoreError(f"{name} in that folder holds somebody's own writing. Move it, or export elsewhere.")
     for name in ours - pages.keys():
         os.unlink(inside(folder, name))
-    pages[_MANIFEST] = dump({name: short_hash(repr(data)) for name, data in pages.items()}).encode()
+    pages[_MANIFEST] = dump(dict(zip(pages, map(_hash, pages.values()), strict=True))).encode()
     for name, data in pages.items():
         if found.get(name) != data:
             disk.replace(inside(folder, name), data)
+
+
+def _hash(data: bytes) -> str:
+    return short_hash(repr(data))
 
 
 def _path(entry: Entry) -> str:

@@ -26,7 +26,7 @@ class Change(NamedTuple):
     def __str__(self) -> str:
         fields = ", ".join(self.fields)
         return one_line(
-            f"{self.commit[:8]} {self.date[:10]} {self.author} {self.action} {fields} ({self.subject})", 400
+            f"commit {self.commit[:8]} {self.date[:10]} {self.author} {self.action} {fields} ({self.subject})", 400
         )
 
 
@@ -60,11 +60,14 @@ def entries_at(store: Store, kind: Kind, commit: str) -> list[Entry]:
 
 def _changes(store: Store, kind: Kind, reference: str) -> Iterator[Change]:
     for commit, parents, *details in [*commits(store, kind, "--reverse"), ["", "HEAD", "", "", "not committed yet"]]:
-        now, *before = (
-            [*matching(entries_at(store, kind, one), reference), {}][0] for one in [commit, *parents.split()]
-        )
-        if all(differing(now, old) for old in before or [{}]):  # else it is as one of the parents had it
-            old = max(before, key=bool, default={})
-            action = "changed" if old else "added"
-            fields = differing(old, now) if old and now else []
-            yield Change._make([commit, *details, action if now else "removed", fields, now or old])
+        now, *before = (_entry_at(store, kind, one, reference) for one in [commit, *parents.split()])
+        old = max(before, key=bool, default={})
+        if all(differing(now, one) for one in [old, *before]):  # else it is as one of the parents had it
+            if old and now:
+                yield Change._make([commit, *details, "changed", differing(old, now), now])
+            else:
+                yield Change._make([commit, *details, "added" if now else "removed", [], old | now])
+
+
+def _entry_at(store: Store, kind: Kind, commit: str, reference: str) -> Entry:
+    return next(iter(matching(entries_at(store, kind, commit), reference)), {})

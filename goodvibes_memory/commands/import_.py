@@ -10,7 +10,7 @@ from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import Entry
 from goodvibes_memory.store.adding import essence
 from goodvibes_memory.store.draft import Draft
-from goodvibes_memory.store.entries import headline, is_live, read_entry
+from goodvibes_memory.store.entries import headline, is_live, kind_of, read_entry
 from goodvibes_memory.store.files import Store
 from goodvibes_memory.store.kinds import KINDS, PREFERENCE, Kind, kind_named
 from goodvibes_memory.store.location import has_store, named_root
@@ -52,22 +52,14 @@ def _rows_in(path: str) -> list[Any]:
 
 
 def _take_all(drafts: dict[Kind, Draft], rows: list[Any]) -> list[Entry]:
-    own = [entry for draft in drafts.values() for entry in draft.entries]
-    known = {key: entry for entry in own for key in _identities(entry)}
+    known = {key: entry for draft in drafts.values() for entry in draft.entries for key in _identities(entry)}
     values = {entry["key"]: entry["id"] for entry in filter(is_live, drafts[PREFERENCE].entries)}
     ids = {}  # each incoming id, and what that entry is called here
     added = []
     for number, row in enumerate(rows, 1):
-        try:
-            if not (isinstance(row, dict) and "kind" in row):
-                raise StoreError('it has no "kind". Entries of one kind go in with `gv-memory add KIND --from FILE`.')
-            draft = drafts[kind_named(str(row.pop("kind")))]
-            draft.takes_ambiguous_dates = True
-            entry = draft.admit(read_entry(draft.kind, row) or row, {}) | {"kind": draft.kind.name}
-        except StoreError as error:
-            raise StoreError(f"Row {number}: {error}") from None
-        id = entry["id"]
-        ours = next((known[key] for key in _identities(entry) if key in known), entry)
+        entry = _admitted(drafts, row, number)
+        id, draft = entry["id"], drafts[kind_of(entry)]
+        ours = next(filter(None, map(known.get, _identities(entry))), entry)
         if ours is entry:
             if id in draft.taken:  # two projects numbered their entries alike
                 del entry["id"]
@@ -76,11 +68,27 @@ def _take_all(drafts: dict[Kind, Draft], rows: list[Any]) -> list[Entry]:
             known[essence(entry)] = entry
         ids[id] = ours["id"]
     for entry in added:
-        if entry.get("superseded_by") in ids:
-            entry["superseded_by"] = ids[entry["superseded_by"]]
-        elif entry["kind"] == PREFERENCE.name and is_live(entry) and entry["key"] in values:
-            entry.update(status="superseded", superseded_by=values[entry["key"]])
+        _link(entry, ids, values)
     return added
+
+
+def _admitted(drafts: dict[Kind, Draft], row: Any, number: int) -> Entry:
+    try:
+        if not (isinstance(row, dict) and "kind" in row):
+            raise StoreError('it has no "kind". Entries of one kind go in with `gv-memory add KIND --from FILE`.')
+        draft = drafts[kind_named(str(row.pop("kind")))]
+        draft.takes_ambiguous_dates = True
+        return draft.admit(read_entry(draft.kind, row) or row, {}) | {"kind": draft.kind.name}
+    except StoreError as error:
+        raise StoreError(f"Row {number}: {error}") from None
+
+
+def _link(entry: Entry, ids: dict[str, str], values: dict[str, str]) -> None:
+    """A reference follows its entry's new id, and a preference gives way to our own value."""
+    if entry.get("superseded_by") in ids:
+        entry["superseded_by"] = ids[entry["superseded_by"]]
+    elif kind_of(entry) is PREFERENCE and is_live(entry) and entry["key"] in values:
+        entry.update(status="superseded", superseded_by=values[entry["key"]])
 
 
 def _identities(entry: Entry) -> list[str]:

@@ -29,9 +29,7 @@ _SPREAD_FILE = ".goodvibes/.gitattributes"
 @click.option("--client", "names", type=click.Choice(clients.NAMES), multiple=True, help="Default: those in use here.")
 @click.option("--mcp", is_flag=True, help="Also register the MCP server (needs the mcp extra).")
 @click.option("--allow", is_flag=True, help="Let agents run recall, show, add and resolve without asking.")
-@click.option(
-    "--spread/--no-spread", default=None, help="Place new entries by branch, as is the default, or append them."
-)
+@click.option("--spread/--no-spread", default=None, help="Place new entries by branch. Default: yes.")
 @_dry_run_option
 @click.pass_obj
 def init_command(
@@ -96,7 +94,7 @@ def uninstall_command(place: Place, dry_run: bool) -> None:
     store = _open(place)
     if store.is_shared:
         changes = list(wiring.project_changes(store.root, wiring.unwired(store.root) | {_SPREAD_FILE: ""}))
-        if mode_in(store.root) != "off":
+        if clone_state(store.root).read(MODE).decode() not in ("off", UNINSTALLED):
             changes.append(_mode_change(store, UNINSTALLED))
     else:
         paths = map(wiring.hooks_path, clients.every())

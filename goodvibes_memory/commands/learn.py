@@ -12,18 +12,18 @@ import click
 from goodvibes_memory.clients.transcripts import Archive, Transcript, folder_for, transcript_files
 from goodvibes_memory.commands.common import Place, json_option, print_result, since_option, tell
 from goodvibes_memory.diagnosis.allowlist import shape
-from goodvibes_memory.diagnosis.outcome import Failure, judge
+from goodvibes_memory.diagnosis.outcome import Failure, Pass, judge
 from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.diagnosis.steps import Step, parse
 from goodvibes_memory.event import POSIX
 from goodvibes_memory.hook import sightings
-from goodvibes_memory.hook.loop import count, settle
+from goodvibes_memory.hook.loop import Loop, count, settle
 from goodvibes_memory.hook.recording import LEARNT, tracked_words
 from goodvibes_memory.hook.turn import concerns_the_loop
 from goodvibes_memory.recall.by_error import Sought
 from goodvibes_memory.recall.search import first_day
 from goodvibes_memory.recall.sources import is_lesson, live_entries
-from goodvibes_memory.store import short_hash
+from goodvibes_memory.store import Entry, short_hash
 from goodvibes_memory.store.dates import utc_day
 from goodvibes_memory.store.files import Store
 from goodvibes_memory.store.location import other_worktrees
@@ -31,11 +31,12 @@ from goodvibes_memory.store.state import clone_state
 
 _LONG_HISTORY = 100  # sessions, among which two meetings do not repay a line in every digest
 _FINDING = 0.25  # what a session counts for if the error looks like a linter's finding
+_REPORT = r"\w:\d+:\d+|\A(?:.*\n){16}"  # a line and a column, or a long output
 
 
 @dataclass
 class _Meeting:
-    """One session's first meeting with an error."""
+    """One session's meeting with an error."""
 
     headline: str
     steps: list[Step]
@@ -67,76 +68,94 @@ def learn_command(place: Place, paths: tuple[Path, ...], since: str | None, limi
     archive = Archive(transcript_files(paths))
     roots = [store.root, *other_worktrees(store.root)]
     transcripts = [one for one in archive.transcripts if paths or folder_for(one, roots)]
-    meetings: _Meetings = defaultdict(dict)
+    meetings = _seen_by_the_hook(store)
     for transcript in transcripts:
         _replay(archive, transcript, folder_for(transcript, roots) or transcript.folder, meetings)
-    for one in sightings.read(clone_state(store.root)):
-        if one.what == sightings.MET:
-            _note(meetings, one.session, _Meeting(one.headline, parse(one.command, POSIX), utc_day(one.time)))
-    groups = [[one for one in group.values() if one.day >= first] for group in meetings.values()]
-    fewest = 2 if len(transcripts) < _LONG_HISTORY else 3
-    rows = _rows(store, [group for group in groups if len(group) >= fewest], limit)
+    rows = _rows(store, _unanswered(store, meetings, first, 2 if len(transcripts) < _LONG_HISTORY else 3)[:limit])
     store.state.write(json.dumps({row["id"]: row for row in rows}).encode(), LEARNT)
-    texts = []
-    for row in rows:
-        texts.append("{id}  {sessions} sessions, last {last}: {error}\n    ran:  {command}".format(**row))
-        texts += [f"    then: {command}" for command in row["then"]]
-    print_result(rows, texts, as_json, "Found no recurring error without a lesson.")
+    print_result(rows, list(map(_text, rows)), as_json, "Found no recurring error without a lesson.")
     skipped = len(archive.unreadable) + sum(one.skipped for one in transcripts)
-    tell(f"Transcripts read: {len(transcripts)}. Files and lines that could not be read: {skipped}.")
+    tell(f"Transcripts read: {len(transcripts)}; to read others, name them. Unreadable files and lines: {skipped}.")
     if rows:
         tell('Check each remedy, then record it: gv-memory resolve ID --fix "..."')
 
 
+def _seen_by_the_hook(store: Store) -> _Meetings:
+    meetings: _Meetings = defaultdict(dict)
+    for one in sightings.read(clone_state(store.root)):
+        if one.what == sightings.MET:
+            _note(meetings, one.session, _Meeting(one.headline, parse(one.command, POSIX), utc_day(one.time)))
+    return meetings
+
+
 def _replay(archive: Archive, transcript: Transcript, root: str, meetings: _Meetings) -> None:
-    loops: Any = defaultdict(dict)  # by agent
-    met = {}
+    loops: Any = {}
+    met = {}  # by a loop's key, until it is past
     for now, event in archive.calls(transcript):
-        verdict = judge(event, root) if concerns_the_loop(event, loops[event.session]) else None
+        verdict = concerns_the_loop(event, loops) and judge(event, root)
         if isinstance(verdict, Failure):
-            loop = count(loops[event.session], verdict, now)
-            if loop.is_open and loop.headline:
-                is_finding = event.output.count("\n") > 15 or re.search(r"\w:\d+:\d+", event.output)
-                meeting = _Meeting(loop.headline, verdict.steps, utc_day(now), _FINDING if is_finding else 1)
+            loop = count(loops, verdict, now)
+            if loop.is_open:
+                meeting = _Meeting(loop.headline, verdict.steps, utc_day(now))
+                if re.search(_REPORT, event.output):
+                    meeting.weight = _FINDING
                 met[loop.key] = _note(meetings, event.session.partition("/")[0], meeting)
-        elif verdict:
-            for loop in settle(loops[event.session], verdict.steps, now):
-                if past := met.pop(loop.key, None):
-                    past.then = verdict.steps
-                    if loop.program in event.attempt:  # run another way it was worked around, or else an edit mended it
-                        past.weight *= 0.5 if loop.passed_unchanged(verdict.steps) else 2
+        elif isinstance(verdict, Pass):
+            for loop in settle(loops, verdict.steps, now):
+                if loop.key in met:
+                    _note_the_remedy(met.pop(loop.key), loop, verdict.steps)
+
+
+def _note_the_remedy(meeting: _Meeting, loop: Loop, steps: list[Step]) -> None:
+    meeting.then = steps
+    if loop.passed_unchanged(steps):  # so an edit mended it
+        meeting.weight /= 2
+    elif any(loop.program in " ".join(step.command.words) for step in steps):  # so it was worked around
+        meeting.weight *= 2
 
 
 def _note(meetings: _Meetings, session: str, meeting: _Meeting) -> _Meeting:
     """An error that names the program, or a word given to it, is about how to run it. That counts double."""
     error = signature(meeting.headline)
-    subject = ""
+    subject = error.fingerprint
     for step in meeting.steps:
         for word in {step.program, *",".join(step.arguments).split(",")}.intersection(error.names[:1]):
             # One lesson answers a program that is missing, or that refuses any word in one place.
             subject = word if word == step.program else f"{step.program} {error.message.replace(word, '')}"
             meeting.weight = 2
-    return meetings[subject or error.fingerprint].setdefault(session, meeting)
+    meetings[subject][session] = meeting
+    return meeting
 
 
-def _rows(store: Store, groups: list[list[_Meeting]], limit: int) -> list[dict[str, Any]]:
+def _unanswered(store: Store, meetings: _Meetings, first: str, fewest: int) -> list[list[_Meeting]]:
+    """The errors with no lesson, the weightiest first. Each one's meetings start with its usual wording."""
     lessons = list(filter(is_lesson, live_entries(store)))
-    listed: list[tuple[_Meeting, list[_Meeting]]] = []
-    for group in sorted(groups, key=lambda group: -sum(one.weight for one in group)):
-        wordings = Counter(one.headline for one in group)
-        typical = max(group, key=lambda one: wordings[one.headline])
-        if len(listed) < limit and not any(map(Sought.for_headline(typical.headline).concerns, lessons)):
-            listed.append((typical, group))
-    steps = [step for _, group in listed for one in group[:5] for step in one.steps + one.then]
+    groups = []
+    for by_session in meetings.values():
+        wordings = Counter(one.headline for one in by_session.values())
+        group = [one for one in by_session.values() if one.day >= first]
+        group.sort(key=lambda one: -wordings[one.headline])
+        if len(group) >= fewest and not any(map(Sought.for_headline(group[0].headline).concerns, lessons)):
+            groups.append(group)
+    return sorted(groups, key=lambda group: -sum(one.weight for one in group))
+
+
+def _rows(store: Store, groups: list[list[_Meeting]]) -> list[Entry]:
+    steps = [step for group in groups for one in group[:5] for step in one.steps + one.then]
     known = tracked_words(store.root, " ".join(word for step in steps for word in step.command.words))
     return [
         {
-            "id": short_hash(typical.headline, length=8),
-            "error": typical.headline,
+            "id": short_hash(group[0].headline, length=8),
+            "error": group[0].headline,
             "sessions": len(group),
             "last": max(one.day for one in group),
-            "command": shape(typical.steps, known),
+            "command": shape(group[0].steps, known),
             "then": list(dict(Counter(shape(one.then, known) for one in group if one.then).most_common(3))),
         }
-        for typical, group in listed
+        for group in groups
     ]
+
+
+def _text(row: Entry) -> str:
+    opening = "{id}  {sessions} sessions, last {last}: {error}\n    ran:  {command}".format(**row)
+    return "\n    then: ".join([opening, *row["then"]])

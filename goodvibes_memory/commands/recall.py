@@ -6,11 +6,20 @@ from typing import Any
 import click
 
 from goodvibes_memory import api
-from goodvibes_memory.commands.common import Place, json_option, print_result, print_row, read_input, since_option
+from goodvibes_memory.commands.common import (
+    Place,
+    json_option,
+    print_json,
+    print_result,
+    print_row,
+    read_input,
+    since_option,
+    tell,
+)
 from goodvibes_memory.commands.history import history
 from goodvibes_memory.recall import lines
 from goodvibes_memory.recall.search import Query
-from goodvibes_memory.recall.sources import found_in, is_lesson
+from goodvibes_memory.recall.sources import found_in
 from goodvibes_memory.store.entries import fix_of, is_live
 from goodvibes_memory.store.kinds import kind_named
 from goodvibes_memory.store.location import has_store
@@ -43,10 +52,7 @@ def recall_command(place: Place, /, query: tuple[str, ...], as_json: bool, **opt
       gv-memory recall --no-verify
       make 2>&1 | gv-memory recall --error -
     """
-    for word in query:  # --no-verify is part of the query. A word that is nearly an option of ours is a slip
-        close = get_close_matches(word, [option.opts[0] for option in recall_command.params], cutoff=0.85)
-        if close and word.startswith("--"):
-            raise click.NoSuchOption(word, possibilities=close)
+    _refuse_slips(query)
     if options["error"] == "-":
         options["error"] = read_input("-").decode("utf-8-sig", "replace")
     store = place.open()
@@ -56,6 +62,14 @@ def recall_command(place: Place, /, query: tuple[str, ...], as_json: bool, **opt
     print_result(entries, texts, as_json, rest or "No match.")
     if texts and rest and not as_json:
         click.echo(rest)
+
+
+def _refuse_slips(query: tuple[str, ...]) -> None:
+    """`--no-verify` is part of a query. A word that is nearly an option of ours is a slip."""
+    for word in query:
+        close = get_close_matches(word, [option.opts[0] for option in recall_command.params], cutoff=0.85)
+        if close and word.startswith("--"):
+            raise click.NoSuchOption(word, possibilities=close)
 
 
 @click.command("list")
@@ -76,12 +90,13 @@ def list_command(place: Place, kind: str | None, superseded: bool, as_json: bool
     entries = [entry for entry in entries if superseded or is_live(entry)]
     if not entries:
         refuse_hidden_store(store)
-    if as_json or not entries:
-        print_result(entries, [], as_json, "No entries to show.")
+        tell("No entries to show.")
+    if as_json:
+        print_json(entries)
         return
     for entry in entries:
-        title = lines.title(entry) + "".join(f" [{mark}]" for mark in lines.marks(entry))
-        if is_lesson(entry) and fix_of(entry) != entry["approach"]:
+        title = " ".join([lines.title(entry), *map("[{}]".format, lines.marks(entry) + lines.moments(entry))])
+        if fix_of(entry) not in ("", entry.get("approach")):
             title += f" | Fix: {fix_of(entry)}"
         print_row(entry["id"], entry["kind"], str(entry.get("date", "")), title)
 

@@ -6,7 +6,7 @@ import shutil
 import click
 
 from goodvibes_memory.api import Memory
-from goodvibes_memory.commands.common import Place, json_option, print_result, tell
+from goodvibes_memory.commands.common import Place, json_option, print_json, print_result, tell
 from goodvibes_memory.commands.history import commits, entries_at
 from goodvibes_memory.hook import MODE
 from goodvibes_memory.quoting import inert
@@ -16,7 +16,6 @@ from goodvibes_memory.store import undo
 from goodvibes_memory.store.dates import utc_day
 from goodvibes_memory.store.entries import differing, matching
 from goodvibes_memory.store.files import Store
-from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.location import find_root, home, other_worktrees
 from goodvibes_memory.store.state import LOCAL, State, clone_state
 from goodvibes_memory.store.writing import locked
@@ -68,7 +67,10 @@ def restore_command(place: Place, ids: tuple[str, ...], as_json: bool) -> None:
     store = place.open()
     if ids:
         entries = list(map(Memory(store).restore, ids))
-        click.echo(inert(dump(entries) if as_json else "\n".join(entry["id"] for entry in entries), keep="\n"))
+        if as_json:
+            print_json(entries)
+        else:
+            click.echo("\n".join(inert(entry["id"]) for entry in entries))
         return
     rows, texts = [], []
     for version in _held_nowhere(store):

@@ -86,8 +86,10 @@ def _lines(text: str) -> set[str]:
 def _rewritten(kind: Kind, document: Document) -> bytes:
     """Plain UTF-8 JSON in today's shape. What has no place there goes to a `comments` field."""
     values = [in_strict_form(kind, value) for value in document.values]
-    distinct: dict[str, Entry] = {as_typed(value): value for value in values if value is not None}
-    if not document.is_utf or (is_plain(document) and list(distinct) == list(map(as_typed, document.values))):
+    distinct: dict[str, Entry] = dict(zip(map(as_typed, values), values, strict=True))
+    distinct.pop("null", None)
+    is_strict = is_plain(document) and list(distinct) == list(map(as_typed, document.values))
+    if is_strict or not document.is_utf:
         return document.data
     array = array_in(document)
     left = comments(f"{array.opening}\n{array.closing}")
@@ -96,8 +98,7 @@ def _rewritten(kind: Kind, document: Document) -> bytes:
     for key, slot in zip(list(map(as_typed, values)), array.slots, strict=True):
         left += comments("\n".join(slot))
         if left and key.startswith("{"):
-            earlier = distinct[key].get("comments", [])
-            distinct[key]["comments"] = [*earlier, *left] if isinstance(earlier, list) else [earlier, *left]
+            distinct[key]["comments"] = [*filter(None, [distinct[key].get("comments")]), *left]
             left = []
     if left:
         raise StoreError("it has a comment, and no entry to hold it.")

@@ -48,17 +48,17 @@ def _merged(theirs: Any, ours: Any, name: str) -> Any:
         return _merged_list(theirs, ours)
     merged = {}
     for key, value in (theirs | ours).items():
-        if key.partition("@")[0] == NAME and key not in ours:  # our MCP server, or 0.3.0's switch for the plugin
-            if theirs[key] is True:
-                merged[key] = True
-            continue
-        if key == NAME:
-            value = theirs.get(key, {}) | value
+        if key.partition("@")[0] == NAME:  # our MCP server, or the plugin's switch, which 0.3.0 turned off
+            if key in ours:
+                merged[key] = theirs.get(key, {}) | value
+            elif value is True:
+                merged[key] = value
         elif key in theirs and isinstance(value, dict | list):
-            value = _merged(theirs[key], ours.get(key, type(value)()), name)
-            if theirs[key] and not value:
-                continue
-        merged[key] = value
+            merged[key] = _merged(theirs[key], ours.get(key, type(value)()), name)
+            if theirs[key] and not merged[key]:
+                del merged[key]
+        else:
+            merged[key] = value
     return merged
 
 

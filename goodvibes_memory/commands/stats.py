@@ -2,20 +2,22 @@
 
 import time
 from collections import Counter
-from typing import Any, NamedTuple
+from functools import cache
+from typing import NamedTuple
 
 import click
 
 from goodvibes_memory.commands.common import Place, json_option, print_result, since_option
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.hook import sightings
-from goodvibes_memory.hook.sightings import ASKED_AFTER, ASKED_AT_FAILURE, MET, ROUTINE
+from goodvibes_memory.hook.sightings import ASKED_AFTER, ASKED_AT_FAILURE, MET, ROUTINE, Sighting
 from goodvibes_memory.hook.turn import TOLD_LOG
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.recall import lines
 from goodvibes_memory.recall.by_error import Sought
 from goodvibes_memory.recall.search import first_day
-from goodvibes_memory.recall.sources import gather, live_entries
+from goodvibes_memory.recall.sources import Found, gather, live_entries
+from goodvibes_memory.store import Entry
 from goodvibes_memory.store.dates import utc_day
 from goodvibes_memory.store.entries import fix_of
 from goodvibes_memory.store.state import clone_state, json_or_none
@@ -75,32 +77,38 @@ def stats_command(place: Place, since: str | None, as_json: bool) -> None:
     store, first = place.open(), first_day(since)
     messages = [message for message in _messages(store.root) if utc_day(message.time) >= first]
     noted = [one for one in sightings.read(clone_state(store.root)) if utc_day(one.time) >= first]
+    lessons = list(filter(fix_of, live_entries(store)))
+    found = _counts(messages, noted, lessons)
+    texts = [f"{name.replace('_', ' ')}: {value}".replace("'", "") for name, value in list(found.items())[:-1]]
+    counts = "[{}] shown {shown}, met by {sessions_before} sessions before and {sessions_after} after: {fix}"
+    texts += [counts.format(id, **row) for id, row in list(found["lessons"].items())[:10]]
+    print_result(found, [one_line(text, 160) for text in texts], as_json)
+
+
+def _counts(messages: list[_Message], noted: list[Sighting], lessons: list[Found]) -> Entry:
+    @cache
+    def lesson_for(headline: str) -> str:
+        return next((one["id"] for one in filter(Sought.for_headline(headline).concerns, lessons)), "")
+
     met = [one for one in noted if one.what in (MET, ROUTINE)]
-    requests = [one for one in noted if one.what in (ASKED_AFTER, ASKED_AT_FAILURE)]
-    entries = list(filter(fix_of, live_entries(store)))
-    lesson_of = {}  # by headline
-    for headline in {one.headline for one in noted}:
-        lesson_of[headline] = next(filter(Sought.for_headline(headline).concerns, entries), {"id": None})["id"]
-    told = Counter(word for message in messages for note in message.told for word in note[:2])
-    errors = Counter(lesson_of[one.headline] or one.key for one in met)
+    answers = [lesson_for(one.headline) for one in noted if one.what in (ASKED_AFTER, ASKED_AT_FAILURE)]
+    errors = Counter(lesson_for(one.headline) or one.key for one in met)
     after = Counter(one.key for one in met)  # once an error has a lesson, it is noted under that id
-    lessons = {}
-    for entry in sorted(entries, key=lambda entry: -errors[entry["id"]]):
-        id = entry["id"]
+    told = Counter(word for message in messages for note in message.told for word in note[:2])
+    rows = {}
+    for lesson in sorted(lessons, key=lambda lesson: -errors[lesson["id"]]):
+        id = lesson["id"]
         before = max(errors[id] - after[id], 0)
-        lessons[id] = {"fix": fix_of(entry), "shown": told[id], "sessions_before": before, "sessions_after": after[id]}
-    found: dict[str, Any] = {
+        rows[id] = {"fix": fix_of(lesson), "shown": told[id], "sessions_before": before, "sessions_after": after[id]}
+    return {
         "sessions": len({one.session.partition("/")[0] for one in messages} | {one.session for one in noted}),
         "errors": len(errors),
         "recurring_errors": sum(count > 1 for count in errors.values()),
-        "requests": len(requests),
-        "answered": sum(bool(lesson_of[one.headline]) for one in requests),
+        "requests": len(answers),
+        "answered": sum(map(bool, answers)),
         "characters": sum(message.characters for message in messages),
         "told": {moment: told[moment] for moment in "start prompt file hold error".split()},
-        "never_shown": [id for id in lessons if not told[id]],
-        "still_recurring": [id for id in lessons if after[id] > 1],
+        "never_shown": [id for id in rows if not told[id]],
+        "still_recurring": [id for id in rows if after[id] > 1],
+        "lessons": rows,
     }
-    texts = [f"{name.replace('_', ' ')}: {value}".replace("'", "") for name, value in found.items()]
-    counts = "[{}] shown {shown}, met by {sessions_before} sessions before and {sessions_after} after: {fix}"
-    texts += [counts.format(id, **lessons[id]) for id in list(lessons)[:10]]
-    print_result(found | {"lessons": lessons}, [one_line(text, 160) for text in texts], as_json)

@@ -68,9 +68,9 @@ def is_wired(client: Client) -> bool:
 def hook_command(client: Client) -> str:
     """It is silent and exits 0 even when this Python has gone. Otherwise Gemini and Copilot would block every call."""
     command = command_line([*_HOOK, client.name], client.shell != POSIX)
-    return (
-        f"{command} 2>/dev/null; exit 0" if client.shell == POSIX else f"try {{ {command} 2>$null }} catch {{}}; exit 0"
-    )
+    if client.shell == POSIX:
+        return f"{command} 2>/dev/null; exit 0"
+    return f"try {{ {command} 2>$null }} catch {{}}; exit 0"
 
 
 def hook_change(client: Client) -> Iterator[Change]:
@@ -89,14 +89,12 @@ def refuse_unsafe_python(store: Store) -> None:
 def users_hooks(client: Client) -> Any:
     if client.hooks_file.endswith(".js"):
         return bundled("opencode.js", *_HOOK, client.name)
-    tools: dict[str, list[str]] = {}
-    for name, _, names in (key.partition(" ") for key in client.events):
-        tools.setdefault(name, []).append(names)
     hook = {"type": "command", "command": hook_command(client)} | client.timeout
+    group = hook if client.is_flat else {"hooks": [hook]}
     events = {}
-    for name, listed in tools.items():
-        matcher = {"matcher": "|".join(listed)} if all(listed) else {}
-        events[name] = [matcher | (hook if client.is_flat else {"hooks": [hook]})]
+    for key in client.events:  # an event's last key is its widest
+        name, _, tools = key.partition(" ")
+        events[name] = [{"matcher": tools} | group if tools else group]
     return {"version": 1, "hooks": events} if client.is_flat else {"hooks": events}
 
 
@@ -118,7 +116,12 @@ def wired(root: str, chosen: list[Client], mcp: bool, allow: bool) -> Wanted:
             wanted |= _skills(client)
         if (mcp and client in chosen) or _has_server(root, client):
             wanted[client.mcp_file] = client.mcp_settings(NAME, ["gv-memory", "mcp", "--project", "."])
-    names = {client.name for client in chosen if allow}
+    return wanted | _rules(root, {client.name for client in chosen if allow})
+
+
+def _rules(root: str, names: set[str]) -> Wanted:
+    """Those of `--allow`, for these clients and any that has them."""
+    wanted: Wanted = {}
     # Hints name the program by its path when it is off PATH.
     starts = [f"{program} {verb}" for program in ("gv-memory", command_line(PROGRAM)) for verb in _ALLOWED]
     if "claude" in names or OUR_RULE.search(_text(root, _CLAUDES_RULES)):
@@ -145,10 +148,11 @@ def project_changes(root: str, wanted: Wanted) -> Iterator[Change]:
 def file_change(path: str, ours: Any, name: str = "") -> Iterator[Change]:
     old, name = disk.read_bytes(path), name or path
     before = decode(old, name)
+    after = ours
     if name.endswith(".json"):
-        after = with_settings(before, ours or {}, name)
-    else:
-        after = ours if name.endswith((".js", ".md")) else with_lines(before, ours)
+        after = with_settings(before, dict(ours), name)
+    elif not name.endswith((".js", ".md")):  # those are wholly ours
+        after = with_lines(before, ours)
     if after.replace("\r\n", "\n") == before.replace("\r\n", "\n"):
         return
     if not after and not os.path.islink(path):
@@ -172,8 +176,8 @@ def _remove(path: str) -> None:
 def _git_settings(root: str, driver: str) -> Iterator[Change]:
     for name, value in (dict.fromkeys(_OLD_SETTINGS, "") | {_DRIVER: driver}).items():
         if git(root, "config", "--local", name) != value:
-            arguments = [name, value] if value else ["--unset", name]
-            yield Change("set" if value else "unset", f"{name} in git's settings", partial(_configure, root, arguments))
+            verb, *arguments = ["set", name, value] if value else ["unset", "--unset", name]
+            yield Change(verb, f"{name} in git's settings", partial(_configure, root, arguments))
 
 
 def _configure(root: str, arguments: list[str]) -> None:

@@ -11,6 +11,7 @@ import time
 from goodvibes_memory import clients
 from goodvibes_memory.event import BEFORE, FAILED, PROMPTED, START, SUCCEEDED, UNKNOWN, Event
 from goodvibes_memory.hook.turn import Turn, concerns_the_loop
+from goodvibes_memory.store import Json
 from goodvibes_memory.store.location import clone_dir, find_root, has_store, home, is_within, named_root, real
 from goodvibes_memory.store.state import LOCAL, STATE, State, clone_state
 
@@ -29,10 +30,7 @@ def main(is_wired: bool = False) -> None:
     name = " ".join(sys.argv[1:]).partition("--client")[2].strip("= ")
     root = "."
     try:
-        data = sys.stdin.buffer.read()  # all of it: a client whose pipe breaks reports the hook as failed
-        if len(data) > _MAX_PAYLOAD:
-            raise ValueError("dropped a payload of over 16 MB")
-        payload = json.loads(data.decode("utf-8", "replace").strip("\ufeff \r\n") or "{}")
+        payload = _read_payload()
         client = clients.sender(name or "claude", payload)
         if event := client.read(payload):
             root = _project_of(event)
@@ -43,6 +41,13 @@ def main(is_wired: bool = False) -> None:
         os._exit(0)
     except Exception as error:
         _log_fault(error, find_root(root))
+
+
+def _read_payload() -> Json:
+    data = sys.stdin.buffer.read()  # all of it: a client whose pipe breaks reports the hook as failed
+    if len(data) > _MAX_PAYLOAD:
+        raise ValueError("dropped a payload of over 16 MB")
+    return json.loads(data.decode(errors="replace").strip("\ufeff \r\n") or "{}")
 
 
 def mode_in(root: str) -> str:
@@ -99,7 +104,8 @@ def _project_of(event: Event) -> str:
         return named_root(named)
     here, named = find_root(event.cwd), find_root(event.project or event.cwd)
     is_below = is_within(here, named) and has_store(here)
-    return here if is_below or named == home() or clone_dir(here) == clone_dir(named) != "" else named
+    is_worktree = clone_dir(here) == clone_dir(named) != ""
+    return here if is_below or is_worktree or named == home() else named
 
 
 def _log_fault(error: Exception, root: str) -> None:

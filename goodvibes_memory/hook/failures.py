@@ -32,19 +32,26 @@ def follow(turn: Turn) -> None:
     if event.job and not event.attempt:  # the end of a background command, which counts once
         event.attempt = session.jobs.pop(event.job, "")
     steps = parse(event.attempt, event.shell) if event.tool == SHELL else []
-    for path in [*event.files, *edited_by(steps)]:
-        # Dot-files and what lies outside the project are set-up, and an edit to them is a remedy.
-        if re.fullmatch(r"(?!.*\.log$)([/\\][^.][^/\\]*)+", os.path.join(event.cwd, path).partition(turn.root)[2]):
-            for fields in session.loops.values():
-                Loop(fields).is_edited = True
+    if any(_is_code(os.path.join(event.cwd, path), turn.root) for path in [*event.files, *edited_by(steps)]):
+        for fields in session.loops.values():
+            Loop(fields).is_edited = True
     if event.what == DETACHED:
         session.jobs[event.job] = shape(steps)
     elif event.what != EDITED:
-        verdict = judge(event, turn.root)
-        if isinstance(verdict, Failure):
-            _after_failure(turn, verdict)
-        elif verdict:
-            _after_pass(turn, verdict.steps)
+        _judge(turn)
+
+
+def _is_code(path: str, root: str) -> bool:
+    """Dot-files and what lies outside the project are set-up, and an edit to them is a remedy. A log is neither."""
+    return bool(re.fullmatch(r"(?!.*\.log$)([/\\][^.][^/\\]*)+", path.partition(root)[2]))
+
+
+def _judge(turn: Turn) -> None:
+    verdict = judge(turn.event, turn.root)
+    if isinstance(verdict, Failure):
+        _after_failure(turn, verdict)
+    elif verdict:
+        _after_pass(turn, verdict.steps)
 
 
 def _known(turn: Turn, sought: Sought) -> list[Found]:
@@ -88,23 +95,27 @@ def _note_the_meeting(turn: Turn, loop: Loop, lessons: list[Found]) -> None:
 
 
 def _after_pass(turn: Turn, steps: list[Step]) -> None:
-    due = []
-    may_ask_first = turn.session.first_requests < _MAX_FIRST_REQUESTS
+    unexplained = []
     for loop in settle(turn.session.loops, steps, time.time()):
         if loop.entry_id:
             resolve, remove = map(turn.command, [f'resolve {loop.entry_id} --fix "..."', f"remove {loop.entry_id}"])
-            turn.say(
-                f"you got past an error that is on record. Say what fixed it: {resolve}. If it was routine: {remove}."
-            )
+            turn.say(f"you got past an error that is on record. Say how: {resolve}. If it was routine: {remove}.")
         elif loop.count < HARD and loop.is_edited and loop.passed_unchanged(steps):
             _note(turn, loop, MENDED, loop.key)
         elif not any(map(is_lesson, _known(turn, Sought.for_headline(loop.headline)))):
-            past = sightings.History(turn.state, loop.key, turn.event.session)
-            if past.is_due(ASKED_AFTER) and (may_ask_first or past.sessions(MET)):
-                due.append((loop, not past.sessions(MET)))
-    turn.session.first_requests += any(is_first for _, is_first in due)
-    for loop, _ in due[-_MAX_LISTED:]:
-        _ask(turn, "you got past this. If the next agent will meet it too", loop, ASKED_AFTER)
+            unexplained.append(loop)
+    _request_lessons(turn, unexplained[-_MAX_LISTED:])
+
+
+def _request_lessons(turn: Turn, loops: list[Loop]) -> None:
+    earlier = turn.session.first_requests
+    for loop in loops:
+        past = sightings.History(turn.state, loop.key, turn.event.session)
+        is_first = not past.sessions(MET)
+        if past.is_due(ASKED_AFTER) and not (is_first and earlier >= _MAX_FIRST_REQUESTS):
+            _ask(turn, "you got past this. If the next agent will meet it too", loop, ASKED_AFTER)
+            if is_first:
+                turn.session.first_requests = earlier + 1
 
 
 def _ask(turn: Turn, reason: str, loop: Loop, when: str) -> None:

@@ -9,6 +9,7 @@ from goodvibes_memory.hook import index
 from goodvibes_memory.hook.turn import Turn
 from goodvibes_memory.quoting import one_line
 from goodvibes_memory.recall.by_file import fits, without_braces
+from goodvibes_memory.store import Json
 from goodvibes_memory.store.location import MEMORY, real
 
 _BUDGET = 1000  # characters for the entries that are not promised
@@ -21,6 +22,12 @@ def tell(turn: Turn) -> None:
     paths = [real(join(event.cwd, path)) for path in named[:_MAX_PATHS] if path.isprintable()]
     if any(MEMORY in path for path in paths):
         _tell_of_damage(turn)
+    if paths:
+        _tell_entries(turn, *_news(turn, paths))
+
+
+def _news(turn: Turn, paths: list[str]) -> tuple[list[Json], list[str]]:
+    """The entries that have not come with a file yet, the closest first, and the paths that fit any."""
     subjects = []
 
     def closeness(triggers: list[str], text: str) -> int:
@@ -33,14 +40,17 @@ def tell(turn: Turn) -> None:
                     return len(glob)
         return 0
 
-    entries = index.select(turn, "files", closeness) if paths else []
-    news = [entry for entry in entries if "file" not in turn.moments_of(entry)]
+    entries = index.select(turn, "files", closeness)
+    return [entry for entry in entries if "file" not in turn.moments_of(entry)], subjects
+
+
+def _tell_entries(turn: Turn, news: list[Json], subjects: list[str]) -> None:
     if not news:
         return
     from goodvibes_memory.recall import lines
 
     others = [entry for entry in news if not lines.is_promised(entry)]
-    chosen = lines.within(_BUDGET, others) if turn.has_allowance() else []
+    chosen = lines.within(_BUDGET if turn.has_allowance() else 0, others)
     heading = "these entries name that file."
     if len(chosen) < len(others):
         heading += f" Others left out: {len(others) - len(chosen)}; see {turn.command('recall --file PATH')}."

@@ -4,11 +4,11 @@ import time
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from goodvibes_memory.diagnosis.shell import program_name, split
+from goodvibes_memory.diagnosis.shell import Command, program_name, split
 from goodvibes_memory.event import POSIX
 from goodvibes_memory.hook import index
 from goodvibes_memory.hook.turn import Note, Turn, fitting, text_key
-from goodvibes_memory.store import Entry, short_hash
+from goodvibes_memory.store import Entry, Json, short_hash
 
 _SIDE_BY_SIDE = 2  # seconds within which another line is no retry, since the model has not read the note yet
 _AGAIN = 30 * 60
@@ -21,49 +21,65 @@ def hold(turn: Turn) -> str:
     event, held = turn.event, turn.session.held
     if turn.is_quiet or not turn.session.file:  # a hold that is not remembered would stop every retry
         return ""
-    commands, substituted = split(event.attempt, event.shell)
     line, now = short_hash(event.attempt), time.time()
-    programs = []
+    own, substituted = split(event.attempt, event.shell)
 
-    def holds_the_line(holds: list[str], text: str) -> bool:
-        # Looking for the first word spares most holds the parsing.
-        for hold in holds:
-            program = program_name(hold.split()[0]).partition("*")[0]
-            if program in event.attempt or not program.isidentifier():
-                wanted = split(hold, POSIX)[0][0].words
-                if any(_matches(wanted, command.words) for command in commands + substituted):
-                    programs.append(program)
-                    return True
-        return False
+    def holds_the_line(holds: list[str], text: str) -> int:
+        return sum(_holds(hold, event.attempt, own + substituted) for hold in holds)
 
     def is_due(entry: Entry) -> bool:
         since, *lines = held.get(text_key(entry), [0])
         return now - since > _AGAIN or (now - since < _SIDE_BY_SIDE and line not in lines)
 
     entries = list(filter(is_due, index.select(turn, "holds", holds_the_line)))
-    if not entries:
-        return ""
-    from goodvibes_memory.recall.lines import whole
-
-    heading = "this command did not run. This is a reminder: change the command, or run the same line again"
-    notes = [Note(f"{heading}, and it will run.", whole(one), ["hold", one["id"], programs[0]]) for one in entries]
-    count = fitting(notes)
-    for note in notes if notes[count:] else ():
-        note.heading = f"{heading} for the other {len(notes) - count} notes."
-    for key in map(text_key, entries[:count]):
+    notes = _notes(entries, event.attempt)
+    for key in map(text_key, entries[: len(notes)]):
         since, *lines = held.get(key, [0])
         held[key] = [now, line, *lines] if now - since < _AGAIN else [now, line]
-    return turn.send(notes[:count])
+    return turn.send(notes)
+
+
+def _notes(entries: list[Json], line: str) -> list[Note]:
+    """As many as one message takes."""
+    if not entries:
+        return []
+    from goodvibes_memory.recall.lines import whole
+
+    heading = "this command did not run. This is a reminder and no refusal. Change the command if the note applies"
+    notes = []
+    for entry in entries:
+        program = next(filter(line.__contains__, map(_first_word, entry["holds"])), "")
+        notes.append(Note(f"{heading}. The same line will now run.", whole(entry), ["hold", entry["id"], program]))
+    count = fitting(notes)
+    if count < len(notes):
+        for note in notes:
+            note.heading = f"{heading}. The same line brings the other {len(notes) - count} notes."
+    return notes[:count]
+
+
+def _first_word(hold: object) -> str:
+    return program_name(str(hold).strip().partition(" ")[0]).partition("*")[0]
+
+
+def _holds(hold: str, line: str, commands: list[Command]) -> bool:
+    first = _first_word(hold)
+    if first.isidentifier() and first not in line:  # spares most holds the parsing
+        return False
+    wanted = split(hold, POSIX)[0][0].words
+    return any(_matches(wanted, command.words) for command in commands if wanted and command.words)
+
+
+def _is_harmless(wanted: list[str], typed: list[str]) -> bool:
+    if {word.partition("=")[0] for word in typed}.intersection(_TRIALS).difference(wanted):
+        return True
+    return typed[0] != wanted[0] and (program_name(typed[0]) in _LOOKING or typed[:2] == ["command", "-v"])
 
 
 def _matches(wanted: list[str], typed: list[str]) -> bool:
     """The hold's words in order, with only options between them; its flags, and their values, anywhere."""
-    if not (wanted and typed):
+    if _is_harmless(wanted, typed):
         return False
     parts = [part for word in typed for part in word.split("=", 1)]
-    only_looks = program_name(typed[0]) in _LOOKING or typed[:2] == ["command", "-v"]
-    if _TRIALS.intersection(parts).difference(wanted) or (only_looks and typed[0] != wanted[0]):
-        return False
     in_order = []
     for before, word in pairwise(["", *wanted]):
         if not (word.startswith("-") or before.startswith("-")):

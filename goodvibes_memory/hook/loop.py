@@ -80,8 +80,7 @@ def settle(saved: Json, steps: list[Step], now: float) -> list[Loop]:
         if _is_past(loop, steps):
             loop.is_open = False
             past.append(loop)
-    skips_a_safeguard = any(re.search(_SKIPPING, " ".join(step.command.words)) for step in steps)
-    return [] if skips_a_safeguard else past
+    return [] if re.search(_SKIPPING, _typed(steps)) else past
 
 
 def is_routine(failure: Failure) -> bool:
@@ -90,13 +89,16 @@ def is_routine(failure: Failure) -> bool:
     if error.target or "gv-memory" in error.message or error.is_failed_assertion:
         return True
     # A file that the command showed may hold any error. One about this run names a word of it.
-    typed = " ".join(word for step in failure.steps for word in step.command.words)
-    if failure.may_be_old_text and error.lead not in typed:
+    if failure.may_be_old_text and error.lead not in _typed(failure.steps):
         return True
     speaker = error.message.partition(":")[0]
-    lookers = [step for step in failure.steps if step.program == speaker != "cd" and not step.works]
-    paths = [word.removeprefix("./") for step in lookers for word in step.arguments if not word.startswith("-")]
-    return says(error.message, paths)  # about a path that it only looked at
+    return any(says(error.message, _paths_looked_at(step)) for step in failure.steps if step.program == speaker)
+
+
+def _paths_looked_at(step: Step) -> list[str]:
+    if step.works or step.program == "cd":
+        return []
+    return [word.removeprefix("./") for word in step.arguments if not word.startswith("-")]
 
 
 def failing_program(failure: Failure) -> str:
@@ -121,8 +123,17 @@ def _is_past(loop: Loop, steps: list[Step]) -> bool:
         return bool(loop.headline)
     if loop.is_edited and loop.names_file and not loop.is_mended:  # the edit may yet prove to be the remedy
         return False
-    works = [step for step in steps if step.works or (step.program == loop.program and step.reads_files)]
-    return loop.is_open and any({"--version", "--help"}.isdisjoint(step.arguments) for step in works)
+    return loop.is_open and any(_does_work(step, loop.program) for step in steps)
+
+
+def _does_work(step: Step, failed_program: str) -> bool:
+    """`cat` does, where `cat` is what failed."""
+    works = step.works or (step.reads_files and step.program == failed_program)
+    return works and {"--version", "--help"}.isdisjoint(step.arguments)
+
+
+def _typed(steps: list[Step]) -> str:
+    return " ".join(word for step in steps for word in step.command.words)
 
 
 def _are_covered(failed: list[list[str]], passed: list[list[str]]) -> bool:

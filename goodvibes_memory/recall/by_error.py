@@ -7,6 +7,7 @@ from goodvibes_memory.diagnosis import says
 from goodvibes_memory.diagnosis.allowlist import GAP, common_words
 from goodvibes_memory.diagnosis.root_error import Diagnosis
 from goodvibes_memory.diagnosis.signature import ABSENT, Signature, signature
+from goodvibes_memory.recall.sources import is_unexplained
 from goodvibes_memory.store import Entry, short_hash
 from goodvibes_memory.store.entries import errors_of, phrases_of, recorded_error
 
@@ -35,7 +36,7 @@ class Sought:
 
     def concerns(self, entry: Entry) -> bool:
         """Whether the entry should be told for this output."""
-        if entry["kind"] != "failure":
+        if entry["kind"] != "failure" or is_unexplained(entry):
             return False
         return any(map(self._has_phrase, phrases_of(entry))) or any(_tells_of(entry, error) for error in self._errors)
 
@@ -58,11 +59,15 @@ def is_specific(text: str) -> bool:
         return True
     if not error.names_cause or error.message.endswith(":"):
         return False
-    if error.names or (error.place and GAP not in text and len(error.words) > 1):
-        return True
-    if GAP in text:  # where something is said to be absent, the gap was its name
+    return bool(error.names) or _has_telling_words(error)
+
+
+def _has_telling_words(error: Signature) -> bool:
+    if GAP in error.headline:  # where something is said to be absent, the gap was its name
         return ABSENT not in error.words and len(error.words) >= _FEWEST_AROUND_A_GAP
-    is_common = common_words().issuperset(word.lower() for word in error.words - {ABSENT})
+    if error.place and len(error.words) > 1:
+        return True
+    is_common = common_words().issuperset(map(str.lower, error.words - {ABSENT}))
     return not is_common or len(error.words) >= _FEWEST_WORDS + 2 * (ABSENT in error.words)
 
 
@@ -83,8 +88,10 @@ def _tells_of(entry: Entry, error: Signature) -> bool:
         return all(map(is_specific, own[:1]))
     if any(is_specific(wording) for wording in own if error.is_worded_as(wording)):
         return True
-    if recorded and "fingerprint" in entry:
-        return False
+    return not (recorded and "fingerprint" in entry) and _is_quoted_by(entry, error, own)
+
+
+def _is_quoted_by(entry: Entry, error: Signature, own: list[str]) -> bool:
     notes = [str(entry.get(name))[:20_000] for name in ("approach", "reason", "context")]
     is_quoted = any(error.is_quoted_in(note) for note in notes if error.needle in note and note not in own)
     return is_quoted and is_specific(error.headline)

@@ -57,6 +57,10 @@ def marks(entry: Found) -> list[str]:
     return list(filter(applying.get, applying))
 
 
+def moments(entry: Entry) -> list[str]:
+    return [f"{name}: {', '.join(strings(entry, name))}" for name in ("files", "holds") if strings(entry, name)]
+
+
 def brief(entry: Found) -> str:
     return _opening(entry) + " | ".join(one_line(part, _BRIEF) for part in _parts(entry)[:2])
 
@@ -85,8 +89,7 @@ def _opening(entry: Found) -> str:
         kind = "lesson"
     if is_rule(entry):
         kind = "rule"
-    moments = [f"{name}: {', '.join(strings(entry, name))}" for name in ("files", "holds") if strings(entry, name)]
-    label = ", ".join(filter(None, [kind, day(entry), *marks(entry), *moments]))
+    label = ", ".join(filter(None, [kind, day(entry), *marks(entry), *moments(entry)]))
     return f"- [{one_line(entry['id'], 64)}] ({one_line(label, _BRIEF)}) "
 
 

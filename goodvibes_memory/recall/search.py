@@ -15,11 +15,11 @@ from goodvibes_memory.recall.by_error import Sought
 from goodvibes_memory.recall.by_file import fits, tidy
 from goodvibes_memory.recall.by_words import tag_key
 from goodvibes_memory.recall.digest import BUDGET, FRAME, digest, standing_rules
-from goodvibes_memory.recall.sources import GLOBAL, Found, Pair, current, day, gather, is_unexplained, live_entries
+from goodvibes_memory.recall.sources import GLOBAL, Found, Pair, current, day, gather, live_entries
 from goodvibes_memory.store.dates import iso_date, utc_day
-from goodvibes_memory.store.entries import is_live, strings
+from goodvibes_memory.store.entries import is_live, kind_of, strings
 from goodvibes_memory.store.files import QUOTE, REMARK, Store
-from goodvibes_memory.store.kinds import KINDS, kind_named
+from goodvibes_memory.store.kinds import kind_named
 from goodvibes_memory.store.location import real, relative
 from goodvibes_memory.store.state import DAY
 
@@ -43,23 +43,29 @@ class Query(NamedTuple):
 
 def search(store: Store, query: Query, met: Counter[str]) -> tuple[list[Found], list[str], str]:
     """The entries for a program; and for a reader their lines, and a word on what is left out."""
-    if any(bound < 1 for bound in (query.limit, query.budget) if bound is not None):
+    if any(bound is not None and bound < 1 for bound in (query.limit, query.budget)):
         raise BadArgumentError("A limit or a budget must be 1 or more.")
-    budget = query.budget or BUDGET
     rules = []
     if query.error is None and not any(query[:7]):
         hits = live_entries(store, query.also)
         rules = standing_rules(hits)
-        best = shown = (rules + digest(hits, rules, met, budget))[: query.limit]
+        best = shown = (rules + digest(hits, rules, met, query.budget or BUDGET))[: query.limit]
     else:
         hits = _hits(store, query)
-        best = shown = sorted(hits[: query.limit or (_LIMIT if query.words else None)], key=_stands_last)
-        # Whoever names only a number wants that many. The default budget is for text; a program gets all of the best.
-        if query.budget or not query.limit:
-            shown = lines.within(budget - FRAME // 2, best)
+        best, shown = _best(hits, query)
     texts = [*map(lines.whole, shown[: len(rules)]), *map(lines.brief, shown[len(rules) :])]
     rest = f"{len(hits) - len(shown)} more left out. Narrow the search, or raise --limit and --budget."
-    return shown if query.budget else best, texts, rest if len(shown) < len(hits) else ""
+    return best, texts, rest if len(shown) < len(hits) else ""
+
+
+def _best(hits: list[Found], query: Query) -> tuple[list[Found], list[Found]]:
+    """For a program and for a reader. The default budget is for text, and whoever names a number wants that many."""
+    best = sorted(hits[: query.limit or (_LIMIT if query.words else None)], key=_stands_last)
+    if query.budget:
+        best = lines.within(query.budget - FRAME // 2, best)
+    elif not query.limit:
+        return best, lines.within(BUDGET - FRAME // 2, best)
+    return best, best
 
 
 def first_day(since: str | None) -> str:
@@ -81,31 +87,40 @@ def _hits(store: Store, query: Query) -> list[Found]:
     pairs = [(entry, entry) for entry in reversed(entries)] if query.superseded else current(entries, query.also)
     if query.error is not None:
         sought = Sought(Diagnosis(query.error, store.root))
-        pairs = [(one, live) for one, live in pairs if one is live and not is_unexplained(one) and sought.concerns(one)]
-    pairs = _filtered(store, pairs, query)
+        pairs = [(one, live) for one, live in pairs if one is live and sought.concerns(one)]
+    if query.tags:
+        pairs = _tagged(store, pairs, set(map(tag_key, query.tags)))
+    pairs = _filtered(pairs, query)
     if query.file:
         pairs = _about_file(pairs, query.file, store.root)
     if query.words:
-        texts = [entry for entry, _ in pairs]
-        scores = by_words.scores(texts, query.words)
-        if query.semantic:
-            from goodvibes_memory.recall.semantic import fused
-
-            scores = fused(store, texts, query.words, scores)
-        pairs = [pairs[at] for at in sorted(scores, key=lambda at: (-scores[at], at))]
+        pairs = [pairs[at] for at in _ranked(store, [entry for entry, _ in pairs], query)]
     return list({id(live): live for _, live in pairs}.values())
 
 
-def _filtered(store: Store, pairs: list[Pair], query: Query) -> list[Pair]:
-    tags, first = set(map(tag_key, query.tags)), first_day(query.since)
-    kinds = {kind_named(name).name for name in query.kinds} or {kind.name for kind in KINDS}
-    if tags:
-        in_use = {tag_key(tag): tag for _, live in pairs for tag in strings(live, "tags")}
-        if tags.difference(in_use):
-            store.tell(REMARK, "No entry has that tag. These are in use:")
-            store.tell(QUOTE, ", ".join(sorted(in_use.values()))[:2000])
-        pairs = [pair for pair in pairs if tags.issubset(map(tag_key, strings(pair[1], "tags")))]
-    return [(entry, live) for entry, live in pairs if day(live) >= first and live["kind"] in kinds]
+def _ranked(store: Store, entries: list[Found], query: Query) -> list[int]:
+    scores = by_words.scores(entries, query.words)
+    if query.semantic:
+        from goodvibes_memory.recall.semantic import fused
+
+        scores = fused(store, entries, query.words, scores)
+    return sorted(scores, key=lambda at: (-scores[at], at))
+
+
+def _filtered(pairs: list[Pair], query: Query) -> list[Pair]:
+    if query.kinds:
+        kinds = set(map(kind_named, query.kinds))
+        pairs = [pair for pair in pairs if kind_of(pair[1]) in kinds]
+    first = first_day(query.since)
+    return [pair for pair in pairs if day(pair[1]) >= first]
+
+
+def _tagged(store: Store, pairs: list[Pair], tags: set[str]) -> list[Pair]:
+    in_use = {tag_key(tag): tag for _, live in pairs for tag in strings(live, "tags")}
+    if tags.difference(in_use):
+        store.tell(REMARK, "No entry has that tag. These are in use:")
+        store.tell(QUOTE, ", ".join(sorted(in_use.values()))[:2000])
+    return [pair for pair in pairs if tags.issubset(map(tag_key, strings(pair[1], "tags")))]
 
 
 def _about_file(pairs: list[Pair], file: str, root: str) -> list[Pair]:

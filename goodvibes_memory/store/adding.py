@@ -20,7 +20,7 @@ def supersede(draft: Draft, new: Entry, old: Entry) -> None:
     old.update(status="superseded", superseded_by=new["id"])
     draft.referred_to.add(new["id"])
     draft.store.tell(REMARK, f"It supersedes {safe_id(old)}.")
-    draft.store.tell(QUOTE, headline(old)[:80])
+    draft.store.tell(QUOTE, f"Superseded: {headline(old)[:80]}")
 
 
 def put_back(draft: Draft, version: undo.Version) -> Entry:

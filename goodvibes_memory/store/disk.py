@@ -49,12 +49,7 @@ def replace(path: str, data: bytes, expected: bytes | None = None, scratch: str 
         if os.access(scratch, os.W_OK) and os.stat(scratch).st_dev == os.stat(folder).st_dev:
             folder = scratch
         temporary = join(folder, f".{os.urandom(8).hex()}.tmp")
-        with open(temporary, "xb") as file:
-            if exists(path):
-                _copy_access(os.stat(path), temporary)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+        _write_like(path, temporary, data)
         if expected is not None and read_bytes(path) != expected:
             return False
         _retried(os.replace, temporary, path)
@@ -73,12 +68,17 @@ def unwritable(path: str, error: OSError) -> StoreError:
     )
 
 
-def _copy_access(old: os.stat_result, path: str) -> None:
-    os.chmod(path, old.st_mode)
-    try:
-        os.chown(path, old.st_uid, old.st_gid)
-    except (OSError, AttributeError):  # only root can give a file away, and Windows has no such call
-        return
+def _write_like(model: str, path: str, data: bytes) -> None:
+    with open(path, "xb") as file:
+        try:
+            old = os.stat(model)
+            os.chmod(path, old.st_mode)
+            os.chown(path, old.st_uid, old.st_gid)
+        except (OSError, AttributeError):  # the file is new; only root can give one away; Windows has no such call
+            pass
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _retried(action: Callable[..., Json], *arguments: str) -> Json:

@@ -67,19 +67,7 @@ class Draft:
 
     def render(self) -> tuple[bytes, list[Json]]:
         """The file's new bytes, and each changed entry's text before and after. Afterwards `entries` is as stored."""
-        places = defaultdict(list)
-        for place, entry in enumerate(self._before):
-            places[entry.get("id")].append(place)
-        items: list[Item] = []
-        for entry in self.entries:
-            free = places[str(entry.get("id"))]
-            items.append(self._changed(entry, free.pop(0)) if free else (None, self._new(entry)))
-        had = Counter(entry.get("id") for entry in self._before)
-        for id, count in Counter(entry["id"] for entry in self.entries).items():
-            if count > max(had[id], 1):
-                raise self._invalid(f'"id" {id} belongs to another entry')
-        for place in places[None]:
-            items.insert(place, (place, self._array.slots[place]))
+        items = self._items()
         text = self._array.with_items(_spread(items, self.store))
         if text == self.document.text:
             return self.document.data, []
@@ -88,8 +76,30 @@ class Draft:
         if len(Document(data).values) != len(items):
             raise StoreError(f"{self.document.name} cannot be changed safely. Run `gv-memory check --fix` first.")
         old: Json = {place: slot.text for place, slot in enumerate(self._array.slots)}
-        pairs = [(old.pop(place, None), slot.text) for place, slot in items]
-        return data, [(before, after) for before, after in pairs if before != after] + [(t, None) for t in old.values()]
+        changes: list[Json] = [(old.pop(place, None), slot.text) for place, slot in items]
+        changes += [(removed, None) for removed in old.values()]
+        return data, [(before, after) for before, after in changes if before != after]
+
+    def _items(self) -> list[Item]:
+        """An entry continues the one that had its id."""
+        places = defaultdict(list)
+        for place, entry in enumerate(self._before):
+            places[entry.get("id")].append(place)
+        items: list[Item] = []
+        new = []
+        for entry in self.entries:
+            if free := places[str(entry.get("id"))]:
+                items.append(self._changed(entry, free.pop(0)))
+            else:
+                items.append((None, self._new(entry)))
+                new.append(entry)
+        counts = Counter(entry["id"] for entry in self.entries)
+        for entry in new:
+            if counts[entry["id"]] > 1:
+                raise self._invalid(f'"id" {entry["id"]} belongs to another entry')
+        for place in places[None]:
+            items.insert(place, (place, self._array.slots[place]))
+        return items
 
     def _new(self, entry: Entry) -> Slot:
         if text := self.verbatim.get(str(entry.get("id"))):

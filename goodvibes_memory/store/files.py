@@ -1,7 +1,7 @@
 """A project's four files, and the entries in them. Reading takes no lock: a file is only ever replaced whole."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.quoting import command_line
@@ -64,10 +64,10 @@ class Store:
             self.warn(f"{document.name}: kept an ambiguous date. `gv-memory check` gives its line.")
         return list(filter(None, entries))
 
-    def read_all(self, kinds: Iterable[Kind] = KINDS) -> list[Entry]:
+    def read_all(self) -> list[Entry]:
         """The entries of every file that can be read, with a warning for each that cannot."""
         entries = []
-        for kind in kinds:
+        for kind in KINDS:
             try:
                 entries += self.read(kind)
             except StoreError as error:

@@ -67,7 +67,10 @@ class Merge:
             return ours.slot, theirs.slot
         if not (ours.entry and theirs.entry) or base in (ours, theirs):
             return [item.slot for item in self._pick(name, sides, _meaning)]
-        values = self._merge_fields(name, base.value, ours.value, theirs.value)
+        return self._merge_entry(name, sides)
+
+    def _merge_entry(self, name: str, sides: Sequence[_Item]) -> list[Slot]:
+        values = self._merge_fields(name, *(side.value for side in sides))
         parts = zip(*(side.slot for side in sides), strict=True)
         ways = zip(*(self._pick(f"a comment on {name}", part, comments) for part in parts), strict=True)
         slots = map(Slot._make, ways)

@@ -44,7 +44,7 @@ def log_changes(store: Store, kind: Kind, changes: list[Json]) -> None:
     lines = []
     for old, new in changes:
         record = {"kind": kind.name, "root": store.root, "time": time.time(), "key": os.urandom(6).hex()}
-        lines.append(json.dumps(record | {"old": old and _without_secrets(old), "new": new and _without_secrets(new)}))
+        lines.append(json.dumps(record | {"old": _without_secrets(old), "new": _without_secrets(new)}))
     text = "\n".join(lines)
     log = f"{_folder(store)}/{'bulk' if len(text) > _BULK else 'changes'}.log"
     # The git folder outlives `git clean`. Where a sandbox protects it, the project's state must do.
@@ -135,8 +135,10 @@ def _versions_in(line: bytes) -> list[Version]:
         return []
 
 
-def _without_secrets(text: str) -> str:
+def _without_secrets(text: str | None) -> str | None:
     """A hand may have typed a secret into an entry, or into a comment in it."""
+    if not text:
+        return None
     stored = parse(text)
     clean = {name: redact_field(stored, name) for name in stored}
     if clean != stored:

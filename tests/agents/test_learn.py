@@ -40,5 +40,5 @@ def test_a_session_that_the_hook_saw_too_counts_once(project, home, client):
     project.gv("init", "--client", client)
     for _ in range(2):
         requests = run_agent(client, project.root, [FAILING], home=home)
-    assert "2 sessions" in requests[1] and "Transcripts read: 2." in project.gv("learn").stderr
+    assert "2 sessions" in requests[1] and "Transcripts read: 2;" in project.gv("learn").stderr
     assert [row["sessions"] for row in project.gv_json("learn")] == [2]

@@ -133,6 +133,7 @@ def test_a_gemini_subagent_belongs_to_its_session(home, tmp_path):
 def test_gemini_reads_past_a_notice_of_size_and_leaves_out_what_never_ended(history):
     large = "Output too large. See: x.txt\n<untrusted_context>\nOutput: end\nExit Code: 2\n</untrusted_context>"
     found = history(
+        {"projectHash": "a"},
         gemini_message("a", "rm x", "Output: (empty)\nExit Code: 1", "cancelled"),
         gemini_message("b", "rm y", "Tool execution blocked: no", "error"),
         gemini_message("c", "make", "Output: so far", "executing"),
