@@ -12,7 +12,7 @@ from goodvibes_memory.quoting import one_line
 from goodvibes_memory.recall import lines
 from goodvibes_memory.recall.by_error import is_specific
 from goodvibes_memory.recall.by_file import fits, is_glob, is_gone
-from goodvibes_memory.recall.by_words import query_words
+from goodvibes_memory.recall.by_words import STOP_WORDS
 from goodvibes_memory.recall.digest import crowding, standing_rules
 from goodvibes_memory.recall.sources import live_entries
 from goodvibes_memory.store import Entry, short_hash
@@ -57,10 +57,10 @@ def name_the_closest(store: Store, entry: Entry, others: list[Entry]) -> None:
     """Whether they say the same or the opposite is for a reader to judge."""
 
     def likeness(other: Entry) -> float:
-        theirs = set(query_words(lines.title(other)))
+        theirs = _title_words(other)
         return len(words & theirs) / max(len(words | theirs), 1)
 
-    words = set(query_words(lines.title(entry)))
+    words = _title_words(entry)
     live = [other for other in filter(is_live, others) if other is not entry]
     close = [other for other in nlargest(3, live, likeness) if likeness(other) >= _CLOSE]
     if close:
@@ -68,6 +68,10 @@ def name_the_closest(store: Store, entry: Entry, others: list[Entry]) -> None:
         store.tell(REMARK, f"It is close to these, which are kept. To replace one: {edit}")
     for other in close:
         store.tell(QUOTE, f"[{safe_id(other)}] {one_line(lines.title(other), 80)}")
+
+
+def _title_words(entry: Entry) -> set[str]:
+    return set(re.findall(r"[a-z0-9]+|\w", lines.title(entry).casefold())) - STOP_WORDS
 
 
 def fits_no_file(named: str, root: str) -> bool:

@@ -1,5 +1,6 @@
 """The gv-memory command. A verb's module is loaded only when it runs."""
 
+import atexit
 import gc
 import io
 import sys
@@ -73,6 +74,7 @@ def cli(ctx: click.Context, /, **options: Any) -> None:
 
 def main() -> None:
     gc.set_threshold(100_000)  # entries hold no cycles, and a large file has a great many
+    atexit.register(gc.freeze)  # the last collection would be a tenth of a command's time
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # the files are UTF-8, whatever the console's code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -6,7 +6,9 @@ Most events concern none, and it tells so without reading a store, or loading th
 import os
 import time
 from collections.abc import Callable
+from io import BytesIO
 
+from goodvibes_memory import __version__
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.hook.turn import Turn
 from goodvibes_memory.store import TYPE_CHECKING, short_hash
@@ -19,19 +21,11 @@ if TYPE_CHECKING:
 
 def select(turn: Turn, field: str, fit: Callable[[list[str], str], int]) -> "list[Found]":
     """The entries that fit, the best first. `fit` gets an entry's files, holds or errors, and its JSON."""
-    name, stamp = f"{field}-{short_hash(turn.root)}.index", _stamp(turn.root, field)
-    saved, *rows = turn.state.read(name).decode(errors="replace").split("\n")
-    if saved != stamp:
-        from goodvibes_memory.recall.sources import packed
-
-        rows = packed(turn.root, field)
-        try:  # noqa: SIM105 (contextlib is slow to load)
-            turn.state.write("\n".join([stamp, *rows]).encode(), name)
-        except StoreError:  # then it is built each time
-            pass
     fits = {}
-    for row in rows:
-        text, *triggers = row.split("\t")
+    rows = BytesIO(_read(turn, field))
+    rows.readline()  # the stamp
+    for row in rows:  # one at a time, which spares two copies of a large index
+        text, *triggers = row.decode(errors="replace").rstrip("\n").split("\t")
         if closeness := fit(triggers, text):
             fits[text] = closeness
     if not fits:
@@ -41,12 +35,26 @@ def select(turn: Turn, field: str, fit: Callable[[list[str], str], int]) -> "lis
     return list(map(unpacked, sorted(fits, key=fits.__getitem__, reverse=True)))
 
 
+def _read(turn: Turn, field: str) -> bytes:
+    name, stamp = f"{field}-{short_hash(turn.root)}.index", _stamp(turn.root, field)
+    data = turn.state.read(name)
+    if not data.startswith(stamp.encode()):
+        from goodvibes_memory.recall.sources import packed
+
+        data = "\n".join([stamp, *packed(turn.root, field)]).encode()
+        try:  # noqa: SIM105 (contextlib is slow to load)
+            turn.state.write(data, name)
+        except StoreError:  # then it is built each time
+            pass
+    return data
+
+
 def _stamp(root: str, field: str) -> str:
     """Changes whenever a file of a store that is read here does, and daily, as other worktrees' lessons expire."""
     projects = [root, *stores_above(root), home()]
     if field == "errors":
         projects += other_worktrees(root)
-    facts: list[object] = [projects, time.time() // DAY]
+    facts: list[object] = [__version__, projects, time.time() // DAY]
     folders = [f"{project}/{place}" for project in projects for place in (MEMORY, f"{STATE}/{LOCAL}")]
     for folder in [*folders, f"{clone_dir(root)}/gv-memory/{LOCAL}"]:
         for parent, _, names in os.walk(folder):

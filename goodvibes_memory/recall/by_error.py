@@ -1,7 +1,6 @@
 """Find the entries that are about an error. In doubt, none is: a wrong hint is worse than none."""
 
 import re
-from collections.abc import Iterable
 
 from goodvibes_memory.diagnosis import says
 from goodvibes_memory.diagnosis.allowlist import GAP, common_words
@@ -30,9 +29,11 @@ class Sought:
     def for_headline(cls, headline: str) -> "Sought":
         return cls(Diagnosis(headline, ""), signature(headline))
 
-    def could_concern(self, phrases: Iterable[str], text: str) -> bool:
+    def could_concern(self, phrases: list[str], text: str) -> bool:
         """A quick look at an entry, given as JSON and with its `phrases_of`."""
-        return says(text, self._clues) or any(map(self._has_phrase, phrases))
+        if phrases and any(map(self._has_phrase, phrases)):
+            return True
+        return says(text, self._clues)
 
     def concerns(self, entry: Entry) -> bool:
         """Whether the entry should be told for this output."""

@@ -3,7 +3,7 @@
 import _sqlite3 as sqlite3  # the wrapper would cost each prompt the import of `datetime`
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 from unicodedata import normalize
@@ -12,13 +12,14 @@ from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import Entry, Json
 from goodvibes_memory.store.entries import NO_REASON, PLACEHOLDER, kind_of, strings
 
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     "a about after all also am an and any are as at be been before but by can could did do does for from get had has "
     "have how i if in into is it its me my no not of on or our s should so some t than that the their them then there "
     "these they this to us was we were what when where which while who why will with would you your".split()
 )
 _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
-_UNSEARCHED = "id kind date tags status pinned superseded_by fingerprint store".split()
+_UNSEARCHED = frozenset("id kind date tags status pinned superseded_by fingerprint store".split())
+_BOILERPLATE = (PLACEHOLDER, NO_REASON)
 _K1, _B = 1.2, 0.75  # BM25's usual constants
 _USUAL_LENGTH = 130  # characters. It is no average, so that a store of long entries does not fit every prompt
 _BODY = 0.6  # a word in the body, against one in the headline or the tags
@@ -39,13 +40,12 @@ class _Term:
         counts: dict[int, float] = defaultdict(float)
         for word in found:
             if word == stem or _begins(word, stem) or _begins(stem, word):
+                closeness = 1 if word == stem else _PREFIX
                 for column, start, end in found[word]:
                     number, is_body = divmod(column, 2)
                     head, body = texts[number]
                     length = len(head) + _BODY * len(body) * is_body  # a long body does not dilute the headline
-                    counts[number] += (
-                        _PREFIX ** (word != stem) * _BODY**is_body / (1 - _B + _B * length / _USUAL_LENGTH)
-                    )
+                    counts[number] += closeness * _BODY**is_body / (1 - _B + _B * length / _USUAL_LENGTH)
                     self.places[number].add((is_body, start, end))
         self.substance = min(len(stem) / 5, 1)  # in any language, the words that say least are short
         self.rarity = _rarity(len(counts) or 1, len(texts))
@@ -57,15 +57,17 @@ class _Term:
 def fields(entry: Entry) -> tuple[str, str]:
     """Its headline and tags, and all the rest."""
     headline = kind_of(entry).headline
-    rest = [value for name, value in entry.items() if name not in _UNSEARCHED and name != headline]
-    body = [str(value) for value in rest if value not in (PLACEHOLDER, NO_REASON)]
+    body = []
+    for name, value in entry.items():
+        if name not in _UNSEARCHED and name != headline and value not in _BOILERPLATE:
+            body.append(str(value))
     return " ".join([entry[headline], *strings(entry, "tags")]), " ".join(body)
 
 
 def query_words(query: str) -> list[str]:
     """The words that carry a query's meaning. Inside a name such as `--no-verify`, every word does."""
     chunks = query[:2000].replace("’", "'").replace("'s ", " ").replace("n't", "").split()
-    kept = [chunk for chunk in chunks if chunk.lower().strip('?.,!:;"()') not in _STOP_WORDS]
+    kept = [chunk for chunk in chunks if chunk.lower().strip('?.,!:;"()') not in STOP_WORDS]
     words = _folded(" ".join(kept)).split()
     # The last character of a run of pairs is there for one-character queries; in a longer query it is noise.
     return [word for before, word in pairwise(["", *words[:64]]) if word.isascii() or word != before[1:]]
@@ -107,13 +109,18 @@ def clear_fits(entries: Sequence[Entry], sentences: list[list[str]]) -> list[int
     margins: dict[int, float] = {}
     for terms in asked:
         own_bar = bar + _SENTENCE_CHANCE * chances(terms)
-        for number in set(chain(*(term.places for term in terms))):
+        for number in _with_two_of(terms):
             shared = [term for term in terms if number in term.places]
             margin = sum(term.substance * term.scores[number] for term in shared) - own_bar
             # `type` and `TypeError` may find the same word of the entry.
             if margin > margins.get(number, 0) and len({min(term.places[number]) for term in shared}) > 1:
                 margins[number] = margin
     return sorted(margins, key=lambda number: (-margins[number], number))
+
+
+def _with_two_of(terms: set[_Term]) -> list[int]:
+    counts = Counter(chain(*(term.places for term in terms)))
+    return [number for number, count in counts.items() if count > 1]
 
 
 def _is_chance(terms: set[_Term], hits: int) -> bool:
@@ -141,10 +148,11 @@ def _search(entries: Sequence[Entry], sentences: list[list[str]]) -> list[list[_
     texts = list(map(fields, entries))
     asked = _stems(list(chain(*sentences)))
     # Only words that start like a stem are looked at. Its last letter may be the stemmer's, as in `retri`.
-    starts = re.compile(f" (?:{'|'.join(stem[:-1][:4] or stem for stem in asked.values()) or '!'})[^ ]*")
+    starts = "|".join(stem[:-1][:4] or stem for stem in asked.values())
+    candidates = re.compile(f" (?:{starts or '!'})[^ ]*")
     by_word = defaultdict(list)
-    for column, text in enumerate(chain(*texts)):
-        for match in starts.finditer(_folded(text)):
+    for column, text in enumerate(map(_folded, chain(*texts))):
+        for match in candidates.finditer(text):
             by_word[match[0][1:]].append((column, *match.span()))
     by_stem: dict[str, list[Json]] = defaultdict(list)
     for word, stem in _stems(list(by_word)).items():
@@ -176,7 +184,8 @@ def _folded(text: str) -> str:
     """Only the words, in lower case and each after a space: `retryLimit` also as two, `C++` as one, CJK in pairs."""
     text = f" {text} ".replace("++", "plusplus").replace("# ", "sharp ")
     if not text.isascii():
-        text = re.sub(r"\W", " ", normalize("NFC", re.sub("[\u0300-\u036f]", "", normalize("NFKD", text))))
+        unaccented = re.sub("[\u0300-\u036f]", "", normalize("NFKD", text))
+        text = re.sub(r"\W", " ", normalize("NFC", unaccented))
     if not text.isascii():  # this pattern is slow to compile, and a dash or an accent does not need it
         text = re.sub(_UNSPACED, _pairs, text)
     if text != text.lower() and re.search("[A-Z](?<=[a-z].)", text):

@@ -78,15 +78,22 @@ def current(entries: list[Found], also: Sequence[str] = ()) -> list[Pair]:
     nearest = {entry["key"]: entry for entry in reversed(_live_preferences(entries))}
     pairs = []
     for entry in newest_first(entries):
-        live = entry
-        for _ in range(100):  # a merge can make a circle
-            if is_live(live):
-                nearer = nearest[live["key"]] if live["kind"] == "preference" else live
-                if live.label in (nearer.label, *also) or nearer.get("value") == live.get("value"):
-                    pairs.append((entry, live))
-                break
-            live = by_id.get(str(live.get("superseded_by")), live)
+        live = entry if is_live(entry) else _last_successor(entry, by_id)
+        if live and (live["kind"] != "preference" or not _hides(nearest[live["key"]], live, also)):
+            pairs.append((entry, live))
     return pairs
+
+
+def _last_successor(entry: Found, by_id: dict[str, Found]) -> Found | None:
+    for _ in range(100):  # a merge can make a circle
+        entry = by_id.get(str(entry.get("superseded_by")), entry)
+        if is_live(entry):
+            return entry
+    return None
+
+
+def _hides(nearest: Found, other: Found, also: Sequence[str]) -> bool:
+    return other.label not in (nearest.label, *also) and nearest.get("value") != other.get("value")
 
 
 def live_entries(store: Store, also: Sequence[str] = ()) -> list[Found]:
@@ -117,14 +124,16 @@ def packed(root: str, field: str) -> list[str]:
             is_indexed = entry is live and entry["kind"] == "failure"
             triggers = phrases_of(entry)
         if is_indexed and not is_unexplained(live):
-            rows.append("\t".join(map(inert, [dump([vars(live), live]), *triggers])))
+            rows.append(
+                "\t".join(map(inert, [dump([live.label, live.root, live.base, live.is_in_conflict, live]), *triggers]))
+            )
     return rows
 
 
 def unpacked(text: str) -> Found:
-    origin, fields = load(text)
+    *origin, fields = load(text)
     entry = Found(fields)
-    vars(entry).update(origin)
+    entry.label, entry.root, entry.base, entry.is_in_conflict = origin
     return entry
 
 
@@ -148,19 +157,23 @@ def _sources(store: Store, also: Sequence[str]) -> list[tuple[Store, str]]:
 def _worktree_lessons(store: Store) -> dict[str, Found]:
     """By id, the lessons that the clone's other worktrees have written within a week, and still have."""
     others = other_worktrees(store.root)
+    if not others:
+        return {}
     lessons: dict[str, Found] = {}
-    for version in logged(store, since=time.time() - 7 * DAY) if others else ():
+    own = _failures_in(store.root)
+    for version in logged(store, since=time.time() - 7 * DAY):
+        text = version.text.encode(errors="replace")
         entry = {name: value for name, value in version.entry.items() if name not in ("pinned", "holds")}
         # To tag a lesson that came through git is not to write it.
         if version.why == "lost" and fix_of(entry) not in ("", fix_of(version.other)):
             lessons.pop(entry["id"], None)
-            if version.root in others and _has(version.root, version.text) and not _has(store.root, version.text):
+            if version.root in others and text not in own and text in _failures_in(version.root):
                 (lessons[entry["id"]],) = found_in(store, [entry], f"{WORKTREE} {os.path.basename(version.root)}")
     return lessons
 
 
-def _has(root: str, text: str) -> bool:
+def _failures_in(root: str) -> bytes:
     try:
-        return text.encode(errors="replace") in Store(root).data(FAILURE)
+        return Store(root).data(FAILURE)
     except StoreError:
-        return False
+        return b""

@@ -2,7 +2,7 @@
 
 import re
 import time
-from functools import lru_cache
+from functools import cache
 
 _PARTS = r"\d+|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DAY_FIRST = ("%Y %m %d", "%d %m %Y", "%d %m %y", "%d %b %Y", "%d %b %y", "%b %d %Y")
@@ -14,11 +14,13 @@ def utc_day(seconds: float | None = None) -> str:
     return time.strftime("%Y-%m-%d", time.gmtime(seconds))
 
 
+@cache
 def is_iso(text: str) -> bool:
     """A quick look at the shape alone; the schema decides whether the day exists."""
     return text[4::3] == "--" and len(text) == 10
 
 
+@cache
 def iso_date(text: str) -> str:
     """The date as YYYY-MM-DD, or the text as it is if that cannot be told."""
     if is_iso(text):
@@ -31,7 +33,6 @@ def is_ambiguous(date: object) -> bool:
     return not is_iso(str(date)) and len(_readings(str(date))) > 1
 
 
-@lru_cache(maxsize=4096)
 def _readings(text: str) -> frozenset[str]:
     if re.fullmatch(r"[0-9]{10}(?:[0-9]{3})?", text):  # Unix time, in seconds or milliseconds
         return frozenset([utc_day(int(text[:10]))])

@@ -178,18 +178,20 @@ def _spread(items: list[Item], store: Store) -> list[Item]:
     if not (new and items[: len(old)] == old and store.is_shared):
         return items
     branch = _side_branch(store)
+    if not branch:
+        return items
     # The entry with the lowest hash stays the same as others arrive, so all of a branch's entries stand together.
     place = min(range(len(old)), key=lambda at: short_hash(branch, old[at][1].text), default=0)
-    return old[:place] + new + old[place:] if branch else items
+    return old[:place] + new + old[place:]
 
 
 def _side_branch(store: Store) -> str:
     """The branch's name, unless it is the default one or `init --no-spread` has turned spreading off."""
     root = store.root
-    if not git(root, "check-attr", "gv-memory-spread", store.name(FAILURE)).endswith(("specified", " set")):
-        return ""
     branch = git(root, "symbolic-ref", "--short", "HEAD")
     default = git(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD").removeprefix("origin/")
     if branch in (default or "main master").split():
+        return ""
+    if not git(root, "check-attr", "gv-memory-spread", store.name(FAILURE)).endswith(("specified", " set")):
         return ""
     return branch or root  # a checkout with no branch, as some clients make for each task, goes by its folder

@@ -45,7 +45,9 @@ def _field_names(kind: Kind, keys: tuple[str, ...]) -> tuple[str, ...]:
 
 def renamed(kind: Kind, stored: Entry) -> Entry:
     """A stored object under today's field names, with its values as they were typed."""
-    return dict(zip(_field_names(kind, tuple(stored)), stored.values(), strict=True))
+    keys = tuple(stored)
+    names = _field_names(kind, keys)
+    return dict(stored) if names == keys else dict(zip(names, stored.values(), strict=True))
 
 
 def stored_key(name: str) -> str:
@@ -56,7 +58,9 @@ def read_fields(kind: Kind, stored: Entry) -> Entry:
     """A stored object as its clean twin would be written."""
     fields = renamed(kind, stored)
     for name, value in list(fields.items()):
-        if (type(value) is not str or name in _TIDY or not value) and name in kind.fields and name != "value":
+        if type(value) is str and value and name not in _TIDY:  # as nearly all are
+            continue
+        if name in kind.fields and name != "value":
             fields[name] = _TIDY.get(name, _as_text)(value)
             if value in (None, ""):
                 del fields[name]
@@ -141,10 +145,11 @@ def headline(entry: Entry) -> str:
 
 def strings(entry: Entry, field: str) -> list[str]:
     """The texts in a field, whatever else a hand put there."""
-    value = entry.get(field, ())
-    return [
-        item for item in (value if isinstance(value, list | tuple) else [value]) if type(item) is str and item.strip()
-    ]
+    if field not in entry:
+        return []
+    value = entry[field]
+    items = value if isinstance(value, list | tuple) else [value]
+    return [item for item in items if type(item) is str and item.strip()]
 
 
 def is_live(entry: Entry) -> bool:

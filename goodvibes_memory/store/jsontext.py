@@ -12,6 +12,7 @@ from goodvibes_memory.errors import DamagedFileError
 from goodvibes_memory.store import Json
 
 _MAX_DEPTH = 64
+_NESTING = {dict, list}
 _TOO_DEEP = "nested more than 64 deep"
 # An unclosed string or comment matches to the end, so that no text is scanned twice.
 STRING = r'"[^"\\]*(?:\\[\s\S][^"\\]*)*"?'
@@ -26,7 +27,7 @@ class Document:
         self.data = data
         self.name = name
         text = decode(data, name)
-        self.is_utf = text.encode(errors="ignore").decode() == text
+        self.is_utf = text.isascii() or text.encode(errors="ignore").decode() == text
         start = text.lstrip()[:3].rstrip()
         if start == "{}" == text.strip():
             text = "[]\n"
@@ -92,7 +93,7 @@ def load(text: str) -> Json:
         raise ValueError(_TOO_DEEP) from None
     level = [value]
     for _ in range(_MAX_DEPTH + 1):
-        level = [item for item in level if type(item) in (dict, list)]
+        level = [item for item in level if type(item) in _NESTING]
         if not level:
             return value
         level = list(chain(*[item.values() if type(item) is dict else item for item in level]))
@@ -104,6 +105,8 @@ def uncommented(text: str) -> str:
 
 
 def without_last_commas(bare: str) -> str:
+    if not re.search(r",\s*[\]}]", bare):  # far quicker than telling strings apart
+        return bare
     return re.sub(rf'(?:[^",]+|{STRING}|,(?!\s*[\]}}])){{1,99}}|(,)', _blank, bare)
 
 

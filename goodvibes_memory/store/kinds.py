@@ -53,6 +53,7 @@ def singular(name: str) -> str:
     return name.lower().removesuffix("s")
 
 
+@cache
 def kind_named(name: str) -> Kind:
     try:
         return _BY_NAME[singular(name)]

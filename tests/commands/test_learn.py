@@ -63,7 +63,7 @@ def test_what_is_named_is_read_once_whatever_its_project(project, home):
     paths = [save(home, form, form.__name__, "/another/project") for form in FORMATS]
     (home / "broken.jsonl").write_text("{not json\n")
     assert sessions(project) == [] and sessions(project, home, paths[0]) == [len(FORMATS)]
-    assert "could not be read: 1" in project.gv("learn", home).stderr
+    assert "Unreadable files and lines: 1" in project.gv("learn", home).stderr
 
 
 def test_the_database_is_left_as_it_was_and_its_credentials_are_not_read(project, home, monkeypatch):
