@@ -166,7 +166,9 @@ def add_all(
             try:
                 added.append(adder.add(_new_fields(store, name, row, replaced)))
             except InvalidEntryError as error:
-                raise InvalidEntryError(f"Row {number}: {error}" if is_from_file else error) from None
+                if not is_from_file:
+                    raise
+                raise InvalidEntryError(f"Row {number}: {error}") from None
         for old in replaced:
             supersede(drafts[kind], added[0], find(drafts[kind_of(old)].entries, old["id"]))
     for entry in added[:10]:
@@ -216,7 +218,9 @@ def _failure_from_elsewhere(store: Store, id: str) -> Entry:
     """What `resolve` adds for an id that this store lacks: an error that `learn` listed, or a copy of a failure."""
     if matching(store.read_all(), id):
         return {}
-    project = Store(location.find_root(".") if store.root == location.home() else store.root)
+    project = Store(store.root)
+    if store.root == location.home():
+        project = Store(location.find_root("."))
     with suppress(UnknownIdError):
         entry = look_up(project, id)
         # A lesson of another worktree keeps its id, so that the correction hides it here.
@@ -228,4 +232,6 @@ def _failure_from_elsewhere(store: Store, id: str) -> Entry:
 
 
 def _several(value: Any) -> list[str]:
-    return [str(value)] if isinstance(value, str | os.PathLike) else list(map(str, value or ()))
+    if isinstance(value, str | os.PathLike):
+        return [str(value)]
+    return list(map(str, value or ()))

@@ -71,14 +71,17 @@ def name_the_closest(store: Store, entry: Entry, others: list[Entry]) -> None:
 
 
 def _title_words(entry: Entry) -> set[str]:
-    return set(re.findall(r"[a-z0-9]+|\w", lines.title(entry).casefold())) - STOP_WORDS
+    """`packageManager` and `package_manager` have the same."""
+    words = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])|[^\W_]", lines.title(entry))
+    return set(map(str.lower, words)) - STOP_WORDS
 
 
 def fits_no_file(named: str, root: str) -> bool:
     if root == home():  # the user's own entries are about any project
         return False
-    listed = git(root, "ls-files", "-zco", "--exclude-standard") if is_glob(named) else ""
-    return not any(fits(path, named) for path in listed.split("\0")) if listed else is_gone(named, root)
+    if is_glob(named) and (listed := git(root, "ls-files", "-zco", "--exclude-standard")):
+        return not any(fits(path, named) for path in listed.split("\0"))
+    return is_gone(named, root)
 
 
 def _portable(path: str, root: str) -> str:
@@ -103,7 +106,7 @@ def _prepare_failure(fields: Entry, root: str) -> None:
 
 def _telling_words(error: str, root: str) -> str:
     """An error is often pasted. So it is redacted as a captured one is, and a whole output is cut to its root error."""
-    if any([len(error) > MAX_HEADLINE, "\n" in error.strip(), root in error]):
+    if len(error) > MAX_HEADLINE or "\n" in error.strip() or root in error:
         error = Diagnosis(error, root).headline or error
     return one_line(re.sub(_ADDRESS, "…", impersonal(error, root)).replace(REDACTED, "…"), MAX_HEADLINE)
 

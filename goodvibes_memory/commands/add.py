@@ -56,7 +56,9 @@ class _Kinds(click.Group):
         return _NAMES
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return with_store_options(_add_command(singular(cmd_name))) if singular(cmd_name) in _NAMES else None
+        if singular(cmd_name) not in _NAMES:
+            return None
+        return with_store_options(_add_command(singular(cmd_name)))
 
 
 @click.group("add", cls=_Kinds, subcommand_metavar="KIND [FLAGS]...")
@@ -131,7 +133,7 @@ def edit_command(place: Place, /, id: str, supersedes: str | None, unset: tuple[
       gv-memory edit 3f9a --supersedes 7c1e
     """
     memory, fields = Memory(place.open()), _given(flags)
-    if not any([fields, unset, supersedes]):
+    if not (fields or unset or supersedes):
         raise click.UsageError("Name at least one field to change.")
     entry = memory.get(id)
     for name in {*fields}.difference(kind_of(entry).fields) | {*unset}.difference(entry.keys() - {"id", "kind"}):

@@ -104,7 +104,8 @@ def _file_faults(store: Store, kind: Kind) -> Iterator[tuple[int, _Fault]]:
         line += text.count("\n", counted, array.starts[place])
         counted = array.starts[place]
         for fault in [*_entry_faults(kind, stored), *_advice(store.root, entry, keys)]:
-            yield line + own_text.count("\n", 0, max(own_text.find(f'"{fault[1]}"'), 0)), fault
+            field_start = max(own_text.find(f'"{fault[1]}"'), 0)
+            yield line + own_text.count("\n", 0, field_start), fault
 
 
 def _entry_faults(kind: Kind, stored: Any) -> Iterator[_Fault]:
@@ -152,7 +153,8 @@ def merge_command(paths: tuple[str, ...]) -> None:
     sample = ours.values[:20] + theirs.values[:20] + base.values[:20]
     kind = max(KINDS, key=lambda kind: sum(kind.body in entry for entry in read_entries(kind, sample)))
     merge = Merge(kind, base, ours, theirs)
-    disk.replace(paths[1], ours.encode(_with_markers(*merge.ways) if merge.conflicts else merge.ways[0]))
+    text = _with_markers(*merge.ways) if merge.conflicts else merge.ways[0]
+    disk.replace(paths[1], ours.encode(text))
     if merge.conflicts:
         tell(quoted=[f"gv-memory: both sides changed {what}" for what in merge.conflicts])
         raise SystemExit(1)

@@ -71,7 +71,8 @@ def learn_command(place: Place, paths: tuple[Path, ...], since: str | None, limi
     meetings = _seen_by_the_hook(store)
     for transcript in transcripts:
         _replay(archive, transcript, folder_for(transcript, roots) or transcript.folder, meetings)
-    rows = _rows(store, _unanswered(store, meetings, first, 2 if len(transcripts) < _LONG_HISTORY else 3)[:limit])
+    fewest = 2 if len(transcripts) < _LONG_HISTORY else 3
+    rows = _rows(store, _unanswered(store, meetings, first, fewest)[:limit])
     store.state.write(json.dumps({row["id"]: row for row in rows}).encode(), LEARNT)
     print_result(rows, list(map(_text, rows)), as_json, "Found no recurring error without a lesson.")
     skipped = len(archive.unreadable) + sum(one.skipped for one in transcripts)

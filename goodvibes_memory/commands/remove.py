@@ -39,7 +39,8 @@ def remove_command(place: Place, id: str, purge: bool) -> None:
     if not purge:
         Memory(store).remove(id)
         return
-    entry = Memory(store).remove(id) if matching(store.read_all(), id) else undo.named(store, id).entry
+    is_in_the_files = matching(store.read_all(), id)
+    entry = Memory(store).remove(id) if is_in_the_files else undo.named(store, id).entry
     place.notes.clear()  # they quote the entry
     with locked(store):
         undo.drop(store, entry)

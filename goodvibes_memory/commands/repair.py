@@ -46,11 +46,9 @@ def repair(store: Store, kind: Kind) -> Iterator[str]:
 
 def is_plain(document: Document) -> bool:
     is_distinct = len(set(map(as_typed, document.values))) == len(document.values)
-    is_json = (
-        json.detect_encoding(document.data) == "utf-8"
-        and without_last_commas(uncommented(document.text)) == document.text
-    )
-    return all([is_distinct, is_json, not document.wrapper])
+    is_json = without_last_commas(uncommented(document.text)) == document.text
+    is_utf8 = json.detect_encoding(document.data) == "utf-8"
+    return is_distinct and is_json and is_utf8 and not document.wrapper
 
 
 def in_strict_form(kind: Kind, stored: Any) -> Any:

@@ -51,9 +51,7 @@ def judge(event: Event, root: str) -> Verdict:
     if is_declined or event.exit_code == _INTERRUPTED:
         return None
     if event.tool != SHELL:
-        diagnosis = Diagnosis(event.output, root)
-        message = diagnosis.headline.partition(" Note: your current")[0] or "no message"  # that varies with `cd`
-        return Failure(diagnosis, [], _with_target(clipped(message, 140), event.attempt, root))
+        return _failure_of_another_tool(event, root)
     run = _Run(event, root)
     if not run.steps:
         return None
@@ -62,7 +60,15 @@ def judge(event: Event, root: str) -> Verdict:
     verdict = run.by_other_signs()
     if isinstance(verdict, Failure):
         return verdict
-    return run.refusal() or (verdict if event.what == SUCCEEDED else None)
+    if event.what == SUCCEEDED:
+        return run.refusal() or verdict
+    return run.refusal()
+
+
+def _failure_of_another_tool(event: Event, root: str) -> Failure:
+    diagnosis = Diagnosis(event.output, root)
+    message = diagnosis.headline.partition(" Note: your current")[0] or "no message"  # that varies with `cd`
+    return Failure(diagnosis, [], _with_target(clipped(message, 140), event.attempt, root))
 
 
 class _Run:
@@ -89,14 +95,19 @@ class _Run:
         """Whether the exit code only says "no", or that what was looked for is not there."""
         deciding = [step for step in self.steps if not step.is_hidden]
         if any(step.answers_with(self.exit_code) or step.probes for step in deciding):
-            # Unless something else could have failed, and the output plainly says that it did.
-            suspects = set(self.work).intersection(deciding) if self.shows_old_text else self.work
-            is_named = any(
-                f"{step.program}:" in self.output for step in self.steps if not (step.probes or step.answers)
-            )
-            return not (suspects and _is_plain(self.diagnosis)) and not is_named
+            return not self._shows_another_failure()
         programs = {step.program for step in deciding if step.works}
         return (programs, self.exit_code, self.output.strip()) == ({"git"}, 1, "")  # when git fails, it says so
+
+    def _shows_another_failure(self) -> bool:
+        """Whether a step that asks no question could have failed, and the output plainly says that it did."""
+        suspects = self.work
+        if self.shows_old_text:
+            suspects = [step for step in suspects if not step.is_hidden]
+        if suspects and _is_plain(self.diagnosis):
+            return True
+        others = [step for step in self.steps if not (step.probes or step.answers)]
+        return any(f"{step.program}:" in self.output for step in others)
 
     def reported_failure(self) -> Verdict:
         is_ours = "gv-memory" in self.event.attempt and not self.work
@@ -104,7 +115,8 @@ class _Run:
             return None
         is_mixed = self.shows_old_text and len(self.steps) > 1
         # A faint line may be the error only if the output ends with the command's own last words.
-        if any([is_mixed, self.event.is_cut, self.exit_code in _KILLED]) and self.diagnosis.line.rank < LOGGED:
+        ends_early = self.event.is_cut or self.exit_code in _KILLED
+        if (is_mixed or ends_early) and self.diagnosis.line.rank < LOGGED:
             self.diagnosis = Diagnosis("", self.root)
         failure = self._failure()
         failure.may_be_old_text = is_mixed
@@ -116,13 +128,20 @@ class _Run:
         last = (self.work or steps[:1])[-1]
         if self.event.what == SUCCEEDED and not last.is_hidden:
             return Pass([step for step in steps if not step.is_hidden])
-        is_help = "--help" in last.arguments and "usage" in self.output.lower()
-        if any([is_help, not self.work, steps[-1].command.then == "&", self.shows_old_text]):
+        if "--help" in last.arguments and "usage" in self.output.lower():
             return None
-        echoed = " ".join(steps[-1].arguments)
-        if says(echoed, ("$?", "$LASTEXITCODE")) and not any(step.is_filter for step in steps):
+        is_in_background = steps[-1].command.then == "&"
+        if is_in_background or self.shows_old_text or not self.work:
+            return None
+        return self._without_exit_code()
+
+    def _without_exit_code(self) -> Verdict:
+        echoed = " ".join(self.steps[-1].arguments)
+        if says(echoed, ("$?", "$LASTEXITCODE")) and not any(step.is_filter for step in self.steps):
             return self._by_echoed_code(echoed.partition("$")[0].strip())
-        return self._by_output() if is_suspicious(self.output) else self._pass_if_shown()
+        if is_suspicious(self.output):
+            return self._by_output()
+        return self._pass_if_shown()
 
     def refusal(self) -> Verdict:
         """A complaint that names a word of the command line is about this run, whatever else the output holds."""
@@ -134,8 +153,7 @@ class _Run:
         data = [word for step in self.steps if step.reads_files for word in step.arguments]
         own = _names(command) - _names(" ".join([*data, *REFUSALS]))
         for line in readable(start).split("\n"):
-            is_about_it = re.match(_SHELLS_COMPLAINT, line) or (own & _names(line) and not re.match(_NOT_ITS_OWN, line))
-            if is_about_it and says(line.lower(), REFUSALS):
+            if _refuses(line, own):
                 self.diagnosis = Diagnosis(line, self.root)
                 return self._failure() if self.diagnosis.line.rank >= HINTED else None
         return None
@@ -164,16 +182,19 @@ class _Run:
         is_counted = any(failures_counted(line.raw) for line in summaries)
         ends_in_warnings = diagnosis.line.is_mild and diagnosis.line.rank == NOISE
         # Passing tests print errors too, and expected failures are reported much like real ones.
-        if not any([is_counted, ends_in_warnings, self.event.is_cut]) and _ends_well(diagnosis):
+        if _ends_well(diagnosis) and not (is_counted or ends_in_warnings or self.event.is_cut):
             return Pass(self.steps)
-        has_hint = diagnosis.line.rank >= HINTED
-        if _is_plain(diagnosis) or (is_counted and has_hint) or diagnosis.headline.startswith("ERR_"):
+        if _shows_failure(diagnosis, is_counted):
             return self._failure()
-        return None if any([ends_in_warnings, summaries, has_hint]) else self._pass_if_shown()
+        if ends_in_warnings or summaries or diagnosis.line.rank >= HINTED:
+            return None
+        return self._pass_if_shown()
 
     def _pass_if_shown(self) -> Verdict:
         """Silence proves nothing if an error could have been cut off, filtered out or sent elsewhere."""
-        lets_all_through = ["tee", "cat"] if self.output.strip() else ["tee", "cat", "head", "tail"]
+        lets_all_through = ["tee", "cat"]
+        if not self.output.strip():
+            lets_all_through += ["head", "tail"]
         is_whole = not self.written and all(step.program in lets_all_through for step in self.steps if step.is_filter)
         is_shown = is_whole or re.search(_ALL_WELL, self.output[-600:])
         return Pass(self.steps) if is_shown and not self.event.is_cut else None
@@ -182,14 +203,32 @@ class _Run:
 def _is_plain(diagnosis: Diagnosis) -> bool:
     """Whether the output leaves no doubt of a failure, whatever the exit code."""
     line = diagnosis.line
+    if diagnosis.test or line.rank >= LABELLED:
+        return True
     is_data = not line.is_located and len(line.text.split()) < 3  # `timeout: 5`
-    return bool(diagnosis.test) or line.rank >= (LABELLED if is_data else REPORTED)
+    return line.rank == REPORTED and not is_data
+
+
+def _shows_failure(diagnosis: Diagnosis, is_counted: bool) -> bool:
+    """Beside a count of failures, a faint line is enough."""
+    if is_counted and diagnosis.line.rank >= HINTED:
+        return True
+    return _is_plain(diagnosis) or diagnosis.headline.startswith("ERR_")
 
 
 def _ends_well(diagnosis: Diagnosis) -> bool:
     """Whether a sign of success comes after the last labelled error or summary of a failure."""
     ending = takewhile(lambda line: SUMMARY != line.rank < LABELLED, reversed(diagnosis.lines[-25:]))
     return any(re.search(_TALLY if diagnosis.test else _ALL_WELL, line.raw) for line in ending)
+
+
+def _refuses(line: str, names: set[str]) -> bool:
+    """Whether it is the shell's complaint, or a program's about one of these names."""
+    if not says(line.lower(), REFUSALS):
+        return False
+    if re.match(_SHELLS_COMPLAINT, line):
+        return True
+    return bool(names & _names(line)) and not re.match(_NOT_ITS_OWN, line)
 
 
 def _names(text: str) -> set[str]:

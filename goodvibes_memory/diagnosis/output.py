@@ -17,7 +17,7 @@ _MAX_EXCERPTS = 20
 _ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\(B)"
 _TELLING = r"(?:rror|xception|ERROR|FAIL|FATAL|fatal|panic)(?::|\[| [A-Z]+\d)|undefined ref|not found|No such"
 # concurrently and mise: `[web]`. Turborepo: `@shop/web:build:`. pnpm and Bun: `apps/web build:`.
-_TASK_NAME = r"(?:\[[^\sA-Z]*[a-z][^\sA-Z]*\]|\S*:[^\W\d][\w-]*:|\S*/[^\s./:]* \S*:) "
+_TASK_NAME = r"^(?:\[[^\sA-Z]*[a-z][^\sA-Z]*\]|\S*:[^\W\d][\w-]*:|\S*/[^\s./:]* \S*:) "
 _JSON_MESSAGE = (
     r'"(level|severity|event|message|msg|error|err|exception|reason|summary|detail|Output)": ?'
     r'("[^"\\]*(?:\\.[^"\\]*)*")'
@@ -145,7 +145,7 @@ def _abridged(line: str, message: str) -> str:
 
 def _without_task_names(lines: list[str]) -> list[str]:
     """A wrapper that runs tasks side by side puts the task's name before each of its lines."""
-    names = [match[0] if (match := re.match(_TASK_NAME, line)) else "" for line in lines]
+    names = ["".join(re.findall(_TASK_NAME, line)) for line in lines]
     counts = Counter(name for name in names if name[1:-2] not in SEVERITIES)
     return [line.removeprefix(name) if counts[name] > 1 else line for name, line in zip(names, lines, strict=True)]
 

@@ -69,7 +69,7 @@ class Line:
         self.is_located = self.is_logged = self.is_exception = self.is_grave = False
         self.is_mild = False  # a warning or a note
         self.is_underline = says(raw, ("^", "~~")) and not self.raw.removesuffix(" error here").strip("^~-|│ \t")
-        self.rank = NOISE if self.is_underline or _is_background(self.text, self.indent) else self._rank()
+        self.rank = self._rank()
         self.output = [self]
         self.number = 0  # its place in the output
         self.root = root
@@ -93,6 +93,8 @@ class Line:
         return self.rank == PLAIN and (is_progress or _counts_no_failures(self.text) or not DONE.isdisjoint(self.words))
 
     def _rank(self) -> int:
+        if self.is_underline or _is_background(self.text, self.indent):
+            return NOISE
         if self.raw.startswith("E  "):  # pytest
             self.prefix, self.text = "E", self.text[1:].strip()
             self.is_exception = _is_exception(self.text)
@@ -100,16 +102,19 @@ class Line:
         self.text = text = self._without_location(self._without_prefixes(self.text))
         self.label = _label(text)
         self.is_mild = self.label in MILD_LABELS or self.label.endswith("warning")
-        if self.is_mild and "Warning: " in text and "Error: " in text:
-            return HINTED
         if self.is_mild:
-            return WARNING if self.is_located else NOISE
+            return self._rank_of_warning(text)
         if not any(map(str.isalpha, text)):
             return NOISE
         self.words = re.findall(r"[a-z]+(?:'t)?", text.lower())
         self.is_exception = _is_exception(text)
         rank = self._rank_of_message(text)
         return LOGGED if rank == LABELLED and self.is_logged else rank
+
+    def _rank_of_warning(self, text: str) -> int:
+        if "Warning: " in text and "Error: " in text:  # it quotes an exception
+            return HINTED
+        return WARNING if self.is_located else NOISE
 
     def _rank_of_message(self, text: str) -> int:
         lowered = text.lower()
@@ -127,19 +132,13 @@ class Line:
     def _rank_of_complaint(self, text: str) -> int:
         self.is_grave = not GRAVE.isdisjoint(self.words)
         has_trouble = not TROUBLE.isdisjoint(self.words)
-        first = text.split()[0]
-        is_marked = self.label or text.startswith(ERROR_MARKS) or "panicked at" in text
-        is_assertion = text.lower().startswith(("assert", "expect", "failed asserting"))
-        if is_marked or is_assertion or self.prefix == "FAILED" or (self.prefix and has_trouble):
+        if self.label or _is_marked(text) or self.prefix == "FAILED" or (self.prefix and has_trouble):
             return LABELLED
         if code := re.match(_LINTERS_CODE, text):
             return LABELLED if code[1] in "EF" else REPORTED
         if self.is_located:
             return _rank_of_finding(text, has_trouble)
-        is_complaint = first.endswith(":") or says(text, COMPLAINING) or text.startswith(COMPLAINTS)
-        if has_trouble:
-            return REPORTED if is_complaint else HINTED
-        return HINTED if is_complaint and first.islower() and "'" in text else PLAIN
+        return _rank_of_remark(text, has_trouble)
 
     def _without_prefixes(self, text: str) -> str:
         """Take off what a logger or a wrapper puts before its message."""
@@ -176,12 +175,17 @@ def ranked(output: str, root: str) -> list[Line]:
             line.rank = NOISE  # the rest of the warning
         else:
             warning = line if line.is_mild else None
+    _silence_source_code(lines)
+    return lines
+
+
+def _silence_source_code(lines: list[Line]) -> None:
+    """It stands above an underline, or below a frame of Python's."""
     for line, after in pairwise(lines):
-        if after.is_underline and not line.label:  # quoted source code
+        if after.is_underline and not line.label:
             line.rank = NOISE
         if line.text.startswith('File "') and after.indent > line.indent:
             after.rank = NOISE
-    return lines
 
 
 def failures_counted(text: str) -> int:
@@ -213,6 +217,10 @@ def _is_summary(lowered: str, words: list[str]) -> bool:
     ending = lowered.rpartition(": ")[2]
     if says(ending, CLOSING) or (says(lowered, CLOSING) and REASONS.isdisjoint(ending.split())):
         return True
+    return _only_says_failed(lowered, words)
+
+
+def _only_says_failed(lowered: str, words: list[str]) -> bool:
     subject, verb, rest = lowered.replace("exited", "failed").rpartition("failed")
     if not verb or REASONS.intersection(words) or rest.startswith(" to "):
         return False
@@ -235,6 +243,21 @@ def _rank_of_finding(text: str, has_trouble: bool) -> int:
     if text.startswith("in ") or (text.endswith(":") and "; " not in text):  # a frame
         return NOISE
     return REPORTED if has_trouble else HINTED
+
+
+def _rank_of_remark(text: str, has_trouble: bool) -> int:
+    first = text.split()[0]
+    is_complaint = first.endswith(":") or says(text, COMPLAINING) or text.startswith(COMPLAINTS)
+    if has_trouble:
+        return REPORTED if is_complaint else HINTED
+    if is_complaint and first.islower() and "'" in text:  # `cp: omitting directory 'a'`
+        return HINTED
+    return PLAIN
+
+
+def _is_marked(text: str) -> bool:
+    is_assertion = text.lower().startswith(("assert", "expect", "failed asserting"))
+    return is_assertion or text.startswith(ERROR_MARKS) or "panicked at" in text
 
 
 def _is_exception(text: str) -> bool:

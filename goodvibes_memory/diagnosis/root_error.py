@@ -40,7 +40,9 @@ class Diagnosis:
         self.test, report = first_failed_test(self.text)
         found = _root_error(_candidates(self.lines, self.test, report))
         self.line = found or Line("")
-        self.headline = headline(found, self.test, cause_below(found)) if found else ""
+        self.headline = ""
+        if found:
+            self.headline = headline(found, self.test, cause_below(found))
 
     def others(self) -> list[Signature]:
         """Further errors in the output."""
@@ -86,11 +88,23 @@ def _root_error(lines: list[Line]) -> Line | None:
         return _last_words([line for line in lines if line.text])
     if best == LOGGED:  # the program survived the others
         return found[-1]
-    if best == HINTED:  # a compiler leads with its error, and any other program ends with it
-        return next((line for line in found if line.file), None) or max(found[:-51:-1], key=_weight)
-    if best == LABELLED and not (first.is_exception or first.file or has_name(first.message)):
+    if best == HINTED:
+        return _likeliest(found)
+    if best == LABELLED and _names_nothing(first):
         return next(line for line in lines if line is first or line.rank == REPORTED)  # git's "fatal", after ssh's why
     return first
+
+
+def _names_nothing(line: Line) -> bool:
+    return not (line.is_exception or line.file or has_name(line.message))
+
+
+def _likeliest(hints: list[Line]) -> Line:
+    """A compiler leads with its error, and any other program ends with it."""
+    for line in hints:
+        if line.file:
+            return line
+    return max(reversed(hints[-50:]), key=_weight)
 
 
 def _weight(line: Line) -> int:
@@ -103,7 +117,9 @@ def _last_words(lines: list[Line]) -> Line | None:
         if line.rank == SUMMARY:  # what a wrapper sums up stands just before it, or is quoted after it
             return _last_sentence(lines[:at]) or _last_sentence(lines[at:]) or line
     warnings = list(takewhile(lambda line: line.label in ("warn", "warning"), reversed(lines)))
-    return warnings[-1] if warnings else _last_sentence(lines)  # a checker may fail on warnings, and end with them
+    if warnings:  # a checker may fail on warnings, and end with them
+        return warnings[-1]
+    return _last_sentence(lines)
 
 
 def _last_sentence(lines: list[Line]) -> Line | None:
@@ -112,11 +128,14 @@ def _last_sentence(lines: list[Line]) -> Line | None:
     if not plain or plain[-1].is_routine or sum(not line.is_routine for line in plain) > _MAX_REMARKS:
         return None
     last = plain[-1]
-    for above in plain[-2:-1]:
-        is_wrapped = last.text.endswith((".", "。")) and not last.text[0].isupper()
-        if above.number + 1 == last.number and (is_wrapped or above.text.endswith(":")):
-            last = above
+    if len(plain) > 1 and _continues(last, plain[-2]):
+        last = plain[-2]
     return last if _is_sentence(last.text) else None
+
+
+def _continues(line: Line, above: Line) -> bool:
+    is_wrapped = line.text.endswith((".", "。")) and not line.text[0].isupper()
+    return above.number + 1 == line.number and (is_wrapped or above.text.endswith(":"))
 
 
 def _is_sentence(text: str) -> bool:
@@ -140,7 +159,9 @@ def headline(line: Line, test: str = "", cause: str = "") -> str:
     if cause not in message and not other_end:
         message = f"{clipped(message, room // 2)} … {cause}"
     if other_end:
-        effect, cause = (message, other_end) if other_end.startswith("Caused by") else (other_end, message)
+        effect, cause = other_end, message
+        if other_end.startswith("Caused by"):  # Java gives the effect first
+            effect, cause = cause, effect
         cause = clipped(cause.removeprefix("Caused by:").strip(), max(room // 2, room - len(effect) - 8))
         message = f"{cause}, hence {effect}"
     return clipped(message, room) + subject
@@ -151,9 +172,7 @@ def cause_below(line: Line) -> str:
 
     A message is known to end only where a stack trace begins, or where its indentation does.
     """
-    is_opening = line.rank == LABELLED and not line.is_located and (line.label == "error" or line.is_exception)
-    # What follows an assertion, or the name of something missing, only shows where it happened.
-    if not is_opening or says(line.text.lower(), ("assert", "expect")) or ABSENCE.intersection(line.words):
+    if not _may_be_an_opening(line):
         return ""
     cause = ""
     for after in line.below[:30]:
@@ -167,6 +186,13 @@ def cause_below(line: Line) -> str:
     return cause if line.indent else ""
 
 
+def _may_be_an_opening(line: Line) -> bool:
+    # What follows an assertion, or the name of something missing, only shows where it happened.
+    if says(line.text.lower(), ("assert", "expect")) or ABSENCE.intersection(line.words):
+        return False
+    return line.rank == LABELLED and not line.is_located and (line.label == "error" or line.is_exception)
+
+
 def _message(line: Line) -> str:
     """A line's own words, with those that follow if it names nothing itself."""
     message, below = _uncut(line), line.below[:8]
@@ -176,10 +202,16 @@ def _message(line: Line) -> str:
         return " ".join([message, *reasons])
     if says(message, (" in ", " at ")) and re.fullmatch(_ONLY_A_PLACE, message):
         message = ""
-    is_header = not message or message.endswith((":", "[", "{")) or (line.is_exception and failures_counted(message))
+    is_header = _is_header(line, message)
     if is_header or not (has_name(message) or line.prefix == "E"):
-        return " ".join([message, *_details(line, bool(is_header))]).strip()
+        return " ".join([message, *_details(line, is_header)]).strip()
     return message
+
+
+def _is_header(line: Line, message: str) -> bool:
+    if line.is_exception and failures_counted(message):  # `ValidationError: 2 validation errors`
+        return True
+    return not message or message.endswith((":", "[", "{"))
 
 
 def _uncut(line: Line) -> str:

@@ -137,10 +137,14 @@ def redact_captured(text: str) -> str:
 def _may_be_secret(place: Place) -> bool:
     if not place.is_assignment:
         return not place.value.startswith("-") and place.value not in _PROSE and _is_secret_in_prose(place)
+    return _is_assigned_secret(place)
+
+
+def _is_assigned_secret(place: Place) -> bool:
     is_code = place.words[-1] in ("pin", "otp", "sid", "sig", "salt")
     if place.is_about_credential or is_code or " secret" in place.before:
         return True
-    if is_random(place.value, 8) and " " not in place.value and not place.value.isdigit():
+    if is_random(place.value, 8) and not re.fullmatch(r"\d+|.* .*", place.value):
         return True
     # Flags, keyword arguments and known settings take words. A variable or a query may take anything.
     is_known_setting = place.is_setting and not mentions(place.name, HINTS)
@@ -150,12 +154,7 @@ def _may_be_secret(place: Place) -> bool:
 
 def _is_secret_in_prose(place: Place) -> bool:
     """An error that names a credential mostly goes on with what is wrong, and that must stay."""
-    lead = place.before + place.name
-    if place.name.startswith("-") and (place.is_about_credential or "secret set" in lead):
-        return True
-    if place.is_about_credential and re.search(_SETTING_A_VALUE, lead):
-        return True
-    if place.is_quoted and re.search(_QUOTED_PASSWORD, lead):
+    if _is_given_by_a_command(place):
         return True
     if place.joint and place.words[-1] in ("password", "passwd", "passphrase") and not place.is_in_sentence:
         return True
@@ -165,6 +164,15 @@ def _is_secret_in_prose(place: Place) -> bool:
         return looks_secret(place.value) if place.is_credential else is_random(place.value, 8)
     is_near = place.name.lower().startswith("x-") or mentions(place.before, HINTS)
     return is_near and is_random(place.value, 16) and "/" not in place.value
+
+
+def _is_given_by_a_command(place: Place) -> bool:
+    lead = place.before + place.name
+    if place.name.startswith("-") and (place.is_about_credential or "secret set" in lead):
+        return True
+    if place.is_about_credential and re.search(_SETTING_A_VALUE, lead):
+        return True
+    return place.is_quoted and bool(re.search(_QUOTED_PASSWORD, lead))
 
 
 def _unless_readable(match: re.Match[str]) -> str:

@@ -59,7 +59,7 @@ class Signature:
         self.stands_alone = bool(self.names) and not self.is_assertion
         # The word that best tells it from others. Every wording of it must have this one.
         plain = [word for word in sequence if word not in self.classes]
-        self.lead = self.names[0] if self.names else max(plain or sequence, key=len, default="")
+        self.lead = max(self.names[:1] or plain or sequence, key=len, default="")
         self._values = {word for word in self.words if word in self.names or word[0].isdigit()}
 
     @cached_property
@@ -93,8 +93,12 @@ class Signature:
     @cached_property
     def needle(self) -> str:
         """Text that any entry about this error holds, however its JSON is escaped."""
-        key = _leaf(self.test) if self.test and not self.stands_alone else self.lead.rpartition("/")[2]
-        return "" if key == ABSENT else max(re.split(r"(?a)[^\w.-]", key), key=len)
+        key = self.lead.rpartition("/")[2]
+        if self.test and not self.stands_alone:
+            key = _leaf(self.test)
+        if key == ABSENT:
+            return ""
+        return max(re.split(r"(?a)[^\w.-]", key), key=len)
 
     def is_worded_as(self, headline: str) -> bool:
         return bool(headline) and self.needle in headline and self.matches(signature(headline))
@@ -114,7 +118,9 @@ class Signature:
     def is_quoted_in(self, text: str) -> bool:
         """Whether a note repeats this error's message. Its class or code may be left out."""
         label, _, rest = self.message.partition(": ")
-        quote = rest if " " not in label and self.lead in rest and rest.count(" ") > 1 else self.message
+        quote = self.message
+        if " " not in label and self.lead in rest and rest.count(" ") > 1:
+            quote = rest
         return self.stands_alone and _unquoted(quote) in _unquoted(text)
 
     def _fails_alike(self, other: "Signature") -> bool:
@@ -169,7 +175,9 @@ def _identifying(message: str) -> tuple[list[str], list[str]]:
 
 def _split(headline: str, opener: str) -> tuple[str, str]:
     message, found, subject = headline.rpartition(opener)
-    return (message, subject[:-1]) if found and subject.endswith(")") else (headline, "")
+    if found and subject.endswith(")"):
+        return message, subject[:-1]
+    return headline, ""
 
 
 def _unquoted(text: str) -> str:
@@ -198,19 +206,26 @@ def tokens(message: str, *, first_clause: bool = False) -> list[tuple[str, int]]
     says_absent = is_named = False
     for match in re.finditer(_TOKEN, message.translate(_STRAIGHT)):
         before = message[max(0, match.start() - 6) : match.start()]
-        is_new_clause = match[0] in ("and", "in", "at", "from") or before.endswith((", ", ". "))
-        if first_clause and is_named and (before.endswith("; ") or (says_absent and is_new_clause)):
+        if first_clause and is_named and _starts_clause(match[0], before, says_absent):
             break
         word = _word(match, before)
         says_absent |= word == ABSENT and match[0] != ABSENT
         # A request's id differs each time. A revision that is not found does not.
-        is_sought = (says_absent or len(found) < 2) if match[1] else (says_absent and not is_named)
+        is_sought = says_absent and not is_named
+        if match[1]:  # it is quoted
+            is_sought = says_absent or len(found) < 2
         if not word or (re.fullmatch(_RANDOM, word.replace("-", "")) and not is_sought):
             continue
         weight = _weight(match, word, before, not found)
         found.append((word, weight))
         is_named |= weight >= NAME
     return found
+
+
+def _starts_clause(word: str, before: str, says_absent: bool) -> bool:
+    if not says_absent:
+        return before.endswith("; ")
+    return word in ("and", "in", "at", "from") or before.endswith(("; ", ", ", ". "))
 
 
 @lru_cache(maxsize=256)
@@ -246,5 +261,9 @@ def _weight(match: re.Match[str], word: str, before: str, is_first: bool) -> int
     if re.fullmatch(_KIND, word):
         return WORD
     is_last = before.endswith((": ", "-- ")) and after in ("", " (")
+    return NAME if is_last or _is_identifier(word) else WORD
+
+
+def _is_identifier(word: str) -> bool:
     is_camel = word[0].islower() and not word.islower()
-    return NAME if is_last or is_camel or not word.isalpha() else WORD
+    return is_camel or not word.isalpha()

@@ -104,7 +104,9 @@ class Step:
         is_script = bool(_INTERPRETERS.intersection(map(program_name, self.launch)))
         is_own_script = "/" in self.path and not self.path.startswith(("/bin/", "/usr/", "/opt/homebrew/"))
         # `bin/test` is not the shell's `test`.
-        standard = "" if (is_own_script or is_script) and self.program not in _OURS else self.program
+        standard = self.program
+        if (is_own_script or is_script) and self.program not in _OURS:
+            standard = ""
         self.probes = standard in _PROBES
         self.answers = standard in _ANSWERS or self._asks_a_question()
         self.reads_files = standard in _READERS
@@ -139,7 +141,7 @@ class Step:
             del kept[1]
         if self.command.heredoc:
             kept.append(self.command.heredoc)
-        return [word if len(word) <= 200 and "\n" not in word else short_hash(word) for word in kept]
+        return list(map(_hashed_if_long, kept))
 
     def _asks_a_question(self) -> bool:
         asking = _ANSWERING_ARGUMENTS.get(self.program, "").split()
@@ -211,6 +213,12 @@ def covers(passed: list[str], failed: list[str]) -> bool:
     return not suites or all(f"{path}/".startswith(starts) for path in failed[1:] or [""])
 
 
+def _hashed_if_long(word: str) -> str:
+    if len(word) > 200 or "\n" in word:
+        return short_hash(word)
+    return word
+
+
 def _program_start(typed: list[str]) -> int:
     """Where the real program stands: after variables and launchers, and for an interpreter its module or file."""
     at = 0
@@ -232,7 +240,9 @@ def _program_start(typed: list[str]) -> int:
 def _after_options(typed: list[str], at: int) -> int:
     """Where a launcher's options end. A number is one too, as in `timeout 60`."""
     while at < len(typed) and (typed[at].startswith("-") or typed[at].rstrip("smh").isdigit()):
-        at += 2 if typed[at] in _TAKE_A_VALUE or typed[at - 1 : at + 1] == ["sudo", "-u"] else 1
+        if typed[at] in _TAKE_A_VALUE or typed[at - 1 : at + 1] == ["sudo", "-u"]:
+            at += 1
+        at += 1
     return at
 
 

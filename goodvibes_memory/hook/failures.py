@@ -70,9 +70,8 @@ def _after_failure(turn: Turn, failure: Failure) -> None:
     loop = count(turn.session.loops, failure, time.time())
     if loop.count == 1 and loop.headline:
         _note_the_meeting(turn, loop, list(filter(is_lesson, known)))
-    if (
-        loop.count in _ADVICE and not failure.error.is_failed_assertion
-    ):  # no manual knows why this project's test is red
+    # No manual knows why this project's test is red.
+    if loop.count in _ADVICE and not failure.error.is_failed_assertion:
         turn.say(_ADVICE[loop.count])
     if loop.count == EXHAUSTED:
         from goodvibes_memory.hook.recording import record
@@ -88,9 +87,12 @@ def _is_in_another_repository(turn: Turn, steps: list[Step]) -> bool:
 def _note_the_meeting(turn: Turn, loop: Loop, lessons: list[Found]) -> None:
     """If others have met the error, ask now: this agent may give up as they did."""
     past = sightings.History(turn.state, loop.key, turn.event.session)
-    _note(turn, loop, MET if loop.is_open else ROUTINE, lessons[0]["id"] if lessons else loop.key)
+    key = lessons[0]["id"] if lessons else loop.key
+    _note(turn, loop, MET if loop.is_open else ROUTINE, key)
+    if lessons or not loop.is_open:
+        return
     others, mended = past.sessions(MET), past.sessions(MENDED)
-    if all([len(others - mended) > len(mended), loop.is_open, not lessons, past.is_due(ASKED_AT_FAILURE)]):
+    if len(others - mended) > len(mended) and past.is_due(ASKED_AT_FAILURE):
         _ask(turn, f"{len(others) + 1} sessions have met this error. Once you know what works", loop, ASKED_AT_FAILURE)
 
 

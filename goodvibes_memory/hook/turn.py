@@ -92,8 +92,9 @@ class Turn:
         is_on_path = any(os.path.isfile(f"{folder}/{name}") for folder in os.getenv("PATH", "").split(os.pathsep))
         # uv puts its own environment on the hook's PATH only.
         program = ["gv-memory"] if is_on_path and "UV" not in os.environ else PROGRAM
-        words = program + (root_flags(self.root, self.event.cwd) if flags is None else flags)
-        return f"`{command_line(words, self.event.shell != POSIX)} {rest}`"
+        if flags is None:
+            flags = root_flags(self.root, self.event.cwd)
+        return f"`{command_line(program + flags, self.event.shell != POSIX)} {rest}`"
 
 
 def concerns_the_loop(event: Event, loops: Json) -> bool:

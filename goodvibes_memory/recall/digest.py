@@ -21,7 +21,9 @@ def standing_rules(entries: list[Json], can_hold: bool = True) -> list[Found]:
     def stands(entry: Found) -> bool:
         if entry.get("pinned") is True:
             return True
-        return not can_hold if strings(entry, "holds") else not strings(entry, "files")
+        if strings(entry, "holds"):
+            return not can_hold
+        return not strings(entry, "files")
 
     rules = filter(stands, filter(lines.is_promised, entries))
     return sorted(rules, key=lambda entry: entry.get("pinned") is not True)

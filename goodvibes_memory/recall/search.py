@@ -40,13 +40,17 @@ class Query(NamedTuple):
     also: Sequence[str] = ()
     semantic: bool = False
 
+    def is_empty(self) -> bool:
+        asked = (self.words, self.file, self.kinds, self.tags, self.since, self.superseded)
+        return self.error is None and not any(asked)
+
 
 def search(store: Store, query: Query, met: Counter[str]) -> tuple[list[Found], list[str], str]:
     """The entries for a program; and for a reader their lines, and a word on what is left out."""
     if any(bound is not None and bound < 1 for bound in (query.limit, query.budget)):
         raise BadArgumentError("A limit or a budget must be 1 or more.")
     rules = []
-    if query.error is None and not any(query[:7]):
+    if query.is_empty():
         hits = live_entries(store, query.also)
         rules = standing_rules(hits)
         best = shown = (rules + digest(hits, rules, met, query.budget or BUDGET))[: query.limit]
@@ -60,7 +64,10 @@ def search(store: Store, query: Query, met: Counter[str]) -> tuple[list[Found], 
 
 def _best(hits: list[Found], query: Query) -> tuple[list[Found], list[Found]]:
     """For a program and for a reader. The default budget is for text, and whoever names a number wants that many."""
-    best = sorted(hits[: query.limit or (_LIMIT if query.words else None)], key=_stands_last)
+    limit = query.limit
+    if query.words and not limit:
+        limit = _LIMIT
+    best = sorted(hits[:limit], key=_stands_last)
     if query.budget:
         best = lines.within(query.budget - FRAME // 2, best)
     elif not query.limit:
@@ -78,13 +85,13 @@ def first_day(since: str | None) -> str:
         first = date.fromisoformat(iso_date(since))
     except ValueError:
         raise BadArgumentError(f"Cannot tell when {since!r} is. Write a span such as 7d, or YYYY-MM-DD.") from None
-    # East of UTC, this morning's entries bear yesterday's date.
-    return utc_day(time.mktime(first.timetuple())) if first == date.today() else str(first)
+    if first == date.today():  # east of UTC, this morning's entries bear yesterday's date
+        return utc_day(time.mktime(first.timetuple()))
+    return str(first)
 
 
 def _hits(store: Store, query: Query) -> list[Found]:
-    entries = gather(store, query.also)
-    pairs = [(entry, entry) for entry in reversed(entries)] if query.superseded else current(entries, query.also)
+    pairs = _candidates(store, query)
     if query.error is not None:
         sought = Sought(Diagnosis(query.error, store.root))
         pairs = [(one, live) for one, live in pairs if one is live and sought.concerns(one)]
@@ -96,6 +103,13 @@ def _hits(store: Store, query: Query) -> list[Found]:
     if query.words:
         pairs = [pairs[at] for at in _ranked(store, [entry for entry, _ in pairs], query)]
     return list({id(live): live for _, live in pairs}.values())
+
+
+def _candidates(store: Store, query: Query) -> list[Pair]:
+    entries = gather(store, query.also)
+    if query.superseded:
+        return [(entry, entry) for entry in reversed(entries)]
+    return current(entries, query.also)
 
 
 def _ranked(store: Store, entries: list[Found], query: Query) -> list[int]:
@@ -125,7 +139,9 @@ def _tagged(store: Store, pairs: list[Pair], tags: set[str]) -> list[Pair]:
 
 def _about_file(pairs: list[Pair], file: str, root: str) -> list[Pair]:
     """Those whose `files` fit the file or lie below it, the closest first, and then those that mention it."""
-    full = real(file if os.path.exists(file) else os.path.join(root, file.replace("\\", "/")))
+    if not os.path.exists(file):
+        file = os.path.join(root, file.replace("\\", "/"))
+    full = real(file)
 
     def closeness(pair: Pair) -> int:
         entry = pair[0]

@@ -94,7 +94,9 @@ class Adder:
 
     def _settle_key(self, new: Entry, rival: Entry, date: str | None) -> None:
         """A preference's key has one live value: the new one, unless it may be the older."""
-        is_older = date < str(rival.get("date")) <= utc_day() if date else rival["id"] in self._earlier
+        is_older = rival["id"] in self._earlier
+        if date:
+            is_older = date < str(rival.get("date")) <= utc_day()
         if is_older and not same(rival.get("value"), new["value"]):
             new.update(status="superseded", superseded_by=rival["id"])
             self._draft.store.warn(f"It has no later date than {safe_id(rival)}, so it is stored as superseded.")

@@ -40,7 +40,10 @@ def _readings(text: str) -> frozenset[str]:
     day = re.sub(r"^(\d{4})(\d\d)(\d\d)", r"\1 \2 \3", day)
     parts = " ".join(re.findall(_PARTS, day)[:3])
     days = set()
-    for form in _DAY_FIRST if "." in day else _DAY_FIRST + _OTHER_ORDERS:  # where dots are used, the day comes first
+    forms: tuple[str, ...] = _DAY_FIRST
+    if "." not in day:  # where dots are used, the day comes first
+        forms += _OTHER_ORDERS
+    for form in forms:
         try:
             days.add(time.strftime("%Y-%m-%d", time.strptime(parts, form)))
         except ValueError:

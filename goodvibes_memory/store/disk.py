@@ -9,6 +9,7 @@ from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import Json
 
 MAX_FILE = 64 * 2**20
+_RETRIES = 500 if os.name == "nt" else 0
 
 
 def read_bytes(path: str) -> bytes:
@@ -83,7 +84,7 @@ def _write_like(model: str, path: str, data: bytes) -> None:
 
 def _retried(action: Callable[..., Json], *arguments: str) -> Json:
     """Windows denies access to a file for as long as another process reads or replaces it."""
-    for _ in range(500 if os.name == "nt" else 0):
+    for _ in range(_RETRIES):
         try:
             return action(*arguments)
         except PermissionError:

@@ -47,7 +47,9 @@ def renamed(kind: Kind, stored: Entry) -> Entry:
     """A stored object under today's field names, with its values as they were typed."""
     keys = tuple(stored)
     names = _field_names(kind, keys)
-    return dict(stored) if names == keys else dict(zip(names, stored.values(), strict=True))
+    if names == keys:
+        return dict(stored)
+    return dict(zip(names, stored.values(), strict=True))
 
 
 def stored_key(name: str) -> str:
@@ -153,12 +155,16 @@ def strings(entry: Entry, field: str) -> list[str]:
 
 
 def is_live(entry: Entry) -> bool:
-    return bool(entry["status"] != "superseded" if "status" in entry else "superseded_by" not in entry)
+    if "status" in entry:
+        return bool(entry["status"] != "superseded")
+    return "superseded_by" not in entry
 
 
 def fix_of(entry: Entry) -> str:
     """What to do instead. In the plugin's earlier shape, an unresolved failure may still say how to prevent it."""
-    for name in ("suggestion", "prevention") if entry.get("kind") == "failure" else ():
+    if entry.get("kind") != "failure":
+        return ""
+    for name in ("suggestion", "prevention"):
         text = entry.get(name)
         if isinstance(text, str) and text.strip().upper() not in _NO_FIX:
             return text

@@ -93,7 +93,9 @@ class LocalStore(Store):
 
     def waiting(self, kind: Kind) -> bytes:
         """Outside git, the files themselves lie in the project's state. So a later `git init` takes them along."""
-        return disk.read_bytes(self.state.path(LOCAL, kind.filename)) if git_dir(self.root) else b""
+        if not git_dir(self.root):
+            return b""
+        return disk.read_bytes(self.state.path(LOCAL, kind.filename))
 
     def data(self, kind: Kind) -> bytes:
         """The file as it will be once what waits has been moved."""

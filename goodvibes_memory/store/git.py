@@ -22,7 +22,9 @@ def run_git(folder: str, *arguments: str, timeout: float | None = None) -> subpr
 def git(folder: str, *arguments: str, timeout: float | None = None) -> str:
     """What git printed; empty if it failed."""
     done = run_git(folder, *arguments, timeout=timeout)
-    return "" if done.returncode else done.stdout.decode("utf-8", "surrogateescape").rstrip("\n")
+    if done.returncode:
+        return ""
+    return done.stdout.decode("utf-8", "surrogateescape").rstrip("\n")
 
 
 def _program(folder: str) -> str:

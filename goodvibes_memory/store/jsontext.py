@@ -44,7 +44,10 @@ class Document:
 
     def encode(self, text: str) -> bytes:
         """A changed text, saved as this file was. In an unknown encoding, only what the file already has is safe."""
-        unsafe = "[\ud800-\udfff]" if self.is_utf else f"[^\0-\x7f{re.escape(''.join(set(self.text)))}]"
+        unsafe = "[\ud800-\udfff]"
+        if not self.is_utf:
+            present = re.escape("".join(set(self.text)))
+            unsafe = f"[^\0-\x7f{present}]"
         text = re.sub(unsafe, lambda match: json.dumps(match[0])[1:-1], text)
         return text.encode(json.detect_encoding(self.data), "surrogateescape")
 

@@ -128,8 +128,10 @@ def rewritten(text: str, new: Any) -> str:
         places = [at if place is None and at in free else place for at, place in enumerate(places)]
     items: list[Item] = []
     for place, key, value in zip(places, keys, new, strict=True):
-        slot = container.new_slot(value, key) if place is None else container.changed_slot(place, old[place], value)
-        items.append((place, slot))
+        if place is None:
+            items.append((place, container.new_slot(value, key)))
+        else:
+            items.append((place, container.changed_slot(place, old[place], value)))
     return container.with_items(items)
 
 

@@ -64,7 +64,9 @@ def root_flags(root: str, cwd: str) -> list[str]:
     """The options with which gv-memory, run in that folder, reaches this project."""
     if root == home():
         return ["--global"]
-    return ["--root", root] if "GV_MEMORY_ROOT" in os.environ or find_root(cwd) != root else []
+    if "GV_MEMORY_ROOT" in os.environ or find_root(cwd) != root:
+        return ["--root", root]
+    return []
 
 
 def is_within(path: str, folder: str) -> bool:

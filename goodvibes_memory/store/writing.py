@@ -39,8 +39,9 @@ def locked(store: Store, patience: int = 60) -> Iterator[None]:
     """`patience` is how many seconds to wait for another writer."""
     from filelock import FileLock, Timeout  # only writers pay for loading it
 
-    # Local entries are shared by a clone's worktrees, and so is their second lock.
-    states = [store.state, clone_state(store.root)] if store.is_local else [store.state]
+    states = [store.state]
+    if store.is_local:  # a clone's worktrees share its local entries, and so a second lock
+        states.append(clone_state(store.root))
     with ExitStack() as held:
         for path in dict.fromkeys(map(_lock_path, states)):
             try:
