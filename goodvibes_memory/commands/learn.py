@@ -36,7 +36,7 @@ _REPORT = r"\w:\d+:\d+|\A(?:.*\n){16}"  # a line and a column, or a long output
 
 @dataclass
 class _Meeting:
-    """One session's meeting with an error."""
+    """One session's first meeting with an error."""
 
     headline: str
     steps: list[Step]
@@ -68,9 +68,10 @@ def learn_command(place: Place, paths: tuple[Path, ...], since: str | None, limi
     archive = Archive(transcript_files(paths))
     roots = [store.root, *other_worktrees(store.root)]
     transcripts = [one for one in archive.transcripts if paths or folder_for(one, roots)]
-    meetings = _seen_by_the_hook(store)
+    meetings: _Meetings = defaultdict(dict)
     for transcript in transcripts:
         _replay(archive, transcript, folder_for(transcript, roots) or transcript.folder, meetings)
+    _note_what_the_hook_saw(store, meetings)  # last, since a transcript of the same session says more
     fewest = 2 if len(transcripts) < _LONG_HISTORY else 3
     rows = _rows(store, _unanswered(store, meetings, first, fewest)[:limit])
     store.state.write(json.dumps({row["id"]: row for row in rows}).encode(), LEARNT)
@@ -81,12 +82,10 @@ def learn_command(place: Place, paths: tuple[Path, ...], since: str | None, limi
         tell('Check each remedy, then record it: gv-memory resolve ID --fix "..."')
 
 
-def _seen_by_the_hook(store: Store) -> _Meetings:
-    meetings: _Meetings = defaultdict(dict)
+def _note_what_the_hook_saw(store: Store, meetings: _Meetings) -> None:
     for one in sightings.read(clone_state(store.root)):
         if one.what == sightings.MET:
             _note(meetings, one.session, _Meeting(one.headline, parse(one.command, POSIX), utc_day(one.time)))
-    return meetings
 
 
 def _replay(archive: Archive, transcript: Transcript, root: str, meetings: _Meetings) -> None:
@@ -124,8 +123,7 @@ def _note(meetings: _Meetings, session: str, meeting: _Meeting) -> _Meeting:
             # One lesson answers a program that is missing, or that refuses any word in one place.
             subject = word if word == step.program else f"{step.program} {error.message.replace(word, '')}"
             meeting.weight = 2
-    meetings[subject][session] = meeting
-    return meeting
+    return meetings[subject].setdefault(session, meeting)
 
 
 def _unanswered(store: Store, meetings: _Meetings, first: str, fewest: int) -> list[list[_Meeting]]:
