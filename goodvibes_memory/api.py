@@ -103,7 +103,7 @@ class Memory:
                 supersede(drafts[kind], entry, find(drafts[kind_of(old)].entries, old["id"]))
         for name in before.keys() & differing(before, entry):
             store.tell(QUOTE, f"Before, {name}: {dump(before[name])}")
-        given.advise(store, entry)
+        given.advise(store, [entry])
         return entry
 
     def resolve(self, id: str, fix: str) -> Entry:
@@ -171,8 +171,7 @@ def add_all(
                 raise InvalidEntryError(f"Row {number}: {error}") from None
         for old in replaced:
             supersede(drafts[kind], added[0], find(drafts[kind_of(old)].entries, old["id"]))
-    for entry in added[:10]:
-        given.advise(store, entry)
+    given.advise(store, added)
     if len(added) == 1:
         given.name_the_closest(store, added[0], drafts[kind].entries)
     return added

@@ -2,6 +2,8 @@
 
 import sys
 
+from goodvibes_memory.quoting import command_line
+
 
 class StoreError(Exception):
     """Any expected fault. Nothing was lost."""
@@ -36,6 +38,6 @@ class DamagedFileError(StoreError):
 def missing_extra(feature: str, packages: str) -> StoreError:
     """It names the extra's own packages, since this one is in no index."""
     return StoreError(
-        f"{feature} needs more packages. Run: {sys.executable} -m pip install {packages}\n"
+        f"{feature} needs more packages. Run: {command_line([sys.executable])} -m pip install {packages}\n"
         f"Or, if you installed with pipx: pipx inject goodvibes-memory {packages}"
     )

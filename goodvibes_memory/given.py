@@ -40,17 +40,22 @@ def prepared(name: str, given: Entry, root: str) -> Entry:
     return _as_rule(fields) if name == "rule" else fields
 
 
-def advise(store: Store, entry: Entry) -> None:
-    """Say what would keep a stored entry from reaching an agent."""
+def advise(store: Store, entries: list[Entry]) -> None:
+    """Say what would keep stored entries from reaching an agent."""
+    for entry in entries[:10]:
+        _advise_on_its_moments(store, entry)
+    if standing_rules(entries):
+        for _, advice in crowding(live_entries(Store(store.root))):
+            store.warn(advice)
+
+
+def _advise_on_its_moments(store: Store, entry: Entry) -> None:
     for named in strings(entry, "files"):
         if fits_no_file(named, store.root):
             store.warn(f"{named} fits no file. Paths start from the project's top folder.")
     if not all(map(is_specific, errors_of(entry) or filter(None, [recorded_error(entry)]))):
         edit = store.command("edit", safe_id(entry), "--error", "TEXT")
         store.warn(f"That error is too general to bring up this entry. Give its telling words: {edit}")
-    if standing_rules([entry]):
-        for _, advice in crowding(live_entries(Store(store.root))):
-            store.warn(advice)
 
 
 def name_the_closest(store: Store, entry: Entry, others: list[Entry]) -> None:

@@ -19,6 +19,7 @@ class Sought:
 
     def __init__(self, diagnosis: Diagnosis, root_error: Signature | None = None) -> None:
         self._output = " ".join(diagnosis.text.split())
+        self._lines = {line.text for line in diagnosis.lines}
         self._root_error = root_error or signature(diagnosis.headline)
         errors = [self._root_error, *diagnosis.others()]
         # With no output, the command is all there is to go by, and the headline holds it.
@@ -39,7 +40,14 @@ class Sought:
         """Whether the entry should be told for this output."""
         if entry["kind"] != "failure" or is_unexplained(entry):
             return False
-        return any(map(self._has_phrase, phrases_of(entry))) or any(_tells_of(entry, error) for error in self._errors)
+        if any(map(self._has_phrase, phrases_of(entry))) or self._has_line(recorded_error(entry)):
+            return True
+        return any(_tells_of(entry, error) for error in self._errors)
+
+    def _has_line(self, recorded: str) -> bool:
+        """An earlier release may have taken another line about the same name for the root error."""
+        error = self._root_error
+        return recorded in self._lines and error.stands_alone and error.needle in recorded and is_specific(recorded)
 
     def _has_phrase(self, phrase: str) -> bool:
         """As whole words: `port 80` does not stand in `port 8080`. A gap stands for any part of the root error."""

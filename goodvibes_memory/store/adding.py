@@ -12,6 +12,8 @@ from goodvibes_memory.store.jsontext import as_typed, parse, same
 from goodvibes_memory.store.kinds import PREFERENCE
 from goodvibes_memory.store.layout import rewritten
 
+_Index = dict[str, list[Entry]]
+
 
 def supersede(draft: Draft, new: Entry, old: Entry) -> None:
     """Retire `old` in favour of `new`, which is in this draft."""
@@ -61,6 +63,8 @@ class Adder:
     def __init__(self, draft: Draft, is_from_file: bool) -> None:
         self._draft = draft
         self._earlier = {entry["id"] for entry in draft.entries if is_from_file}
+        self._by_essence: _Index = defaultdict(list)  # these two are filled as a headline comes up
+        self._values: _Index = defaultdict(list)
         self._by_headline = defaultdict(list)
         for entry in draft.entries:
             self._by_headline[headline(entry)].append(entry)
@@ -69,28 +73,35 @@ class Adder:
         """Returns the stored entry: this one, or the one that already says the same."""
         draft = self._draft
         entry = draft.admit({"date": utc_day(), **fields}, {})
-        namesakes = self._by_headline[entry[draft.kind.headline]]
-        rivals = [other for other in filter(is_live, namesakes) if draft.kind is PREFERENCE]
+        rivals = self._rivals(entry[draft.kind.headline])
         for rival in rivals:
             entry = _successor(entry, rival)
-        twins = [stored for stored in namesakes if self._repeats(stored, entry, fields)]
+        twins = [stored for stored in self._by_essence[essence(entry)] if self._repeats(stored, fields)]
         if twins:
             entry = twins[0]
             draft.store.tell(REMARK, "That is already recorded.")
         else:
             draft.append(entry)
-            namesakes.append(entry)
+            self._by_headline[headline(entry)].append(entry)
         for rival in rivals:
             if rival is not entry and is_live(entry):
                 self._settle_key(entry, rival, fields.get("date"))
         return entry
 
-    def _repeats(self, stored: Entry, new: Entry, given: Entry) -> bool:
+    def _rivals(self, key: str) -> list[Entry]:
+        """The live preferences with this key. It also indexes the entries with this headline, each once."""
+        for entry in self._by_headline.pop(key, []):
+            self._by_essence[essence(entry)].append(entry)
+            if self._draft.kind is PREFERENCE:
+                self._values[key].append(entry)
+        self._values[key] = list(filter(is_live, self._values[key]))
+        return self._values[key]
+
+    def _repeats(self, stored: Entry, given: Entry) -> bool:
         """Saying again what was superseded revives it, unless that is history."""
         if any(given[name] != stored.get(name) for name in given.keys() & {"id", "date", "status"}):
             return False
-        counts = is_live(stored) or stored["id"] in self._earlier or "date" in given
-        return counts and essence(stored) == essence(new)
+        return is_live(stored) or stored["id"] in self._earlier or "date" in given
 
     def _settle_key(self, new: Entry, rival: Entry, date: str | None) -> None:
         """A preference's key has one live value: the new one, unless it may be the older."""

@@ -6,6 +6,7 @@ import pytest
 
 from goodvibes_memory.diagnosis.signature import Signature
 from goodvibes_memory.event import POWERSHELL
+from goodvibes_memory.recall.by_error import Sought
 from tests.diagnosis.runs import failed, records, replayed, signature
 from tests.support import YAML
 
@@ -225,16 +226,18 @@ def test_what_the_first_release_stored_still_matches():
             continue
         for number in old["lines"]:
             failure = replayed(runs[old["runs"]][number - 1])
-            errors = [error for error in (failure.error, *failure.diagnosis.others()) if error.names_cause]
-            if not any(error.is_worded_as(old["headline"]) for error in errors):
-                lost["headline"].add(old["headline"][:16])
-            elif not any(old["fingerprint"] in error.fingerprints for error in errors):
-                lost["fingerprint"].add(old["headline"][:16])
+            entry = {"kind": "failure", "approach": f"Bash failed: {old['headline']}", "reason": "Exhausted 6 attempts"}
+            entry |= {"suggestion": "Use uv", "fingerprint": old["fingerprint"]}
+            if not Sought(failure.diagnosis, failure.error).concerns(entry):
+                lost["not told"].add(old["headline"][:16])
     assert lost == {
         "no cause": {"ERESOLVE unable ", "no-todo-markers."},
-        # These are no errors either: a list of patterns, a line of source code and a file's name.
-        "headline": {"exclude: **/node", "print(x) (in app"},
-        "fingerprint": {"tests/CartTest.p"},
+        "not told": {
+            *("SystemCheckError", "failed | ERROR: ", "failed|ERROR: co", "Fixed 1 error: -"),  # too general
+            " (in CMakeLists.",
+            *("exclude: **/node", "print(x) (in app"),  # no errors: a list of patterns, and source code
+            *("ERROR: Cannot in", "imports example."),  # today's root error names something else
+        },
     }
 
 

@@ -55,7 +55,7 @@ class Clone(Project):
         self.chance = team.chance
 
     def held(self):
-        return texts("".join(self.file(kind).read_text("utf-8") for kind in KINDS))
+        return texts("".join(path.read_text("utf-8") for path in map(self.file, KINDS) if path.exists()))
 
     def offered(self):
         """By `restore`, which leaves out what a commit holds."""
