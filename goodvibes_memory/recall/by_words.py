@@ -36,7 +36,7 @@ class _Term:
     """A stem that is asked for: where it stands, and BM25's score for each entry that has it."""
 
     def __init__(self, stem: str, found: dict[str, list[Json]], texts: list[tuple[str, str]]) -> None:
-        self.places: dict[int, set[Json]] = defaultdict(set)  # by entry: whether in the body, start and end
+        self.places: dict[int, list[Json]] = defaultdict(list)  # by entry: whether in the body, start and end
         counts: dict[int, float] = defaultdict(float)
         for word in found:
             if word == stem or _begins(word, stem) or _begins(stem, word):
@@ -46,7 +46,7 @@ class _Term:
                     head, body = texts[number]
                     length = len(head) + _BODY * len(body) * is_body  # a long body does not dilute the headline
                     counts[number] += closeness * _BODY**is_body / (1 - _B + _B * length / _USUAL_LENGTH)
-                    self.places[number].add((is_body, start, end))
+                    self.places[number].append((is_body, start, end))
         self.substance = min(len(stem) / 5, 1)  # in any language, the words that say least are short
         self.rarity = _rarity(len(counts) or 1, len(texts))
         # Entries repeat or tag their subjects, and not words such as `looks` or `right`. That counts up to twofold.
@@ -182,7 +182,9 @@ def _begins(word: str, start: str) -> bool:
 
 def _folded(text: str) -> str:
     """Only the words, in lower case and each after a space: `retryLimit` also as two, `C++` as one, CJK in pairs."""
-    text = f" {text} ".replace("++", "plusplus").replace("# ", "sharp ")
+    text = f" {text} "
+    if "+" in text or "#" in text:  # far quicker than looking for two characters
+        text = text.replace("++", "plusplus").replace("# ", "sharp ")
     if not text.isascii():
         unaccented = re.sub("[\u0300-\u036f]", "", normalize("NFKD", text))
         text = re.sub(r"\W", " ", normalize("NFC", unaccented))

@@ -50,7 +50,8 @@ def digest(entries: list[Found], rules: list[Found], met: Counter[str], budget: 
     told = set(map(id, rules))
     others = [entry for entry in entries if id(entry) not in told]
     # An error is noted under its fingerprint until it has a lesson, and then under that lesson's id.
-    lessons = sorted(filter(is_lesson, others), key=lambda one: -met[one["id"]] - met[str(one.get("fingerprint"))])
+    lessons = list(filter(is_lesson, others))
+    lessons.sort(key=lambda one: -met.get(one["id"], 0) - met.get(str(one.get("fingerprint")), 0))
     by_fix: dict[str, Found] = {}
     for lesson in lessons:
         by_fix.setdefault(fix_of(lesson), lesson)

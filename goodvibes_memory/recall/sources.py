@@ -15,7 +15,7 @@ from goodvibes_memory.store.jsontext import dump, load
 from goodvibes_memory.store.kinds import FAILURE
 from goodvibes_memory.store.location import has_store, home, named_root, other_worktrees, relative, stores_above
 from goodvibes_memory.store.state import DAY, LOCAL
-from goodvibes_memory.store.undo import logged
+from goodvibes_memory.store.undo import Version, logged
 
 GLOBAL = "global"
 WORKTREE = "worktree"
@@ -49,12 +49,12 @@ def gather(store: Store, also: Sequence[str] = ()) -> list[Found]:
     """Every entry, superseded or not. The nearest store's come first."""
     if not store.is_shared:
         return found_in(store, store.read_all())
-    lessons = _worktree_lessons(store)
-    entries = list(lessons.values())
+    entries = []
     for source, label in _sources(store, also):
-        own = found_in(source, source.read_all(), label, store.root)
-        entries += [entry for entry in own if label or entry["id"] not in lessons]
-    return entries
+        entries += found_in(source, source.read_all(), label, store.root)
+    if lessons := _worktree_lessons(store, entries):
+        entries = [entry for entry in entries if entry.label or entry["id"] not in lessons]
+    return [*lessons.values(), *entries]
 
 
 def found_in(source: Store, entries: list[Entry], label: str = "", project: str = "") -> list[Found]:
@@ -154,26 +154,26 @@ def _sources(store: Store, also: Sequence[str]) -> list[tuple[Store, str]]:
     return [*found, (Store(home(), store.tell), GLOBAL)]
 
 
-def _worktree_lessons(store: Store) -> dict[str, Found]:
+def _worktree_lessons(store: Store, entries: list[Found]) -> dict[str, Found]:
     """By id, the lessons that the clone's other worktrees have written within a week, and still have."""
     others = other_worktrees(store.root)
     if not others:
         return {}
     lessons: dict[str, Found] = {}
-    own = _failures_in(store.root)
+    own = {entry["id"]: entry for entry in entries if not entry.label}
     for version in logged(store, since=time.time() - 7 * DAY):
-        text = version.text.encode(errors="replace")
         entry = {name: value for name, value in version.entry.items() if name not in ("pinned", "holds")}
         # To tag a lesson that came through git is not to write it.
         if version.why == "lost" and fix_of(entry) not in ("", fix_of(version.other)):
             lessons.pop(entry["id"], None)
-            if version.root in others and text not in own and text in _failures_in(version.root):
+            if version.root in others and version.entry != own.get(entry["id"]) and _still_has(version):
                 (lessons[entry["id"]],) = found_in(store, [entry], f"{WORKTREE} {os.path.basename(version.root)}")
     return lessons
 
 
-def _failures_in(root: str) -> bytes:
+def _still_has(version: Version) -> bool:
+    """Whether the worktree that wrote it does. The search starts at the end, where most new entries are."""
     try:
-        return Store(root).data(FAILURE)
+        return Store(version.root).data(FAILURE).rfind(version.text.encode(errors="replace")) >= 0
     except StoreError:
-        return b""
+        return False

@@ -23,6 +23,7 @@ PLACEHOLDER = "Manual intervention required"
 _NO_FIX = ("", "UNRESOLVED", PLACEHOLDER.upper())
 NO_REASON = "Lesson"  # stands where a lesson was given no reason, and is never told
 _HOOKS_REASONS = ("Exhausted ", "Failed ", "Same failure recurred ")
+_NUMBERS = {int, float, Spelled}
 _STATUSES = {name: name for name in ("active", "resolved", "superseded")} | {"deprecated": "superseded"}
 _TRUTH = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0"], False)
 
@@ -59,7 +60,7 @@ def stored_key(name: str) -> str:
 def read_fields(kind: Kind, stored: Entry) -> Entry:
     """A stored object as its clean twin would be written."""
     fields = renamed(kind, stored)
-    for name, value in list(fields.items()):
+    for name, value in fields.copy().items():
         if type(value) is str and value and name not in _TIDY:  # as nearly all are
             continue
         if name in kind.fields and name != "value":
@@ -195,7 +196,7 @@ def _fold(key: str) -> str:
 
 
 def _as_text(value: Json) -> Json:
-    return str(value) if type(value) in (int, float, Spelled) else value
+    return str(value) if type(value) in _NUMBERS else value
 
 
 def _as_list(value: Json) -> list[Json]:

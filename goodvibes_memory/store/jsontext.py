@@ -3,10 +3,10 @@
 Blanking keeps every character's position, so errors and edits apply to the text as it was written.
 """
 
+import gc
 import json
 import os
 import re
-from itertools import chain
 
 from goodvibes_memory.errors import DamagedFileError
 from goodvibes_memory.store import Json
@@ -99,7 +99,7 @@ def load(text: str) -> Json:
         level = [item for item in level if type(item) in _NESTING]
         if not level:
             return value
-        level = list(chain(*[item.values() if type(item) is dict else item for item in level]))
+        level = gc.get_referents(*level)  # the items of each, in one call
     raise ValueError(_TOO_DEEP)
 
 
