@@ -83,6 +83,8 @@ def parse(text: str, name: str = "") -> Json:
             cause = "it is cut off, or a quote or bracket is never closed"
     except ValueError:
         position, cause = _locate_refusal(plain)
+    if text.startswith("```", position):
+        cause = "a Markdown fence, which is no JSON"
     if marker := re.search("(?m)^<{7}", text):
         position, cause = marker.start(), "git conflict markers, which `gv-memory check --fix` may settle"
     raise DamagedFileError(name, text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position), cause)
