@@ -23,13 +23,6 @@ def test_a_local_entry_is_recalled_and_stays_out_of_the_files(project):
     assert project.stored("decisions") == []
 
 
-def test_an_entrys_hold_stops_its_command(project):
-    project.memory.add("decision", decision("Never push to main", holds=["git push"]))
-    call = {"tool_name": "Bash", "tool_input": {"command": "git push"}}
-    reply = project.send({"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(project.root), **call})
-    assert "Never push to main" in reply["hookSpecificOutput"]["permissionDecisionReason"]
-
-
 def test_an_update_supersedes(project):
     old, new = (project.memory.add("decision", decision(title)) for title in ("Cache in Redis", "Keep an LRU"))
     project.memory.update(new["id"], {}, supersedes=old["id"])

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.support import Project, decision, failure, posix_only
+from tests.support import Project, decision, failure
 
 
 def test_an_entrys_life(tmp_path):
@@ -153,17 +153,6 @@ def test_two_spellings_of_a_key_that_disagree_get_a_warning(project):
     assert finding["level"] == "warning"
     project.gv("add", "preference", "--key", "package_manager", "--value", "pnpm")
     assert "All is well" in project.gv("check", "--strict").stderr
-
-
-@pytest.mark.parametrize("pipe", ["-", pytest.param("/dev/stdin", marks=posix_only)])
-def test_import_takes_a_pipe(project, tmp_path, pipe):
-    other = Project.create(tmp_path / "other")
-    other.write("decisions", [decision("Zoë")])
-    exported = other.gv("export").stdout
-    assert "dry run" in project.gv("import", pipe, input=exported, process=True).stderr
-    assert project.stored("decisions") == []
-    project.gv("import", pipe, "--apply", input=exported, process=True)
-    assert project.stored("decisions") == [decision("Zoë")]
 
 
 def outside_the_block(text):

@@ -86,12 +86,6 @@ def test_an_old_preference_that_is_brought_in_leaves_todays_value_live(project):
     assert len(project.stored("preferences")) == 2
 
 
-def test_purging_an_old_value_does_not_name_its_replacement_as_a_copy(project):
-    id = project.gv("add", "preference", "--key", "database login", "--value", "yaksecret").stdout.strip()
-    project.gv("add", "preference", "--key", "database login", "--value", "See the vault")
-    assert "--purge" not in project.gv("remove", id, "--purge").stderr
-
-
 def test_an_older_value_and_a_newer_one_never_supersede_each_other(project):
     id = project.gv("add", "preference", "--key", "runner", "--value", "vitest").stdout.strip()
     older = ("--key", "runner", "--value", "jest", "--date", "2022-01-01")

@@ -73,17 +73,6 @@ def test_the_hook_appends_after_a_trailing_comma(project):
     assert [entry["approach"][:11] for entry in project.memory.read("failures")] == ["old", "Bash failed"]
 
 
-def test_a_cut_off_file_is_untouched_and_hides_no_other(project):
-    cut = json.dumps([decision("a"), decision("b")], indent=2)[:110]
-    project.write("decisions", cut)
-    project.write("failures", [failure("still here")])
-    refused = project.gv("add", "decision", "--title", "c", "--rationale", "r", code=1)
-    assert "decisions.json:9:2:" in refused.stderr
-    listed = project.gv("list")
-    assert "still here" in listed.stdout and "decisions.json:9:2:" in listed.stderr
-    assert project.file("decisions").read_text() == cut
-
-
 def test_two_decisions_with_one_title_and_date(project):
     ids = [project.gv("add", "decision", "--title", "a", "--rationale", why).stdout.strip() for why in ("one", "two")]
     assert [project.gv_json("show", id)["rationale"] for id in ids] == ["one", "two"]

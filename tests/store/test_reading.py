@@ -133,6 +133,7 @@ def test_an_ambiguous_date_is_kept_and_named(project):
         ('[{"title": "a",\n "title": "b"}]', 2, 2, "repeated"),
         ("[" * 65 + "]" * 65, 1, 65, "64 deep"),
         ("[" * 100_000, 1, 65, "64 deep"),
+        ("```json\n[]\n```", 1, 1, "Markdown"),
         ("[NaN]", 1, 2, "number"),
         ("[Infinity]", 1, 2, "number"),
         ('/* [{"title": "a"}]', 1, 1, "not valid JSON"),
