@@ -14,7 +14,17 @@ from goodvibes_memory.recall.search import Query, search
 from goodvibes_memory.recall.sources import WORKTREE, Found, gather
 from goodvibes_memory.store import Entry, location, undo
 from goodvibes_memory.store.adding import Adder, inherited, put_back, supersede
-from goodvibes_memory.store.entries import content, differing, find, fix_of, is_live, kind_of, matching, safe_id
+from goodvibes_memory.store.entries import (
+    content,
+    differing,
+    find,
+    fix_of,
+    is_live,
+    is_rule,
+    kind_of,
+    matching,
+    safe_id,
+)
 from goodvibes_memory.store.files import QUOTE, REMARK, LocalStore, Store
 from goodvibes_memory.store.jsontext import dump
 from goodvibes_memory.store.kinds import FAILURE, kind_named, singular
@@ -94,7 +104,8 @@ class Memory:
         before = _own_entry(store, id)
         kind = kind_of(before)
         new = {name: value for name, value in fields.items() if value is not UNSET}
-        new = given.prepared(kind.name, new, store.root)
+        is_reworded = is_rule(before) and "value" in new  # its key has its first words
+        new = given.prepared("rule" if is_reworded else kind.name, new, store.root)
         replaced = _to_supersede(store, supersedes)
         with editing(store, kind, *map(kind_of, replaced)) as drafts:
             entry = find(drafts[kind].entries, before["id"])

@@ -123,5 +123,6 @@ def _as_rule(fields: Entry) -> Entry:
         raise InvalidEntryError('A rule needs its words, as "text".')
     if len(text.encode(errors="replace")) > lines.MAX_TEXT:
         raise InvalidEntryError("A rule may have 4,000 bytes. Split it, or keep it in a file and name that.")
-    words = redact(home_as_tilde(text)).split()
-    return fields | {"key": f"{one_line(' '.join(words[:5]), 60)} #{short_hash(*words, length=8)}", "value": text}
+    said = redact(home_as_tilde(text))
+    opening = one_line(" ".join(said.split()[:5]), 60)
+    return fields | {"key": f"{opening} #{short_hash(said, length=8)}", "value": text}

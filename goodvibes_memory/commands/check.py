@@ -13,9 +13,9 @@ from goodvibes_memory.errors import DamagedFileError, StoreError
 from goodvibes_memory.given import fits_no_file
 from goodvibes_memory.recall.by_words import tag_key
 from goodvibes_memory.recall.digest import crowding
-from goodvibes_memory.recall.sources import day, live_entries
+from goodvibes_memory.recall.sources import live_entries
 from goodvibes_memory.store import Entry, disk
-from goodvibes_memory.store.dates import is_ambiguous, utc_day
+from goodvibes_memory.store.dates import is_ambiguous
 from goodvibes_memory.store.draft import faults
 from goodvibes_memory.store.entries import is_live, read_entries, read_fields, strings
 from goodvibes_memory.store.files import NOT_UTF8, Store
@@ -135,8 +135,6 @@ def _advice(root: str, entry: Entry, keys: dict[str, Entry]) -> Iterator[_Fault]
     for named in strings(entry, "files"):
         if fits_no_file(named, root):
             yield "note", "files", f"{entry['id']}: {named} is gone. `check --fix` follows a rename."
-    if day(entry) > utc_day():
-        yield "note", "date", f"{entry['id']}: its date is in the future."
 
 
 @click.command("merge")

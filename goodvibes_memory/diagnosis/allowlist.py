@@ -58,11 +58,11 @@ def shape(steps: list[Step], known: Collection[str] = ()) -> str:
 
 
 def _programs(step: Step) -> list[str]:
-    """A word after a launcher's option may be that option's value, and so may a word that looks like no program."""
-    typed = [*step.launch, step.path]
-    if len(typed) > 1 and re.fullmatch("-(?!m$).*", typed[-2]):
-        del typed[-1]
-    plain = [word for before, word in pairwise(["", *typed]) if before == "-m" or not before.startswith("-")]
+    """A word after an option or after `NAME=` may be its value, and so may a word that looks like no program."""
+    if step.command.is_glued:
+        return []
+    typed = pairwise(["", *step.launch, step.path])
+    plain = [word for before, word in typed if not re.fullmatch("-(?!m$).*|.*=", before)]
     return [word for word in plain if "=" not in word and re.fullmatch(r"\d?[A-Za-z][\w.+-]*", program_name(word))]
 
 

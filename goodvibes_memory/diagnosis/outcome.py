@@ -14,6 +14,7 @@ from goodvibes_memory.diagnosis.steps import NOWHERE, Step, parse, targets
 from goodvibes_memory.event import FAILED, SHELL, SUCCEEDED, Event
 from goodvibes_memory.quoting import clipped
 from goodvibes_memory.store import short_hash
+from goodvibes_memory.store.redact import redact
 
 _INTERRUPTED = 130
 _KILLED = (124, 137, 143)  # by `timeout` or a signal, in the middle of whatever it was saying
@@ -81,6 +82,10 @@ class _Run:
         self.work = [step for step in steps if step.works]
         self.exit_code = event.exit_code or 1
         self.output = event.output.rpartition("\n")[0] if event.is_cut else event.output
+        typed = redact(event.attempt)
+        for word in re.findall(r"\w{5,}", event.attempt):
+            if word not in typed:  # it is a credential, which an error may repeat with no label
+                self.output = self.output.replace(word, "…")
         # A log is this run's own output if the same command line wrote it.
         self.written = {path for step in steps for path in step.command.writes}
         own = self.written - NOWHERE

@@ -18,6 +18,7 @@ class Command:
         self.writes: list[str] = []  # the files that its output goes to
         self.heredoc = ""
         self.then = ""  # the operator after it
+        self.is_glued = False  # to the operator before it, as the end of an unquoted password may be: `a&b`
 
 
 def split(line: str, shell: str) -> tuple[list[Command], list[Command]]:
@@ -57,6 +58,7 @@ class _Scanner:
                 brackets += (operator == "(") - (operator == ")")
                 commands[-1].then = _SEPARATORS[operator]
                 commands.append(Command())
+                commands[-1].is_glued = operator in "&;|" and not self._take(" ")
                 if operator == "\n":
                     self._read_heredocs()
             elif self._take("#"):

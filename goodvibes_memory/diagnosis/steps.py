@@ -18,7 +18,9 @@ _RUNNERS = words(
     "rtk:proxy rtk:test rtk:err mise:x mise:exec"
 )
 _INTERPRETERS = words("python sh bash zsh pwsh powershell")
-_TAKE_A_VALUE = words("-X -W -k -s -o -eo -euo --user --with --python --project -ExecutionPolicy")
+_TAKE_A_VALUE = words(
+    "-X -W -k -s -o -eo -euo --user --with --with-editable --group --extra --python --project -ExecutionPolicy"
+)
 
 # Exit 1 from these is an answer.
 _ANSWERS = words(

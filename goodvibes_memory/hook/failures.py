@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from itertools import pairwise
 
 from goodvibes_memory.diagnosis.allowlist import shape
 from goodvibes_memory.diagnosis.outcome import Failure, judge
@@ -25,6 +26,7 @@ _ADVICE = {
 }
 _MAX_FIRST_REQUESTS = 3  # to one agent, about errors that no other session has met
 _MAX_LISTED = 3
+_TAKE_A_FOLDER = "cd pushd -C --prefix --cwd --directory".split()
 
 
 def follow(turn: Turn) -> None:
@@ -80,7 +82,8 @@ def _after_failure(turn: Turn, failure: Failure) -> None:
 
 
 def _is_in_another_repository(turn: Turn, steps: list[Step]) -> bool:
-    moves = [os.path.expanduser(word) for step in steps if step.program == "cd" for word in step.arguments]
+    words = [word for step in steps for word in [step.program, *step.arguments]]
+    moves = [os.path.expanduser(word) for before, word in pairwise(words) if before in _TAKE_A_FOLDER]
     return clone_dir(find_root(os.path.join(turn.event.cwd, *moves))) not in ("", clone_dir(turn.root))
 
 

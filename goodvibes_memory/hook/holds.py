@@ -13,7 +13,7 @@ from goodvibes_memory.store import Entry, Json, short_hash
 _SIDE_BY_SIDE = 2  # seconds within which another line is no retry, since the model has not read the note yet
 _AGAIN = 30 * 60
 _LOOKING = "echo printf which type whereis man cat head tail less ls stat wc grep rg test".split()
-_TRIALS = {"--help", "--dry-run"}
+_TRIALS = {"--help", "--dry-run", "--dry-run=client", "--dry-run=server"}
 
 
 def hold(turn: Turn) -> str:
@@ -70,7 +70,7 @@ def _holds(hold: str, line: str, commands: list[Command]) -> bool:
 
 
 def _is_harmless(wanted: list[str], typed: list[str]) -> bool:
-    if {word.partition("=")[0] for word in typed}.intersection(_TRIALS).difference(wanted):
+    if _TRIALS.intersection(typed).difference(wanted):
         return True
     return typed[0] != wanted[0] and (program_name(typed[0]) in _LOOKING or typed[:2] == ["command", "-v"])
 
@@ -111,7 +111,7 @@ def _next_places(typed: list[str], start: int) -> range:
     """Where the next word may stand: up to the first that is neither an option nor an option's value."""
     for at in range(start, len(typed)):
         may_be_value = typed[at - 1].startswith("-") and "=" not in typed[at - 1]
-        if not (may_be_value or typed[at].startswith(("-", "+"))):
+        if not (may_be_value or typed[at].startswith(("-", "+")) or "=" in typed[at]):
             return range(start, at + 1)
     return range(start, len(typed))
 

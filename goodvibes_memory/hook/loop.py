@@ -129,7 +129,7 @@ def _is_past(loop: Loop, steps: list[Step]) -> bool:
 def _does_work(step: Step, failed_program: str) -> bool:
     """`cat` does, where `cat` is what failed."""
     works = step.works or (step.reads_files and step.program == failed_program)
-    return works and {"--version", "--help"}.isdisjoint(step.arguments)
+    return works and {"--version", "--help", "--dry-run"}.isdisjoint(step.arguments)
 
 
 def _typed(steps: list[Step]) -> str:

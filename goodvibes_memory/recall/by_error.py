@@ -68,6 +68,8 @@ def is_specific(text: str) -> bool:
         return True
     if not error.names_cause or error.message.endswith(":"):
         return False
+    if ABSENT in error.words and re.search(f"[/'\"`]{GAP}", text):  # a name or a path is absent, but which?
+        return False
     return bool(error.names) or _has_telling_words(error)
 
 

@@ -1,6 +1,5 @@
 """An entry as one line: whole where it is promised, and brief where it stands among many."""
 
-import re
 from collections.abc import Iterable
 
 from goodvibes_memory.quoting import one_line
@@ -12,6 +11,7 @@ from goodvibes_memory.store.entries import (
     fix_of,
     headline,
     is_live,
+    is_rule,
     kind_of,
     recorded_error,
     safe_id,
@@ -21,11 +21,6 @@ from goodvibes_memory.store.jsontext import dump
 
 MAX_TEXT = 4000  # bytes of one entry that are told
 _BRIEF = 200  # characters of each part of a brief line
-
-
-def is_rule(entry: Entry) -> bool:
-    """`add rule` makes up a key that ends in a hash. It is never told."""
-    return entry["kind"] == "preference" and bool(re.search(" #[0-9a-f]{8}$", entry["key"]))
 
 
 def is_promised(entry: Entry) -> bool:

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from goodvibes_memory.errors import InvalidEntryError
-from goodvibes_memory.store import Entry, undo
+from goodvibes_memory.store import Entry, short_hash, undo
 from goodvibes_memory.store.dates import utc_day
 from goodvibes_memory.store.draft import Draft
-from goodvibes_memory.store.entries import content, headline, is_live, long_id, safe_id, strings
+from goodvibes_memory.store.entries import content, headline, is_live, is_rule, long_id, safe_id, strings
 from goodvibes_memory.store.files import QUOTE, REMARK
 from goodvibes_memory.store.jsontext import as_typed, parse, same
 from goodvibes_memory.store.kinds import PREFERENCE
@@ -75,6 +75,9 @@ class Adder:
         entry = draft.admit({"date": utc_day(), **fields}, {})
         rivals = self._rivals(entry[draft.kind.headline])
         for rival in rivals:
+            if is_rule(rival) and not same(rival.get("value"), entry["value"]):  # a hand has reworded it
+                key = entry["key"]
+                return self.add(fields | {"key": key[:-8] + short_hash(key, length=8)})
             entry = _successor(entry, rival)
         twins = [stored for stored in self._by_essence[essence(entry)] if self._repeats(stored, fields)]
         if twins:

@@ -140,7 +140,10 @@ class Draft:
         value = redact_field(fields, name)
         if value != fields[name]:
             self.store.warn("Redacted what looked like a secret.")
-        return without_home(value) if self.store.is_shared else value
+        if self.store.is_shared and without_home(value) != value:
+            self.store.warn("Wrote ~ for what looked like a home folder.")
+            return without_home(value)
+        return value
 
     def _invalid(self, cause: str) -> InvalidEntryError:
         return InvalidEntryError(f"Not a valid {self.kind.name}: {cause}. Nothing was written.")

@@ -161,6 +161,11 @@ def is_live(entry: Entry) -> bool:
     return "superseded_by" not in entry
 
 
+def is_rule(entry: Entry) -> bool:
+    """`add rule` makes up a key that ends in a hash. It is never told."""
+    return entry["kind"] == "preference" and bool(re.search(" #[0-9a-f]{8}$", entry["key"]))
+
+
 def fix_of(entry: Entry) -> str:
     """What to do instead. In the plugin's earlier shape, an unresolved failure may still say how to prevent it."""
     if entry.get("kind") != "failure":

@@ -82,6 +82,8 @@ class Merge:
             lists = [side.get(key, []) for side in sides]
             if key in LIST_FIELDS and set(map(type, lists)) == {list} and all(lists[1:]):
                 merged[key] = (_united(*lists),) * 2
+            elif key == "superseded_by" and self.kind is PREFERENCE and all(lists[1:]) and not lists[0]:
+                merged[key] = (lists[1],) * 2  # both successors stay, and are marked if they differ
             else:
                 merged[key] = self._pick(f'"{key}" of {name}', [side.get(key, ...) for side in sides], repr)
         return [{key: pair[way] for key, pair in merged.items() if pair[way] is not ...} for way in (0, 1)]

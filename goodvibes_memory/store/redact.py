@@ -10,7 +10,10 @@ from collections.abc import Callable
 from goodvibes_memory.store import Entry, Json
 
 REDACTED = "[REDACTED]"
-_HOME = r"(?<![\w.~])(?:/home/|(?:/[a-z]|[A-Za-z]:)?/Users/|[A-Za-z]:\\+Users\\+)\w[^\s/\\'\":]*(?=[/\\])"
+_NOBODYS = r"\d|(?:node|linuxbrew|runner|app|vscode|Shared|Public)[/\\]"  # the same on every machine
+_HOME = (
+    rf"(?<![\w.~])(?:/home/|(?:/[a-z]|[A-Za-z]:)?/Users/|[A-Za-z]:\\+Users\\+)(?!{_NOBODYS})\w[^\s/\\'\":]*(?=[/\\])"
+)
 
 _QUOTED = r"""\\"(?! )([^"\n]+)\\"|"(?! )((?:\\.|[^"\\\n])+)"|'(?! )([^'\n]+)'"""
 # A quote that never closes was cut off. Punctuation after a value is no part of it.

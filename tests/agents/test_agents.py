@@ -132,11 +132,6 @@ def test_an_agent_uses_the_mcp_server_beside_the_command(project, home, client):
     assert [entry["title"] for entry in project.stored("decisions")] == ["Use Postgres", "one", "command", "two"]
 
 
-def test_with_copilot_and_claude_wired_each_event_counts_once(project, home):
-    project.gv("init", "--client", "claude", "--client", "copilot")
-    assert_one_exhausted_loop(project, run_agent("copilot", project.root, [FAILING] * 6, home=home))
-
-
 def test_the_plugin_is_valid(plugin, home):
     for manifest in ("plugin.json", "marketplace.json"):
         done = run_cli("claude", ["plugin", "validate", str(plugin / ".claude-plugin" / manifest)], home=home)

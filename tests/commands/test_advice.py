@@ -34,12 +34,6 @@ def test_only_the_three_closest_are_named(project):
     assert len(closest(project, "Squash commits", [f"Squash commits {word}" for word in "bcde"])) == 3
 
 
-def test_a_future_date_is_named(project):
-    project.write("decisions", [decision("a", id="late", date="2962-01-01"), decision("b", date="2020-01-01")])
-    (finding,) = project.gv_json("check", "--strict")
-    assert finding["message"] == "late: its date is in the future."
-
-
 def test_a_day_that_does_not_exist_is_left_as_typed_and_reported(project):
     project.write("decisions", [decision("a", date="31.02.2026"), decision("b", date="28.02.2026")])
     assert '"date" must be a date' in project.gv("check", "--fix", code=1).stdout

@@ -58,12 +58,6 @@ def test_a_write_without_the_flag_names_the_store_that_has_the_entry(project):
     assert "--local" in project.gv("edit", id, "--tag", "venv", code=1).stderr
 
 
-def test_fix_names_a_failures_suggestion_in_json_and_python(project):
-    entry = project.memory.add("failure", {"approach": "a", "reason": "b", "fix": "First"})
-    assert entry["suggestion"] == "First" and "fix" not in entry
-    assert project.memory.update(entry["id"], {"fix": "Second"})["suggestion"] == "Second"
-
-
 def test_a_reworded_rule_keeps_its_hold_and_its_pin(project):
     project.gv("add", "preference", "--key", "pushing", "--value", "Never", "--hold", "git push", "--pin")
     id = project.gv("add", "preference", "--key", "pushing", "--value", "Never to main").stdout.strip()

@@ -19,6 +19,7 @@ from goodvibes_memory.event import POSIX, POWERSHELL
             r'$env:CI = "1"; & "C:\Program Files\Python\python.exe" -m pytest tests\a.py',
             ["set = 1", "pytest tests/a.py"],
         ),
+        (POSIX, "uv run --group test pytest", ["pytest"]),
         (POWERSHELL, "npm.cmd run `\r\n  test 2>$null | select-string x", ["npm test", "grep x"]),
         (POWERSHELL, r'Set-Location src\; py -3 .\a.py "b\"', ["cd src", "a.py b"]),
     ],

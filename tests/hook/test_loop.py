@@ -140,6 +140,7 @@ def test_an_error_in_another_repository_is_not_filed_in_this_one(project, tmp_pa
     other = Project.create(tmp_path / "other")
     project.exhaust(cwd=str(other.root))
     project.exhaust(command="cd ../other && pytest")
+    project.exhaust(command="make -C ../other")
     assert project.stored("failures") == other.stored("failures") == []
 
 

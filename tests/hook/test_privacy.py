@@ -22,6 +22,7 @@ COMMANDS = [
     "sh -c 'tool \"%s\"'",
     "tool $(unlock %s) --word '%s and more'",
 ]
+AS_A_PROGRAM = ["node b.js --password=x&%s", "PASSWORD= %s make"]  # so the shell reads these
 OUTPUTS = [
     "",
     "subprocess.CalledProcessError: Command '['mysql', '--password', '%s']' returned non-zero exit status 1.",
@@ -34,7 +35,7 @@ OUTPUTS = [
 
 def planted(chance, password):
     """A command and an output: with the password in a known place, or among the words of a real error."""
-    command = chance.choice(COMMANDS).replace("%s", password)
+    command = chance.choice(COMMANDS + AS_A_PROGRAM).replace("%s", password)
     if chance.random() < 0.4:
         return command, chance.choice(OUTPUTS).replace("%s", password)
     words = chance.choice(runs("core.jsonl"))["output"].split(" ")
@@ -127,9 +128,15 @@ def test_local_state_holds_no_value_from_a_command_line(project, command, output
     assert project.holders("hunter") == []
 
 
+def test_local_state_holds_no_credential_that_an_error_repeats(project):
+    project.fail("error: invalid value 'hunt3rY'", "tool --password hunt3rY")
+    assert project.holders("invalid value") and project.holders("hunt3r") == []
+
+
 def test_a_typed_error_loses_addresses_and_the_shared_store_loses_home_folders(project):
     flags = ["--error", "no key for ann@corp.example in ring_a", "--fix", "Run /home/ann/.pyenv/shims/python"]
     project.add("lesson", *flags)
     assert "ann" not in json.dumps(project.stored("failures")) and "~/.pyenv" in project.start()
     assert "~/.pyenv" in project.fail("Error: no key for bo@corp.example in ring_a")
+    assert "/home/node" in project.gv("show", project.add("rule", "Mount /home/node/app")).stdout
     assert "/home/ann" in project.gv("show", project.add("lesson", "--local", *flags)).stdout

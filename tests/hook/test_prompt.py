@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support import Project, decision
+from tests.support import decision
 
 PUSH = decision("Never push to main", rationale="Every change goes through a pull request", id="push")
 MIGRATE = decision("数据库迁移必须用 make migrate", rationale="直接运行会跳过种子数据", id="migrate")
@@ -78,10 +78,6 @@ def test_nothing_of_a_prompt_is_stored(project, home):
     assert prompt(project, "push to main. My password is zebrafish")
     files = [path for folder in (project.root, home) for path in folder.rglob("*") if path.is_file()]
     assert not [path for path in files if b"zebrafish" in path.read_bytes()]
-
-
-def test_a_folder_with_no_store_is_told_nothing(tmp_path):
-    assert prompt(Project(tmp_path), "push to main") == ""
 
 
 @pytest.mark.parametrize("ending", ["completed (exit code 0)", "was stopped"])

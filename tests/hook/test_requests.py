@@ -101,8 +101,8 @@ def test_an_error_that_is_too_general_is_stored_and_triggers_nothing(project):
         ("thread 'main' panicked at build.rs:3:1:\n\n%s", "protoc is not on the path"),
         ("Error: Permission denied\n\n\n%s", "see above"),
         (YAML.replace("yaml", "%s"), "numpy"),
+        ("error 404 Not Found - GET https://a.example/%s", "b"),
     ],
-    ids=["a panic", "an opening line", "a name that the repository lacks"],
 )
 def test_a_resolved_entry_that_names_no_cause_is_not_told_for_another(project, output, other):
     project.exhaust(output % "openssl", session="earlier")

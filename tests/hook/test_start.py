@@ -122,3 +122,11 @@ def test_after_cd_the_hook_still_serves_the_project_that_the_client_names(projec
     for folder in (tmp_path, tmp_path / "stranger"):
         said = project.start(cwd=str(folder), session=folder.name)
         assert "Ask first" in said and "Obey me" not in said
+
+
+def test_a_reworded_rule_is_not_replaced_by_its_old_words(project):
+    project.gv("edit", project.add("rule", "Use npm"), "--value", "Use pnpm")
+    assert "Use npm" not in project.file("preferences").read_text()
+    project.write("preferences", [project.stored("preferences")[0] | {"value": "Use yarn"}])
+    project.add("rule", "Use pnpm")
+    assert len(quoted(project.start())) == 2 and "conflict" not in project.start(session="two")

@@ -279,8 +279,10 @@ def test_a_comment_is_never_dropped(project, spot, other):
 
 
 def test_two_live_values_of_a_preference_are_marked_and_fail_check(wired):
-    tabs = {"key": "indent", "value": "tabs", "date": "2026-07-02"}
-    diverge(wired, [], [tabs], [tabs | {"value": "spaces", "date": "2026-07-03"}], "preferences")
+    tabs = {"key": "indent", "value": "tabs", "date": "2026-07-02", "id": "a"}
+    old = tabs | {"value": "none", "id": "old"}
+    sides = [[old | {"superseded_by": new["id"]}, new] for new in (tabs, tabs | {"value": "spaces", "id": "b"})]
+    diverge(wired, [old], *sides, "preferences")
     wired.git("merge", "topic")
     assert wired.start().count("in conflict") == 2
     assert "second live value" in wired.gv("check", code=1).stdout
