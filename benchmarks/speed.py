@@ -116,7 +116,8 @@ class Bench:
     def hook(self, root, event, *, session=None, expect="", command="pytest", **fields):
         """With `expect=None`, the hook must say nothing."""
         payload = {"hook_event_name": event, "cwd": str(root), "tool_name": "Bash", "tool_input": {"command": command}}
-        wired = json.loads((self.folder / "home/.claude/settings.json").read_text())["hooks"][event][0]["hooks"][0]["command"]
+        settings = json.loads((self.folder / "home/.claude/settings.json").read_text())
+        wired = settings["hooks"][event][0]["hooks"][0]["command"]
         return lambda: (
             root,
             ["/bin/sh", "-c", wired],

@@ -1,6 +1,7 @@
 """Print docs/commands.md from the commands' own help: python docs/commands.py > docs/commands.md"""
 
 import click
+
 from goodvibes_memory.commands import cli
 
 
