@@ -157,9 +157,10 @@ def test_semantic_finds_a_paraphrase_and_its_cache_is_disposable(project):
     )
     assert project.gv_json("recall", "cleaning automobiles") == []
     first = project.gv("recall", "cleaning automobiles", "--semantic", env=env)
-    assert "Cars" in first.stdout and "Embedding" in first.stderr
-    assert project.gv("recall", "cleaning automobiles", "--semantic", env=env).stderr == ""
-    (project.root / ".goodvibes/state/gv-memory/vectors").write_text("no vectors" * 100)
+    cache = project.root / ".goodvibes/state/gv-memory/vectors"
+    assert "Cars" in first.stdout and cache.stat().st_size
+    assert project.gv("recall", "cleaning automobiles", "--semantic", env=env).stdout == first.stdout
+    cache.write_text("no vectors" * 100)
     assert project.gv("recall", "cleaning automobiles", "--semantic", env=env).stdout == first.stdout
     wrong = project.gv("recall", "x", "--semantic", env={"GV_MEMORY_MODEL": str(REPO / "docs")}, code=1)
     assert "GV_MEMORY_MODEL" in wrong.stderr
