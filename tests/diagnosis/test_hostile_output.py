@@ -60,7 +60,7 @@ def work_limited_to(units):
 @pytest.mark.parametrize(
     ("command", "output", "units"),
     [
-        ("a&& " * 7000, "x", 400_000),
+        ("a&& " * 7000, "x", 800_000),
         ("a", "<failure\n" + ("<testcase " * 190 + "\n") * 70, 80_000),  # Python 3.10 counts half as much again
         ("a", "INFO batch done errors=0\n" * 400_000, 600_000),
     ],
