@@ -9,7 +9,6 @@ from typing import Any
 from goodvibes_memory import given
 from goodvibes_memory.errors import InvalidEntryError, StoreError, UnknownIdError
 from goodvibes_memory.hook import sightings
-from goodvibes_memory.hook.recording import listed_by_learn
 from goodvibes_memory.recall.search import Query, search
 from goodvibes_memory.recall.sources import WORKTREE, Found, gather
 from goodvibes_memory.store import Entry, location, undo
@@ -238,6 +237,8 @@ def _failure_from_elsewhere(store: Store, id: str) -> Entry:
             return {name: value for name, value in entry.items() if name != "store"}
         if entry["kind"] == FAILURE.name and not entry.label:
             return content(entry) | {"id": os.urandom(4).hex()}
+    from goodvibes_memory.hook.recording import listed_by_learn  # it loads the whole fix loop
+
     return listed_by_learn(project.root, id)
 
 

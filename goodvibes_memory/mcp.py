@@ -64,8 +64,9 @@ def update(store: Store, id: str, supersedes: str | None = None, **fields: Any) 
     if "fix" in fields:
         fields |= {"suggestion": fields.pop("fix"), "status": "resolved"}
     kind = kind_of(memory.get(id))
-    for name in fields.keys() - kind.fields:  # one schema offers the fields of all four kinds
-        raise StoreError(f"A {kind.name} has no {name}. Its fields are: {', '.join(kind.fields)}.")
+    foreign = fields.keys() - kind.fields  # one schema offers the fields of all four kinds
+    if foreign:
+        raise StoreError(f"A {kind.name} has no {min(foreign)}. Its fields are: {', '.join(kind.fields)}.")
     return f"Updated {safe_id(memory.update(id, fields, supersedes=supersedes))}."
 
 

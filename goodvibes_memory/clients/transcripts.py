@@ -40,7 +40,8 @@ class Transcript:
         self.skipped = 0
         with self.path.open("rb", buffering=2**18) as file:
             while line := file.readline(_LONGEST_RECORD):
-                if any(map(line.__contains__, marks)) or (waiting and result in line) or line[-3:].strip()[-1:] != b"}":
+                is_wanted = any(map(line.__contains__, marks)) or (waiting and result in line)
+                if is_wanted or b"}" not in line[-3:]:  # a torn line is parsed so that it counts as skipped
                     yield self.parse(line)
 
     def parse(self, source: str | bytes) -> Payload:

@@ -11,7 +11,7 @@ from goodvibes_memory.api import UNSET, Memory, add_all
 from goodvibes_memory.commands.common import Place, print_row, read_rows, with_store_options
 from goodvibes_memory.errors import StoreError
 from goodvibes_memory.store import Entry, location
-from goodvibes_memory.store.entries import kind_of
+from goodvibes_memory.store.entries import content, kind_of
 from goodvibes_memory.store.jsontext import load
 from goodvibes_memory.store.kinds import KINDS, LIST_FIELDS, Kind, entry_schema, kind_named, singular
 
@@ -136,8 +136,10 @@ def edit_command(place: Place, /, id: str, supersedes: str | None, unset: tuple[
     if not (fields or unset or supersedes):
         raise click.UsageError("Name at least one field to change.")
     entry = memory.get(id)
-    for name in {*fields}.difference(kind_of(entry).fields) | {*unset}.difference(entry.keys() - {"id", "kind"}):
-        raise click.UsageError(f"That {entry['kind']} has no field {name}.")
+    unknown = fields.keys() - kind_of(entry).fields
+    unknown |= unset - content(entry).keys()
+    if unknown:
+        raise click.UsageError(f"That {entry['kind']} has no field {min(unknown)}.")
     if "error" in fields:
         fields.setdefault("errors", UNSET)
     if fields.get("pinned") is False:

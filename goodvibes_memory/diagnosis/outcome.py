@@ -223,7 +223,7 @@ def _shows_failure(diagnosis: Diagnosis, is_counted: bool) -> bool:
 
 def _ends_well(diagnosis: Diagnosis) -> bool:
     """Whether a sign of success comes after the last labelled error or summary of a failure."""
-    ending = takewhile(lambda line: SUMMARY != line.rank < LABELLED, reversed(diagnosis.lines[-25:]))
+    ending = takewhile(lambda line: line.rank < LABELLED and line.rank != SUMMARY, reversed(diagnosis.lines[-25:]))
     return any(re.search(_TALLY if diagnosis.test else _ALL_WELL, line.raw) for line in ending)
 
 

@@ -56,7 +56,8 @@ class Draft:
         excused = faults(self.kind, before).keys() - new if before else set()
         if self.takes_ambiguous_dates and is_ambiguous(fields.get("date")):
             excused.add("date")
-        if found := [fault for name, fault in faults(self.kind, fields).items() if name not in excused]:
+        found = [fault for name, fault in faults(self.kind, fields).items() if name not in excused]
+        if found:
             raise self._invalid("; ".join(found))
         return fields
 
@@ -119,7 +120,8 @@ class Draft:
         fields = self.admit(entry, before)
         self._give_id(fields)
         entry.update(fields, kind=self.kind.name)
-        if fields["id"] == derived_id(self.kind, fields) not in self.referred_to and "id" not in typed:
+        must_be_written = "id" in typed or fields["id"] in self.referred_to
+        if fields["id"] == derived_id(self.kind, fields) and not must_be_written:
             del fields["id"]
         # What is unchanged stays as it was typed, such as a date with its time of day.
         fields |= {name: typed[name] for name in fields.keys() & typed if same(fields[name], before.get(name))}
@@ -178,7 +180,8 @@ def _spread(items: list[Item], store: Store) -> list[Item]:
     """Move appended entries to this branch's own place. Forges merge by lines, so two appends always conflict."""
     old = [item for item in items if item[0] is not None]
     new = items[len(old) :]
-    if not (new and items[: len(old)] == old and store.is_shared):
+    is_append = new and items[: len(old)] == old
+    if not (is_append and store.is_shared):
         return items
     branch = _side_branch(store)
     if not branch:

@@ -67,9 +67,9 @@ def read_fields(kind: Kind, stored: Entry) -> Entry:
             fields[name] = _TIDY.get(name, _as_text)(value)
             if value in (None, ""):
                 del fields[name]
-    if "date" not in fields:  # the earlier patterns had their date only in the id
-        for day in re.findall(r"_(20\d{6})_", str(fields.get("id"))):
-            fields["date"] = iso_date(day)
+    # The earlier patterns had their date only in the id.
+    if "date" not in fields and (day := re.search(r"_(20\d{6})_", str(fields.get("id")))):
+        fields["date"] = iso_date(day[1])
     return fields
 
 

@@ -28,10 +28,9 @@ class Document:
         self.name = name
         text = decode(data, name)
         self.is_utf = text.isascii() or text.encode(errors="ignore").decode() == text
-        start = text.lstrip()[:3].rstrip()
-        if start == "{}" == text.strip():
+        if text.strip() == "{}":
             text = "[]\n"
-        elif start[:1] in "/#" and not uncommented(text).strip():  # nothing yet, or only comments
+        elif text.lstrip()[:1] in ("", "/", "#") and not uncommented(text).strip():  # nothing yet, or only comments
             text = f"{text.rstrip()}\n[]\n".lstrip()
         self.text = text
         self.top = self.values = parse(text, name)
@@ -101,7 +100,7 @@ def load(text: str) -> Json:
         level = [item for item in level if type(item) in _NESTING]
         if not level:
             return value
-        level = gc.get_referents(*level)  # the items of each, in one call
+        level = gc.get_referents(*level)  # the items of each. A loop over them would take as long as the parsing
     raise ValueError(_TOO_DEEP)
 
 

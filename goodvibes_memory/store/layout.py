@@ -61,7 +61,7 @@ class Container:
 
     def new_slot(self, value: Any, key: str | None = None) -> Slot:
         """An item that is laid out like the last one."""
-        last = [Slot("\n  "), *self.slots[-1:]][-1]
+        last = self.slots[-1] if self.slots else Slot("\n  ")
         *above, indent = re.split("[\r\n]", last.lead)
         label = "" if key is None else f"{dump(key)}: "
         lead = self.newline + re.sub(r"\S.*", "", indent) if above else " "
@@ -75,7 +75,8 @@ class Container:
         slot = self.slots[place]
         if same(old, new):
             return slot
-        if type(old) is type(new) in (list, dict) and (old or comments(slot.text)):
+        is_same_container = type(old) in (list, dict) and type(old) is type(new)
+        if is_same_container and (old or comments(slot.text)):  # an empty one has no layout to keep
             return slot._replace(text=rewritten(slot.text, new))
         return slot._replace(text=self.new_slot(new).text)
 

@@ -43,17 +43,20 @@ class Merge:
         unchanged = {repr(item.value): key for key, item in (base or {}).items()}  # a clash of ids changes an id
         items = {}
         for item in map(_Item, array.slots, document.values, read_entries(self.kind, document.values)):
-            key = repr(item.value)  # two people may each write an entry of their own under one headline and date
+            key = repr(item.value)
             if key in unchanged:
                 key = unchanged[key].rstrip("+")
-            elif item.entry and (base is None or item.entry["id"] in base or self._has_fixed_id(item)):
+            elif item.entry and self._goes_by_id(item, base):
                 key = item.entry["id"]
-            while key in items:
+            while key in items:  # an exact copy is a value of its own
                 key += "+"
             items[key] = item
         return items
 
-    def _has_fixed_id(self, item: _Item) -> bool:
+    def _goes_by_id(self, item: _Item, base: dict[str, _Item] | None) -> bool:
+        """A new entry's derived id does not: two people may each write their own under one headline and date."""
+        if base is None or item.entry["id"] in base:
+            return True
         return self.kind is PREFERENCE or "id" in item.value
 
     def _merge(self, base: _Item, ours: _Item, theirs: _Item) -> Sequence[Slot]:
