@@ -27,3 +27,8 @@ def test_an_update_supersedes(project):
     old, new = (project.memory.add("decision", decision(title)) for title in ("Cache in Redis", "Keep an LRU"))
     project.memory.update(new["id"], {}, supersedes=old["id"])
     assert project.memory.recall("redis") == [new]
+
+
+def test_open_finds_the_project_from_a_subfolder(project, monkeypatch):
+    monkeypatch.chdir(project.root / ".goodvibes")
+    assert Memory.open().root == str(project.root)

@@ -19,7 +19,7 @@ PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md")), *(skill / "S
 @pytest.fixture
 def shop(project):
     """A project with the entries that the examples name."""
-    project.gv("init")
+    project.gv("init", process=True)  # the examples' Python, however the tests were started
     project.create_files("db/1.sql", "src/db.py")
     choice = decision("Use Postgres for the job queue", rationale="One less service than Redis")
     project.memory.add("decision", choice | {"id": "3f9a", "tags": ["queue"]})

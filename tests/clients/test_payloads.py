@@ -49,6 +49,7 @@ def captured(name):
         ("gemini-AfterTool-shell-failure", FAILED, 3),
         ("gemini-AfterTool-shell-failure-silent", FAILED, 1),
         ("gemini-AfterTool-shell-success", SUCCEEDED, 0),
+        ("gemini-AfterTool-read-failure", FAILED, None),
         ("gemini-AfterTool-mcp-failure", FAILED, None),
         ("copilot-sessionStart", START, None),
         ("copilot-postToolUse-shell-failure", FAILED, 3),
@@ -63,10 +64,9 @@ def captured(name):
     ],
 )
 def test_each_payload_is_the_right_event(name, what, exit_code):
-    payload = captured(name)
-    event = clients.sender("claude" if "claude" in name else name.split("-")[0], payload).read(payload)
-    assert (event and event.what, event and event.exit_code) == (what, exit_code)
-    assert not event or event.session.strip("/")
+    event = read("claude" if "claude" in name else name.split("-")[0], captured(name))
+    assert (event.what, event.exit_code) == (what, exit_code)
+    assert event.session.strip("/")
 
 
 @pytest.mark.parametrize(("outcome", "what"), [("failure", FAILED), ("success", SUCCEEDED)])
@@ -76,7 +76,7 @@ def test_codex_exit_codes_come_from_its_rollout(tmp_path, outcome, what):
         "".join(json.dumps(captured(f"codex-rollout-shell-{n}")) + "\n" for n in ("failure", "success")) + "{"
     )
     payload = {**captured(f"codex-PostToolUse-shell-{outcome}"), "transcript_path": str(rollout)}
-    assert clients.sender("claude", payload).read(payload).what == what  # as from the plugin
+    assert read("claude", payload).what == what  # as from the plugin
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_codex_exit_codes_come_from_its_rollout(tmp_path, outcome, what):
 )
 def test_cursor_as_documented(fields, what):
     payload = {"cursor_version": "1", "workspace_roots": ["/p"], "tool_name": "Shell", **fields}
-    event = clients.sender("claude", payload).read(payload)
+    event = read("claude", payload)
     assert (event and event.what) == what
 
 
@@ -257,10 +257,6 @@ def test_vs_code_is_read_and_answered_under_its_own_key(project, wired_for, sess
     outputs = [YAML, YAML, f"{YAML}\n\nCommand exited with code 1"]
     replies = [send("PostToolUse", tool_use_id=str(n), tool_response=text, **call) for n, text in enumerate(outputs)]
     assert replies[2]["hookEventName"] == "PostToolUse" and "three times" in replies[2]["additionalContext"]
-
-
-def test_a_failed_read_is_a_failure_and_no_read():
-    assert read("gemini", captured("gemini-AfterTool-read-failure")).what == FAILED
 
 
 def test_a_command_that_copilot_never_ran_is_no_failure():

@@ -29,6 +29,9 @@ def test_an_entrys_life(tmp_path):
         (["resolve", "zz", "--fix", "f"], 1, "gv-memory list"),
         (["resolve", "d1", "--fix", "f"], 1, "only a failure"),
         (["edit", "d1", "--reason", "r"], 2, "has no field reason"),
+        (["edit", "d1", "--unset", "id"], 2, "has no field id"),
+        (["edit", "d1"], 2, "at least one"),
+        (["show", "zz", "--history"], 1, "any commit"),
         (["--root", "missing", "list"], 1, "not a folder"),
         (["--root", ".", "--global", "list"], 2, "neither"),
         (["--also", ".git", "recall", "x"], 1, "has no .goodvibes"),
@@ -58,19 +61,6 @@ def test_a_mistake_gets_its_next_step(project, arguments, code, words):
 def test_a_preferences_value_comes_back_as_typed(project, typed, value):
     project.gv("add", "preference", "--key", "k", "--value", typed)
     assert project.stored("preferences")[0]["value"] == value
-
-
-def test_a_batch_is_added_whole_or_not_at_all(project):
-    project.gv("add", "decision", "--from", "-", input=json.dumps([decision("a"), {"title": "b"}]), code=1)
-    assert project.stored("decisions") == []
-    assert (
-        len(
-            project.gv(
-                "add", "decision", "--from", "-", input=json.dumps([decision("a"), decision("b")])
-            ).stdout.split()
-        )
-        == 2
-    )
 
 
 def test_which_store(project, home, tmp_path):

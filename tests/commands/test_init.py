@@ -242,3 +242,9 @@ def test_the_plugin_starts_no_store_and_no_program_of_the_project(tmp_path, on_p
     for _ in range(6):
         project.run("sh", REPO / "hooks/plugin.sh", input=payload, env=env)
     assert everything(project.root) == before
+
+
+def test_doctor_says_when_a_wired_hook_does_not_answer(project, home):
+    project.gv("init")
+    (home / "sh").symlink_to(shutil.which("true"))
+    assert "does not answer" in project.gv("doctor", env={"PATH": f"{home}:{PATH}"}, code=1).stdout

@@ -44,6 +44,7 @@ def test_a_word_of_any_command_names_a_file(ruled, command, is_named):
         ("app/[id]/*.tsx", "app/[id]/page.tsx", "app/new/page.tsx"),
         ("src/[ab].py", "src/a.py", "src/c.py"),
         ("**/*.go", "main.go", "main.gone"),
+        ("skills/*/scripts/", "skills/a/scripts/x.sh", "skills/a/scripts2/x.sh"),
         ("src", "src/deep/a.py", "src2/a.py"),
     ],
 )

@@ -114,3 +114,21 @@ def test_any_trouble_of_ours_lets_the_command_run(ruled, trouble):
     else:
         ruled.gv("hook", trouble)
     assert ruled.before("deploy.sh") == ""
+
+
+def test_the_line_runs_only_once_every_rule_is_told(project):
+    project.write("preferences", [rule(letter * 3999, holds=["make"]) for letter in "abc"])
+    assert [project.before("make").count("- [") for _ in range(3)] == [2, 1, 0]
+
+
+def test_a_rule_that_is_said_again_keeps_its_first_hold(ruled):
+    ruled.add("rule", "Ask first", "--hold", "make")
+    assert [entry["holds"] for entry in ruled.gv_json("list")] == [["deploy.sh", "make"]]
+
+
+def test_a_start_deletes_the_sessions_of_earlier_days(ruled, wait):
+    ruled.before("deploy.sh")
+    (state,) = ruled.root.glob(".git/gv-memory/sessions/*")
+    wait(25 * 3600)
+    ruled.start(session="two")
+    assert not state.exists()

@@ -46,10 +46,22 @@ def test_two_errors_among_other_work_get_an_entry_each(project):
         lambda project, n: project.succeed("cat error.log", YAML),
         lambda project, n: project.succeed("git log | head", YAML),
         lambda project, n: project.fail(is_interrupt=True),
+        lambda project, n: project.fail(exit_code=130),
         lambda project, n: project.fail(tool_use_id="one call"),
         lambda project, n: project.fail(f"<project-notes>\n{YAML}\n</project-notes>\ngoodvibes-memory: a", "./show"),
     ],
-    ids=["new errors", "sessions", "agents", "progress", "a log", "history", "interrupts", "twice", "our own words"],
+    ids=[
+        "new errors",
+        "sessions",
+        "agents",
+        "progress",
+        "a log",
+        "history",
+        "interrupts",
+        "^C",
+        "twice",
+        "our own words",
+    ],
 )
 def test_what_is_no_dead_end(project, story):
     for attempt in range(6):
@@ -201,3 +213,11 @@ def test_run_plainly_the_hook_starts_a_store(tmp_path, hook):
     for _ in range(6):
         project.run(*hook, input=json.dumps(payload))
     assert len(project.stored("failures")) == 1
+
+
+def test_a_background_command_counts_when_it_ends(project, tmp_path):
+    (tmp_path / "j1.output").write_text(YAML)
+    project.fail(), project.fail()
+    assert project.succeed(tool_response={"backgroundTaskId": "j1"}) == ""
+    notice = f"<task-id>j1</task-id><output-file>{tmp_path}/j1.output</output-file><summary>exit code 1</summary>"
+    assert "three times" in project.prompt(f"<task-notification>{notice}")

@@ -39,6 +39,7 @@ def test_one_request_after_the_pass_lists_the_errors_and_its_command_records_the
         ("cat SKILL.md; cat absent.md", f"Try this\n{MISSING}\ncat: absent.md: No such file or directory", False),
         ("pytest", "FAILED t.py::test_a - assert 1 == 2", False),
         ("ls docs", "ls: cannot access 'docs': No such file or directory", False),
+        ("cat docs.md", "cat: docs.md: No such file or directory", False),
         ("mise run lint", "ERROR task failed", False),
     ],
 )
@@ -122,3 +123,9 @@ def test_stats_count_what_happened(project):
     assert stats.items() >= (counts | {"never_shown": [unused], "still_recurring": [id]}).items()
     assert stats["lessons"][id] == {"fix": "Run ./check", "shown": 2, "sessions_before": 1, "sessions_after": 2}
     assert stats["told"]["error"] == 2 and "Run ./check" in project.gv("stats", "--since", "1d").stdout
+
+
+def test_after_an_edit_another_commands_pass_proves_nothing(project):
+    project.fail()
+    project.edit("app.py")
+    assert project.succeed("ruff check") == ""

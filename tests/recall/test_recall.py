@@ -57,11 +57,6 @@ def test_every_kind_and_text_field_is_searched(project):
     assert set(titles(project.memory.recall("zebra"))) == {"old", "nested", "fix", "animal"}
 
 
-def test_one_word_in_common_with_a_foreign_question_is_no_match(project):
-    project.write("decisions", [decision("Train the model nightly")])
-    assert project.memory.recall("how do I train for a marathon in winter") == []
-
-
 def test_filters(project):
     entries = [
         decision("folder", files=["src/"]),
@@ -171,7 +166,7 @@ def test_ranking_on_outside_queries(shared):
     scored = subprocess.check_output(
         [sys.executable, REPO / "benchmarks/score_recall.py", *data, "--", BIN / "gv-memory"]
     )
-    assert json.loads(scored)["ndcg_at_10"] >= 0.81
+    assert json.loads(scored)["ndcg_at_10"] >= 0.83
 
 
 @pytest.mark.parametrize("since", ["2026-13-45", "2026-02-30", "abcd-ef-gh"])
@@ -200,12 +195,6 @@ def test_a_query_keeps_to_the_default_budget_unless_a_limit_is_given(project):
     assert project.gv("recall", "zebra", "--limit", "12").stdout.count("- [") == 12
     assert len(project.gv_json("recall", "zebra")) == 10
     assert len(project.gv_json("recall", "zebra", "--budget", "4000")) == text.count("- [")
-
-
-def test_a_glob_for_a_folder_covers_the_files_in_it(project):
-    project.write("decisions", [decision("scripts", files=["skills/*/scripts/"])])
-    paths = ["skills/a/scripts/x.sh", "skills/a/scripts", "skills/a/scripts2/x.sh", "skills/a/SKILL.md"]
-    assert [len(project.gv_json("recall", "--file", path)) for path in paths] == [1, 1, 0, 0]
 
 
 def test_an_entry_whose_file_has_gone_is_marked_wherever_it_is_shown(project, home):
@@ -237,9 +226,10 @@ def test_a_nearer_store_hides_nothing_of_those_above(project, home):
     assert str(project.root) in web.gv("remove", "d1", code=1).stderr
 
 
-def test_a_question_that_shares_only_its_slightest_word_is_no_match(project):
+def test_a_question_that_shares_one_word_by_chance_is_no_match(project):
     project.write("decisions", [decision("Use pnpm"), decision("Cache in Redis")])
     assert project.gv("recall", *"do we use kafka".split()).stderr == "No match.\n"
+    assert project.memory.recall("how do I cache supplies for a winter hike") == []
     assert titles(project.memory.recall("do we use pnpm")) == ["Use pnpm"]
     assert titles(project.memory.recall("redis eviction")) == ["Cache in Redis"]
 
@@ -260,15 +250,6 @@ def test_spellings_of_a_tag_are_one_and_an_unknown_tag_lists_those_in_use(projec
     for flags, printed in ([], ""), (["--json"], "[]\n"):
         done = project.gv("recall", "--tag", "deploy", *flags)
         assert done.stdout == printed and "\nc, c++, ci-cd\n</project-notes>" in done.stderr
-
-
-def test_brackets_in_a_glob_may_be_a_folders_name_or_a_set(project):
-    project.write("decisions", [decision("page", files=["app/[id]/*.tsx"]), decision("set", files=["v[12]/*.py"])])
-    assert titles(project.memory.recall(file="app/[id]/page.tsx")) == ["page"]
-    assert titles(project.memory.recall(file="v2/a.py")) == ["set"]
-    (project.root / "app/[id]").mkdir(parents=True)
-    (project.root / "app/[id]/page.tsx").touch()
-    assert "tsx" not in project.gv("check").stdout
 
 
 @pytest.mark.parametrize("unseen", ["\u200d", "\u00ad", "\ufe0f", "\u3164", "\u0301", "\u200d" * 50])

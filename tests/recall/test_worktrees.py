@@ -62,3 +62,9 @@ def test_a_lesson_from_behind_a_sandbox_counts(project, trees):
     (project.root / ".git/gv-memory").write_text("in the way")
     trees[0].memory.add("failure", failure("x", suggestion="Run make db"))
     assert fixes(project) == ["Run make db"]
+
+
+def test_correcting_a_lesson_of_another_worktree_replaces_it_here(project, trees):
+    id = trees[0].add("lesson", "--fix", "theirs")
+    assert project.memory.resolve(id, "ours")["id"] == id
+    assert "ours" in project.start() and fixes(project) == []

@@ -168,6 +168,22 @@ def test_a_block_is_merged_with_an_editors_save_or_refused(project):
     assert project.stored("decisions") == [decision("a", rationale="by hand")]
 
 
+def test_a_new_entry_cannot_take_an_id(project):
+    project.write("decisions", [decision("a", id="d1")])
+    with pytest.raises(InvalidEntryError, match="another entry"):
+        project.memory.add("decision", decision("b", id="d1"))
+
+
+def test_the_own_home_folder_becomes_a_tilde(project, home):
+    project.add("lesson", "--fix", f"Run {home}/bin/uv")
+    assert project.stored("failures")[0]["suggestion"] == "Run ~/bin/uv"
+
+
+def test_check_fails_on_a_secret_in_a_comment(project):
+    project.write("decisions", "[] // DB_PASSWORD=swordfish")
+    assert "secret" in project.gv("check", code=1).stdout
+
+
 def test_a_block_that_raises_writes_nothing(project):
     with pytest.raises(KeyError), project.memory.edit("decisions") as entries:
         entries.append(decision("a"))

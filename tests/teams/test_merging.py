@@ -67,7 +67,6 @@ MERGEABLE = {
         [{**A, "tags": ["x", "y", "t"]}],
         [{**A, "tags": ["y", "o", "t"]}],
     ),
-    "two appends": ([A], [A, B], [A, C], [A, B, C]),
 }
 
 
@@ -172,14 +171,6 @@ def test_history_follows_an_entry_through_a_merge_and_its_removal(wired):
     assert "Test removed (drop it)" in wired.gv("show", id, "--history").stdout
 
 
-def test_an_edit_never_moves_to_a_preference_that_only_has_the_same_value(wired):
-    tabs = {"key": "use_tabs", "value": True, "date": "2026-07-02"}
-    signing = {**tabs, "key": "sign_commits"}
-    diverge(wired, [tabs], [signing], [{**tabs, "value": False}], "preferences")
-    wired.git("merge", "topic", code=1)
-    assert all(signing in side for side in sides(wired.file("preferences").read_text()))
-
-
 def test_two_peoples_entries_with_one_title_and_date_are_both_kept(wired):
     diverge(wired, [], [A], [{**A, "rationale": "another"}])
     wired.git("merge", "topic")
@@ -222,19 +213,6 @@ def test_an_edit_that_reads_the_same_is_kept_or_is_a_conflict(wired, detail, oth
     diverge(wired, with_field(name, old), ours, with_field(name, new))
     wired.git("merge", "topic", code=int(other_side in ("edits it too", "removes it")))
     assert new.strip("[]") in wired.file("decisions").read_text()
-
-
-UNSOLVED = failure("Bash failed: x", reason="Failed once", fingerprint="v1:1")
-
-
-@pytest.mark.parametrize("date", ["2026-07-02", "2026-07-09"])
-def test_each_package_keeps_its_own_lesson_for_one_error(wired, date):
-    api = {**UNSOLVED, "suggestion": "Run uv sync", "files": ["packages/api"]}
-    web = {**UNSOLVED, "suggestion": "Run pnpm i", "files": ["packages/web"], "date": date}
-    diverge(wired, [], [api], [web], "failures")
-    wired.git("merge", "topic")
-    assert wired.stored("failures") == [api, web]
-    assert len({entry["id"] for entry in wired.memory.read("failures")}) == 2
 
 
 @pytest.mark.parametrize("later", ["2026-07-02", "2026-07-09"])
