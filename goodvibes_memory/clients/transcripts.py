@@ -41,7 +41,7 @@ class Transcript:
         with self.path.open("rb", buffering=2**18) as file:
             while line := file.readline(_LONGEST_RECORD):
                 is_wanted = any(map(line.__contains__, marks)) or (waiting and result in line)
-                if is_wanted or b"}" not in line[-3:]:  # a torn line is parsed so that it counts as skipped
+                if is_wanted or not line[-3:].strip().endswith(b"}"):  # so that a torn line counts as skipped
                     yield self.parse(line)
 
     def parse(self, source: str | bytes) -> Payload:

@@ -17,7 +17,7 @@ DEEP = b'{"command": "function_call", "run_shell_command": "tool.execution_start
 @pytest.mark.parametrize("at", [0, 2])
 @pytest.mark.parametrize(
     "line",
-    [b'{"type": "us', b"\xff\xfe\x00", b"\0" * 99, b"{", b"[1]", b"null", DEEP],
+    [b'{"type": "us', b"\xff\xfe\x00", b"\0" * 99, b"{", b'{"a": {},', b"[1]", b"null", DEEP],
     ids=lambda line: repr(line[:12]),
 )
 def test_a_damaged_line_costs_only_itself(home, tmp_path, form, at, line):
