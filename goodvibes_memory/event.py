@@ -16,6 +16,11 @@ POSIX = "posix"
 POWERSHELL = "powershell"
 
 
+def session_of(agent: str) -> str:
+    """The session in an event's SESSION/SUBAGENT."""
+    return agent.partition("/")[0]
+
+
 class Event:
     what = START
     project = ""  # the folder that the client was started in, if it says

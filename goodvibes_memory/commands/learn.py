@@ -15,7 +15,7 @@ from goodvibes_memory.diagnosis.allowlist import shape
 from goodvibes_memory.diagnosis.outcome import Failure, Pass, judge
 from goodvibes_memory.diagnosis.signature import signature
 from goodvibes_memory.diagnosis.steps import Step, parse
-from goodvibes_memory.event import POSIX
+from goodvibes_memory.event import POSIX, session_of
 from goodvibes_memory.hook import sightings
 from goodvibes_memory.hook.loop import Loop, count, settle
 from goodvibes_memory.hook.recording import LEARNT, tracked_words
@@ -99,7 +99,7 @@ def _replay(archive: Archive, transcript: Transcript, root: str, meetings: _Meet
                 meeting = _Meeting(loop.headline, verdict.steps, utc_day(now))
                 if re.search(_REPORT, event.output):
                     meeting.weight = _FINDING
-                met[loop.key] = _note(meetings, event.session.partition("/")[0], meeting)
+                met[loop.key] = _note(meetings, session_of(event.session), meeting)
         elif isinstance(verdict, Pass):
             for loop in settle(loops, verdict.steps, now):
                 if loop.key in met:

@@ -9,6 +9,7 @@ import click
 
 from goodvibes_memory.commands.common import Place, json_option, print_result, since_option
 from goodvibes_memory.errors import StoreError
+from goodvibes_memory.event import session_of
 from goodvibes_memory.hook import sightings
 from goodvibes_memory.hook.sightings import ASKED_AFTER, ASKED_AT_FAILURE, MET, ROUTINE, Sighting
 from goodvibes_memory.hook.turn import TOLD_LOG
@@ -47,7 +48,7 @@ def log_command(place: Place, session: str, as_json: bool) -> None:
     """
     store = place.open()
     messages = _messages(store.root)
-    names = [message.session.partition("/")[0] for message in messages if message.session.startswith(session)]
+    names = [session_of(message.session) for message in messages if message.session.startswith(session)]
     if session and not names:
         raise StoreError(f"This clone's log has no session {session}.")
     wanted = session if session in names else "".join(names[-1:])
@@ -55,10 +56,11 @@ def log_command(place: Place, session: str, as_json: bool) -> None:
     rows = []
     for message in messages:
         name, _, agent = message.session.partition("/")
+        if name != wanted:
+            continue
         when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(message.time))
         for moment, id, subject in message.told:
             rows.append({"time": when, "session": name, "agent": agent, "moment": moment, "id": id, "for": subject})
-    rows = [row for row in rows if row["session"] == wanted]
     texts = [one_line(" ".join([*row.values(), "-", titles.get(row["id"], "removed since")]), 240) for row in rows]
     print_result(rows, texts, as_json, "No entry was told.")
 
@@ -94,14 +96,19 @@ def _counts(messages: list[_Message], noted: list[Sighting], lessons: list[Found
     answers = [lesson_for(one.headline) for one in noted if one.what in (ASKED_AFTER, ASKED_AT_FAILURE)]
     errors = Counter(lesson_for(one.headline) or one.key for one in met)
     after = Counter(one.key for one in met)  # once an error has a lesson, it is noted under that id
-    told = Counter(word for message in messages for note in message.told for word in note[:2])
+    before = errors - after
+    told = Counter(key for message in messages for note in message.told for key in note[:2])  # by moment, and by id
     rows = {}
     for lesson in sorted(lessons, key=lambda lesson: -errors[lesson["id"]]):
         id = lesson["id"]
-        before = max(errors[id] - after[id], 0)
-        rows[id] = {"fix": fix_of(lesson), "shown": told[id], "sessions_before": before, "sessions_after": after[id]}
+        rows[id] = {
+            "fix": fix_of(lesson),
+            "shown": told[id],
+            "sessions_before": before[id],
+            "sessions_after": after[id],
+        }
     return {
-        "sessions": len({one.session.partition("/")[0] for one in messages} | {one.session for one in noted}),
+        "sessions": len({session_of(one.session) for one in messages} | {one.session for one in noted}),
         "errors": len(errors),
         "recurring_errors": sum(count > 1 for count in errors.values()),
         "requests": len(answers),

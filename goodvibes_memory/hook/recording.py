@@ -57,7 +57,8 @@ def catch_up(turn: Turn) -> None:
             del unwritten[0]
         with locked(local, patience=1):
             for kind in filter(local.waiting, KINDS):
-                local.replace(kind, local.data(kind), local.data(kind))
+                data = local.data(kind)
+                local.replace(kind, data, data)
             os.rmdir(local.state.path(LOCAL))
 
 

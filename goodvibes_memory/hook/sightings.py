@@ -4,6 +4,7 @@ import json
 import time
 from collections import Counter, namedtuple
 
+from goodvibes_memory.event import session_of
 from goodvibes_memory.store.state import State, json_or_none
 
 MET = "met"
@@ -19,7 +20,7 @@ Sighting = namedtuple("Sighting", "key what time session headline command")
 
 
 def add(state: State, key: str, what: str, agent: str, *texts: str) -> None:
-    state.append(_LOG, json.dumps([key, what, time.time(), agent.partition("/")[0], *texts]), 2**19)
+    state.append(_LOG, json.dumps([key, what, time.time(), session_of(agent), *texts]), 2**19)
 
 
 def read(state: State, key: str = "") -> list[Sighting]:
@@ -38,7 +39,7 @@ class History:
 
     def __init__(self, state: State, key: str, agent: str) -> None:
         self._sightings = read(state, key)
-        self._own = agent.partition("/")[0]
+        self._own = session_of(agent)
 
     def sessions(self, what: str) -> set[str]:
         """The other sessions to which that happened."""

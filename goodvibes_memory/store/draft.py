@@ -142,10 +142,10 @@ class Draft:
         value = redact_field(fields, name)
         if value != fields[name]:
             self.store.warn("Redacted what looked like a secret.")
-        if self.store.is_shared and without_home(value) != value:
+        shared = without_home(value) if self.store.is_shared else value
+        if shared != value:
             self.store.warn("Wrote ~ for what looked like a home folder.")
-            return without_home(value)
-        return value
+        return shared
 
     def _invalid(self, cause: str) -> InvalidEntryError:
         return InvalidEntryError(f"Not a valid {self.kind.name}: {cause}. Nothing was written.")

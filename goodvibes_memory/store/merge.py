@@ -80,16 +80,18 @@ class Merge:
         return [slot._replace(text=rewritten(slot.text, value)) for slot, value in zip(slots, values, strict=True)]
 
     def _merge_fields(self, name: str, *sides: Entry) -> list[Entry]:
-        merged: Entry = {}
-        for key in sides[1] | sides[2]:
-            lists = [side.get(key, []) for side in sides]
-            if key in LIST_FIELDS and set(map(type, lists)) == {list} and all(lists[1:]):
-                merged[key] = (_united(*lists),) * 2
-            elif key == "superseded_by" and self.kind is PREFERENCE and all(lists[1:]) and not lists[0]:
-                merged[key] = (lists[1],) * 2  # both successors stay, and are marked if they differ
-            else:
-                merged[key] = self._pick(f'"{key}" of {name}', [side.get(key, ...) for side in sides], repr)
+        merged = {key: self._merge_field(name, key, sides) for key in sides[1] | sides[2]}
         return [{key: pair[way] for key, pair in merged.items() if pair[way] is not ...} for way in (0, 1)]
+
+    def _merge_field(self, name: str, key: str, sides: Sequence[Entry]) -> Sequence[Any]:
+        """Its value our way and theirs. `...` stands for a field that is absent."""
+        base, ours, theirs = values = [side.get(key, []) for side in sides]
+        if ours and theirs:
+            if key in LIST_FIELDS and set(map(type, values)) == {list}:
+                return [_united(*values)] * 2
+            if key == "superseded_by" and self.kind is PREFERENCE and not base:
+                return ours, ours  # both successors stay, and are marked if they differ
+        return self._pick(f'"{key}" of {name}', [side.get(key, ...) for side in sides], repr)
 
     def _pick(self, what: str, sides: Sequence[Any], meaning: Callable[[Any], object]) -> tuple[Any, Any]:
         """The side that changed, twice. If both changed its meaning, and not alike, ours and theirs."""
