@@ -1,7 +1,7 @@
 """Time whole processes, interleaved, as multiples of `python -c pass`: python benchmarks/speed.py [OPTION]... [ROW]...
 
 The package is installed into a new venv, and each process gets an otherwise empty environment. The hook is timed as
-`init` wires it for Claude Code, shells included, in a clone whose log of errors is full. Linux only.
+`init` wires it for Claude Code, shells included, in a clone that has logged 5,000 errors. Linux only.
 """
 
 import argparse
@@ -220,7 +220,7 @@ def rows(bench, sizes):
         "failure, known error": lambda n: bench.failed(n, "lib500x", expect="seen before"),
         "command that is not held": bench.before,
         "prompt that nothing fits": lambda n: bench.prompt(n, PROMPT, None),
-        "prompt that an entry fits": lambda n: bench.prompt(n, f"{PROMPT} Never push it to main.", "Never push"),
+        "prompt that an entry fits": lambda n: bench.prompt(n, f"{PROMPT} Then push it to main.", "Never push"),
         "reading a file that no entry names": bench.read,
         "shell read of a file that no entry names": lambda n: bench.shell_read(n, "src/main.py", None),
         "shell read of a file that entries name": lambda n: bench.shell_read(n, "src/queue.py", "- ["),
